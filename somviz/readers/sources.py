@@ -1,0 +1,74 @@
+"""What the readers are given, and what they give back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from somviz.model import Collection
+
+Answer = str | list[str]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to read. `name` is what the user calls it: it tells the format, and never chooses a path."""
+
+    path: Path
+    name: str
+    labels_only: bool = False
+    corrections: Mapping[str, Mapping[str, Answer]] = field(default_factory=dict)
+    """The user's answers, by `TableReport.key` and then `Guess.key`."""
+
+
+@dataclass(frozen=True)
+class ColumnNames:
+    """Roles that the user named for all files at once."""
+
+    label: str | None = None
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A decision about a table that the user can overrule. A list as `answer` allows several options."""
+
+    key: str
+    question: str
+    answer: Answer
+    options: dict[str, str]
+    """Each possible answer, with its wording."""
+
+
+@dataclass(frozen=True)
+class PreviewColumn:
+    name: str
+    role: str
+    """One of `id`, `label`, `feature` and `ignored`."""
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class TableReport:
+    """How one table was read. A file holds one, or several as sheets, variables or members of a zip."""
+
+    source: int
+    """Index of the file among the sources."""
+    key: str
+    """Names the table within its file, the same on every reading."""
+    title: str
+    summary: str = ""
+    preview: list[PreviewColumn] = field(default_factory=list)
+    guesses: list[Guess] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Either a collection or the problem that prevents one, and in both cases a report on each table."""
+
+    tables: list[TableReport]
+    collection: Collection | None
+    problem: str | None = None
+    left_out: list[str] = field(default_factory=list)
+    """Ids that some files lack."""
