@@ -1,0 +1,149 @@
+"""The leave-one-out vote of the k nearest neighbours.
+
+1. An object is left out by its index, so its duplicates still vote.
+2. Objects nearer than the k-th distance have a vote each. Those at that distance share the rest.
+3. If m classes tie for the most votes, each of them is credited 1/m.
+
+Equal rows are merged into one point first, so that duplicates cost nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from somviz.compute.knn.points import Floats, Ints, Points, merge_duplicates
+from somviz.compute.knn.search import neighbour_search
+from somviz.compute.parallel import Progress, all_cores, chunks, kernel, quiet, thread_count
+
+TIE = 1e-9  # distances, or numbers of votes, that differ by a smaller share than this are equal
+MOST_NEIGHBOURS = 2**20  # held at a time by one thread
+
+
+class Outcome(NamedTuple):
+    """For each membership of an object in a class."""
+
+    share: Floats
+    """The share of the object's votes that went to the class."""
+    credit: Floats
+    """1/m if the class is one of m with the most votes, else 0."""
+
+
+class Ballots(NamedTuple):
+    """Point p has `counts[i]` objects in the class `classes[i]`, for i from `starts[p]` to `starts[p + 1]`."""
+
+    starts: Ints
+    classes: Ints
+    counts: Ints
+
+
+def vote(X: NDArray, owners: Ints, classes: Ints, scored: Ints, *, k: int, progress: Progress = quiet) -> Outcome:
+    """Row `owners[i]` is a member of `classes[i]`. Gives the outcome for each i in `scored`.
+
+    Every row of `X` votes, for each class that it is in. There must be two rows at least.
+    """
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise ValueError(f"k must be a whole number from 1 up, not {k!r}.")
+    k = min(int(k), len(X) - 1)
+    points = merge_duplicates(X)
+    search = neighbour_search(points.places)
+    class_count = int(classes.max()) + 1
+    ballots, ballot_of = _collect_ballots(points, owners, classes, class_count)
+    outcome = Outcome(*np.zeros((2, len(ballots.counts))))
+
+    def settle(queries: Ints, count: int) -> None:
+        """Vote among the `count` nearest points, and look further wherever a tie runs past the last of them."""
+        count = min(count, len(points.places))
+        for part in chunks(len(queries), max(1, MOST_NEIGHBOURS // count)):
+            asked = queries[part]
+            distances, neighbours = search.nearest(asked, count)
+            weights = _weigh(asked, distances, neighbours, points.copies, points.blur(asked), k)
+            whole = (weights[:, -1] == 0) | (count == len(points.places))
+            _tally(asked[whole], neighbours[whole], weights[whole], ballots, np.zeros(class_count), k, outcome)
+            if not whole.all():
+                settle(asked[~whole], 4 * count)
+
+    wanted = np.zeros(len(points.places), bool)
+    wanted[points.of_row[owners[scored]]] = True
+    queries = search.order[wanted[search.order]]
+    pieces = chunks(len(queries), search.batch)
+    with all_cores() as cores:
+        for batch in chunks(len(pieces), 4 * thread_count()):
+            progress(batch.start / len(pieces))
+            cores.map(lambda piece: settle(queries[piece], k + 2), pieces[batch])  # itself, k, and one to show no tie
+    progress(1)
+    return Outcome(outcome.share[ballot_of[scored]], outcome.credit[ballot_of[scored]])
+
+
+def _collect_ballots(points: Points, owners: Ints, classes: Ints, class_count: int) -> tuple[Ballots, Ints]:
+    """The ballots, and the place among them of each membership."""
+    keys = points.of_row[owners] * class_count + classes
+    keys, ballot_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    starts = np.append(0, np.cumsum(np.bincount(keys // class_count, minlength=len(points.places))))
+    return Ballots(starts, keys % class_count, counts), ballot_of
+
+
+@kernel
+def _weigh(queries: Ints, distances: Floats, neighbours: Ints, copies: Ints, blur: Floats, k: int) -> Floats:
+    """The vote that each object on a neighbouring point has, by rules 1 and 2. Neighbours come nearest first."""
+    weights = np.zeros(distances.shape)
+    for q in range(len(queries)):
+        seen, kth = 0, 0.0
+        for j in range(neighbours.shape[1]):
+            if seen < k:
+                seen += copies[neighbours[q, j]] - (neighbours[q, j] == queries[q])
+                kth = distances[q, j]
+        slack = TIE * kth + blur[q]
+
+        nearer = tied = 0
+        for j in range(neighbours.shape[1]):
+            voters = copies[neighbours[q, j]] - (neighbours[q, j] == queries[q])
+            if distances[q, j] < kth - slack:
+                nearer += voters
+            elif distances[q, j] <= kth + slack:
+                tied += voters
+        for j in range(neighbours.shape[1]):
+            if distances[q, j] <= kth + slack:
+                weights[q, j] = 1.0 if distances[q, j] < kth - slack else (k - nearer) / tied
+    return weights
+
+
+@kernel
+def _tally(
+    queries: Ints, neighbours: Ints, weights: Floats, ballots: Ballots, votes: Floats, k: int, outcome: Outcome
+) -> None:
+    """Count the votes around each query point, and write the outcome for each of its ballots, by rule 3."""
+    starts, classes, counts = ballots
+    running = np.empty(len(votes), np.int64)  # the classes that have a vote
+    for q, point in enumerate(queries):
+        runners, most, own = 0, 0.0, 0.0
+        for j, neighbour in enumerate(neighbours[q]):
+            if weights[q, j] == 0:
+                break
+            if neighbour == point:
+                own = weights[q, j]
+            for i in range(starts[neighbour], starts[neighbour + 1]):
+                if votes[classes[i]] == 0:
+                    running[runners] = classes[i]
+                    runners += 1
+                votes[classes[i]] += weights[q, j] * counts[i]
+                most = max(most, votes[classes[i]])
+
+        for i in range(starts[point], starts[point + 1]):
+            others = votes[classes[i]] - own  # an object does not vote for itself
+            outcome.share[i] = others / k
+            if votes[classes[i]] == most:
+                outcome.credit[i] = _credit(others, classes[i], votes, running[:runners])
+        for runner in running[:runners]:
+            votes[runner] = 0
+
+
+@kernel
+def _credit(score: float, own_class: int, votes: Floats, running: Ints) -> float:
+    winners = 1
+    for rival in running:
+        if rival != own_class and votes[rival] >= score * (1 - TIE):
+            if votes[rival] > score * (1 + TIE):
+                return 0.0
+            winners += 1
+    return 1 / winners
