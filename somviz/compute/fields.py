@@ -9,7 +9,7 @@ from scipy.ndimage import convolve1d
 
 from somviz.compute.chance import expected_entropies, rungs_around, sample_convolved_entropy
 from somviz.compute.entropies import Floats, Ints, convolved_entropies, hit_entropies
-from somviz.compute.parallel import Progress, all_cores, chunks, quiet
+from somviz.compute.parallel import Progress, all_cores, chunks, quiet, stage
 
 CLASSES_PER_CHUNK = 16
 
@@ -93,13 +93,10 @@ def class_entropies(
         return sample_convolved_entropy(pool, size, mask, radius, seed)
 
     with all_cores() as cores:
-        pieces = chunks(len(sizes), CLASSES_PER_CHUNK)
-        for batch in chunks(len(pieces), 32):
-            progress(batch.start / len(pieces) / 2)
-            cores.map(measure, pieces[batch])
-        progress(0.5)
-        if filled.any():
-            convolved_chance[filled] = np.interp(np.log(sizes[filled]), np.log(rungs), cores.map(sample, rungs))
+        cores.map(measure, chunks(len(sizes), CLASSES_PER_CHUNK), stage(progress, 0, 0.5))
+        samples = cores.map(sample, rungs, stage(progress, 0.5, 1))
+    if filled.any():
+        convolved_chance[filled] = np.interp(np.log(sizes[filled]), np.log(rungs), samples)
     plain = hit_entropies(member_units, starts)
     plain_chance = np.where(sizes == len(units), plain, expected_entropies(hits, sizes))
     if radius == 1:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.knn.points import Floats, Ints, Points, merge_duplicates
 from somviz.compute.knn.search import neighbour_search
-from somviz.compute.parallel import Progress, all_cores, chunks, kernel, quiet, thread_count
+from somviz.compute.parallel import Progress, all_cores, chunks, kernel, quiet
 
 TIE = 1e-9  # distances, or numbers of votes, that differ by a smaller share than this are equal
 MOST_NEIGHBOURS = 2**20  # held at a time by one thread
@@ -66,11 +66,9 @@ def vote(X: NDArray, owners: Ints, classes: Ints, scored: Ints, *, k: int, progr
     wanted = np.zeros(len(points.places), bool)
     wanted[points.of_row[owners[scored]]] = True
     queries = search.order[wanted[search.order]]
-    pieces = chunks(len(queries), search.batch)
+    enough = k + 2  # the point itself, k others, and one more to show that there is no tie
     with all_cores() as cores:
-        for batch in chunks(len(pieces), 4 * thread_count()):
-            progress(batch.start / len(pieces))
-            cores.map(lambda piece: settle(queries[piece], k + 2), pieces[batch])  # itself, k, and one to show no tie
+        cores.map(lambda piece: settle(queries[piece], enough), chunks(len(queries), search.batch), progress)
     progress(1)
     return Outcome(outcome.share[ballot_of[scored]], outcome.credit[ballot_of[scored]])
 

@@ -1,0 +1,119 @@
+"""Fitting a network: where it starts, when it stops, and why it is never worse than PCA."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from somviz.compute.afn.lbfgs import descend
+from somviz.compute.afn.network import Floats, Network, Weights
+from somviz.compute.afn.objective import Objective, ridges
+from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet
+from somviz.compute.pca import PrincipalAxes, principal_axes
+
+MOST_ROWS = 10_000
+AXES = 64  # The output spans only x + d directions, so the axes after these have next to nothing to give.
+
+# The stopping rule: the last PATIENCE iterations lowered the loss by less than the share LEAST_GAIN.
+PATIENCE = 25
+LEAST_GAIN = 0.005
+MOST_ITERATIONS = 500
+
+
+def hidden_width(columns: int) -> int:
+    """x in a study: D, held between 20 and 40."""
+    return min(max(columns, 20), 40)
+
+
+def afn_features(X: Floats, d: int, *, seed: int, progress: Progress = quiet) -> tuple[Floats, Network]:
+    """d features for every row, from a network of a study's width that is fitted on at most 10,000 seeded rows."""
+    rows = X
+    if len(X) > MOST_ROWS:
+        rows = X[np.sort(np.random.default_rng(seed).choice(len(X), MOST_ROWS, replace=False))]
+    network = train_afn(rows, d, hidden=hidden_width(X.shape[1]), seed=seed, progress=progress)
+    return network.encode(X), network
+
+
+def train_afn(X: Floats, d: int, *, hidden: int, seed: int, progress: Progress = quiet) -> Network:
+    """Minimise Σ ‖y − g(f(y))‖² over the rows y of X, for a network of layers D–hidden–d–hidden–D.
+
+    Training sees the rows along their leading principal axes, all scaled by one factor. If it does not
+    beat PCA, the result is the linear network that computes PCA.
+    """
+    if not 1 <= d <= X.shape[1] or hidden < 1:
+        raise ValueError(f"A network needs 1 to {X.shape[1]} middle units and a hidden one, not {d} and {hidden}.")
+    progress(0)
+    with all_cores() as cores:
+        pca = principal_axes(X, max(min(max(AXES, hidden + d), len(X)), d))
+        network = _linear_network(pca, hidden, d)
+        variance = _mean_error(replace(network, output=0 * network.output), X)
+        linear_error = _mean_error(network, X)
+        network = replace(network, losses=np.array([linear_error / variance if variance else 0]))
+        if linear_error > 1e-12 * variance:
+            trained = _fit_output(_descend(X, pca, variance, hidden, d, seed, cores, progress), X)
+            if _mean_error(trained, X) < linear_error:
+                network = trained
+    progress(1)
+    return network
+
+
+def _descend(
+    X: Floats, pca: PrincipalAxes, variance: float, hidden: int, d: int, seed: int, cores: Cores, progress: Progress
+) -> Network:
+    """A network with all its weights trained but those to the output."""
+    Y = pca.project(X)
+    kept = Y.var(axis=0).sum() / variance
+    factor = np.sqrt(Y.shape[1] / (kept * variance))
+    Y *= factor
+    objective = Objective(Y, hidden, d, cores)
+    start = objective.pack(_initial_weights(Y.std(axis=0), hidden, d, np.random.default_rng(seed)))
+
+    losses, converged = [], True
+    for packed, loss in descend(objective, start):  # noqa: B007  the last one is the result
+        progress(len(losses) / (MOST_ITERATIONS + 1))
+        losses.append(1 - kept + kept * loss)
+        if len(losses) > PATIENCE and losses[-1] > (1 - LEAST_GAIN) * losses[-1 - PATIENCE]:
+            break
+        if len(losses) > MOST_ITERATIONS:
+            converged = False
+            break
+
+    first, second, third = objective.unpack(packed.astype(np.float64))
+    first = np.column_stack([factor * first[:, :-1] @ pca.axes, first[:, -1]])
+    no_output = np.zeros((hidden + d + 1, X.shape[1]))
+    return Network(pca.mean, Weights(first, second, third), no_output, np.array(losses), converged)
+
+
+def _initial_weights(spreads: Floats, hidden: int, d: int, rng: np.random.Generator) -> Weights:
+    """Whitened PCA through the skip weights, and beside it random weights that put each tanh on its bend.
+
+    PCA is a saddle point of the error, so a network that starts too near it never leaves.
+    """
+    first = np.zeros((hidden + d, len(spreads) + 1))
+    first[:hidden] = rng.normal(size=(hidden, len(spreads) + 1))
+    first[:hidden, :-1] /= np.linalg.norm(spreads)
+    first[hidden:, :d] = np.diag(1 / spreads[:d])
+    second = rng.normal(scale=2 / np.sqrt(hidden), size=(d, hidden))
+    third = rng.normal(size=(hidden, d + 1))
+    third[:, :-1] /= 2 * np.sqrt(d)  # the middle layer starts with a spread of about 2
+    return Weights(first, second, third)
+
+
+def _fit_output(network: Network, X: Floats) -> Network:
+    """Solve for the output layer once more, in float64 and for every column."""
+    last = network.last_layer(network.encode(X))
+    d, hidden = network.weights.second.shape
+    cross = sum(last[rows].T @ (X[rows] - network.mean) for rows in chunks(len(X), 1024))
+    return replace(network, output=np.linalg.solve(last.T @ last + np.diag(len(X) * ridges(hidden, d)), cross))
+
+
+def _linear_network(pca: PrincipalAxes, hidden: int, d: int) -> Network:
+    """PCA, through the skip weights alone."""
+    first, output = np.zeros((hidden + d, len(pca.mean) + 1)), np.zeros((hidden + d + 1, len(pca.mean)))
+    first[hidden:, :-1] = output[hidden:-1] = pca.axes[:d]
+    weights = Weights(first, np.zeros((d, hidden)), np.zeros((hidden, d + 1)))
+    return Network(pca.mean, weights, output, np.empty(0), converged=True)
+
+
+def _mean_error(network: Network, X: Floats) -> float:
+    blocks = (X[rows] for rows in chunks(len(X), 1024))
+    return float(sum(np.square(network.decode(network.encode(block)) - block).sum() for block in blocks)) / len(X)
