@@ -7,6 +7,7 @@ aborts the process when two threads enter it.
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -30,6 +31,11 @@ def quiet(share: float) -> None:
     """The progress callback of a caller who is not watching."""
 
 
+def stage(progress: Progress, start: float, stop: float) -> Progress:
+    """The callback for a part of the work that runs from one share of the whole to another."""
+    return lambda share: progress(start + share * (stop - start))
+
+
 def thread_count() -> int:
     """`SOMVIZ_THREADS`, or else every core that this process may use."""
     return max(1, int(os.environ.get("SOMVIZ_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS))
@@ -42,18 +48,47 @@ def chunks(count: int, size: int) -> list[slice]:
 class Cores:
     """Maps a function over pieces of work and gives the results in order."""
 
-    def __init__(self, pool: ThreadPoolExecutor) -> None:
+    def __init__(self, pool: ThreadPoolExecutor, threads: int) -> None:
         self._pool = pool
+        self._threads = threads
 
-    def map(self, work: Callable[[T], R], pieces: Iterable[T]) -> list[R]:
-        pieces = list(pieces)
-        return [work(pieces[0])] if len(pieces) == 1 else list(self._pool.map(work, pieces))
+    def map(self, work: Callable[[T], R], pieces: Iterable[T], progress: Progress = quiet) -> list[R]:
+        """The calling thread takes pieces too, so short work waits for no other, and reports before each."""
+        waiting = deque(enumerate(pieces))
+        count = len(waiting)
+        results: dict[int, R] = {}
+
+        def take_pieces(report: Progress) -> None:
+            try:
+                while taken := _pop(waiting):
+                    place, piece = taken
+                    report(place / count)
+                    results[place] = work(piece)
+            finally:
+                waiting.clear()  # a failure in one thread stops the others
+
+        helpers = [self._pool.submit(take_pieces, quiet) for _ in range(min(self._threads, count) - 1)]
+        try:
+            take_pieces(progress)
+        finally:
+            failures = [helper.exception() for helper in helpers if not helper.cancel()]
+        for failure in filter(None, failures):
+            raise failure
+        return [results[place] for place in range(count)]
+
+
+def _pop(waiting: deque[T]) -> T | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 @contextmanager
 def all_cores() -> Iterator[Cores]:
-    with _one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
-        yield Cores(pool)
+    threads = thread_count()
+    with _one_blas_thread(), ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+        yield Cores(pool, threads)
 
 
 _blas = cache(ThreadpoolController)

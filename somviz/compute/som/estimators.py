@@ -1,0 +1,84 @@
+"""The maps as scikit-learn estimators. They take the values as given, and never scale them."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.search import nearest_units
+from somviz.compute.som.trainer import train_maps
+from somviz.compute.som.tree import train_tree
+
+RandomState = int | np.random.RandomState | None
+FLOATS = (np.float64, np.float32)
+
+
+class TreeSOM(BaseEstimator):
+    """Square self-organizing maps of several sides, each started from a smaller one.
+
+    After `fit`, `codebooks_[side]` has a row for each unit, numbered `row * side + column`, and
+    `units_[side]` holds the exact nearest unit of each row of X.
+    """
+
+    def __init__(self, sides: tuple[int, ...] = (4, 16, 64), random_state: RandomState = 0) -> None:
+        self.sides = sides
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        maps = train_tree(validate_data(self, X, dtype=FLOATS), self.sides, seed=_seed(self.random_state))
+        self.codebooks_ = {side: trained.codebook for side, trained in maps.items()}
+        self.units_ = {side: trained.units for side, trained in maps.items()}
+        return self
+
+    def predict(self, X: ArrayLike, side: int | None = None) -> np.ndarray:
+        """The exact nearest unit of each row, by default on the largest map."""
+        check_is_fitted(self)
+        side = max(self.codebooks_) if side is None else side
+        if side not in self.codebooks_:
+            raise ValueError(f"No map has side {side}. The sides are {tuple(self.codebooks_)}.")
+        rows = validate_data(self, X, dtype=FLOATS, reset=False)
+        return nearest_units(rows, self.codebooks_[side], Lattice((side, side)))
+
+
+class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A self-organizing map on a lattice of the given shape, whose coordinates serve as features.
+
+    After `fit`, `codebook_` has a row for each unit, in C order, and `units_` holds the exact nearest
+    unit of each row of X.
+    """
+
+    def __init__(self, shape: tuple[int, ...] = (15, 15, 15), random_state: RandomState = 0) -> None:
+        self.shape = shape
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        lattice = Lattice.checked(self.shape)
+        (trained,) = train_maps(validate_data(self, X, dtype=FLOATS), [lattice], seed=_seed(self.random_state))
+        self.lattice_, self.codebook_, self.units_ = lattice, trained.codebook, trained.units
+        self._n_features_out = len(lattice.shape)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The exact nearest unit of each row."""
+        check_is_fitted(self)
+        return nearest_units(validate_data(self, X, dtype=FLOATS, reset=False), self.codebook_, self.lattice_)
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The lattice coordinates of each row's unit."""
+        units = self.predict(X)
+        return self.lattice_.coordinates(units).astype(np.float64)
+
+    def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
+        return self.fit(X).lattice_.coordinates(self.units_).astype(np.float64)
+
+
+def _seed(random_state: RandomState) -> int:
+    """A whole number is its own seed, so that an estimator repeats a study's maps."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))

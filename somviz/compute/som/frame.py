@@ -1,0 +1,110 @@
+"""The coordinates in which maps are trained and searched: centred, scaled, float32, and no wider than needed."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from somviz.compute.parallel import Cores, Progress, chunks, kernel, quiet
+from somviz.compute.pca import principal_axes
+
+LIMIT = 2.0**50  # a sum of squares of such values still fits float32
+NARROW = 64  # so few columns cost less to keep than to project
+RESIDUAL_SHARE = 0.12  # of the variance, that the principal axes may leave out
+MOST_AXES = 255
+FENCE = 8  # times the distance from the centre that holds 99% of the rows
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Turns rows into points that, but for rounding, are never farther apart than the rows times `scale`.
+
+    With `axes`, a point is a row's leading principal components and then the length of what they leave out.
+    """
+
+    centre: np.ndarray
+    scale: float  # a power of two, so that it rounds nothing
+    fence: float = LIMIT  # no value pulls a unit from farther out than this
+    axes: np.ndarray | None = None
+
+    @property
+    def width(self) -> int:
+        """How many of a point's coordinates are linear in its row, and so can be averaged."""
+        return len(self.centre if self.axes is None else self.axes)
+
+    @property
+    def rounding(self) -> float:
+        """The most that rounding moves a point, as a share of its length."""
+        return 2.0**-22 * (1 if self.axes is None else math.sqrt(len(self.centre)))
+
+    def points(self, X: np.ndarray, cores: Cores, progress: Progress = quiet) -> np.ndarray:
+        points = np.empty((len(X), self.width + (self.axes is not None)), np.float32)
+
+        def place(rows: slice) -> None:
+            block = self._standardised(X[rows])
+            if self.axes is None:
+                points[rows] = block
+                return
+            points[rows, :-1] = scores = block @ self.axes.T
+            points[rows, -1] = np.sqrt(np.maximum(np.vecdot(block, block) - np.vecdot(scores, scores), 0))
+
+        cores.map(place, chunks(len(X), max(64, (1 << 16) // X.shape[1])), progress)
+        return points
+
+    def rows(self, points: np.ndarray) -> np.ndarray:
+        """Back to the caller's coordinates, from the first `width` of the frame's."""
+        return self.centre + (points.astype(np.float64) if self.axes is None else points @ self.axes) / self.scale
+
+    def _standardised(self, X: np.ndarray) -> np.ndarray:
+        block = np.empty(X.shape)
+        _standardise(frozen(X), self.centre, self.scale, block)
+        return block
+
+
+def fit_frame(X: np.ndarray, order: np.ndarray) -> Frame:
+    """A frame that suits X, judged on the first rows in `order`. Medians keep outliers from deciding it."""
+    few = X[order[:63]].astype(np.float64)
+    centre = np.sort(few, axis=0)[len(few) // 2]
+    spread = _quantile(np.abs(few - centre).max(axis=1), 0.5) or np.abs([X.min(0), X.max(0)] - centre).max()
+    frame = Frame(centre, 2.0 ** -max(math.frexp(spread)[1], -1_000))
+
+    sample = frame._standardised(X[order[:1_024]])
+    lengths = np.sqrt(np.vecdot(sample, sample))
+    radius = _quantile(lengths, 0.99) or LIMIT
+    axes = None
+    if X.shape[1] > NARROW:
+        axes = _leading_axes(sample * (radius / np.maximum(lengths, radius))[:, None])
+    return replace(frame, fence=min(FENCE * radius, LIMIT), axes=axes)
+
+
+def frozen(X: np.ndarray) -> np.ndarray:
+    """A read-only, contiguous view in floats: numba would compile again for each other kind of array."""
+    view = np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
+def _quantile(distances: np.ndarray, share: float) -> float:
+    """Of the distances that are not zero, since most rows may be the same."""
+    ranked = np.sort(distances[distances > 0])
+    return float(ranked[int(share * (len(ranked) - 1))]) if len(ranked) else 0.0
+
+
+def _leading_axes(sample: np.ndarray) -> np.ndarray | None:
+    """Principal axes that hold most of the variance, if far fewer of them will do than there are columns."""
+    variances = sample.var(axis=0)
+    columns = np.count_nonzero(variances > 1e-20 * variances.max())
+    if columns <= NARROW:
+        return None
+    found = principal_axes(sample, min(columns // 2, len(sample), MOST_AXES))
+    held = np.cumsum(found.variances) * (len(sample) - 1) / len(sample)
+    needed = int(np.searchsorted(held, (1 - RESIDUAL_SHARE) * variances.sum())) + 1
+    # With the residual's length, the points fill whole vector registers.
+    return found.axes[: max(needed | 15, 31)] if needed <= len(held) else None
+
+
+@kernel
+def _standardise(X: np.ndarray, centre: np.ndarray, scale: float, out: np.ndarray) -> None:
+    for row in range(X.shape[0]):
+        for column in range(X.shape[1]):
+            out[row, column] = min(max((X[row, column] - centre[column]) * scale, -LIMIT), LIMIT)

@@ -1,0 +1,142 @@
+"""The one trainer: a batch SOM that grows from a few units to its lattice, doubling at each level."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from somviz.compute.parallel import Cores, Progress, all_cores, quiet, stage
+from somviz.compute.pca import principal_axes
+from somviz.compute.som.frame import Frame, fit_frame, frozen
+from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.search import ExactSearch, NearbySearch, Rows
+from somviz.compute.som.update import Neighbourhood, interpolate
+
+ROWS_PER_UNIT = 40  # more than this hardly move a unit's mean
+FEWEST_ROWS = 1_000
+ERROR_SAMPLE = 10_000
+EPOCHS = 3
+LAST_EPOCHS = 3
+START = 1.0
+WIDTHS = ((4, 16, 64), (0.45, 0.57, 1.25))
+
+
+@dataclass(frozen=True)
+class TrainedMap:
+    """A codebook in the coordinates of X, and the exact nearest unit of each row of X."""
+
+    lattice: Lattice
+    codebook: np.ndarray
+    units: np.ndarray
+    quantisation_error: float
+    """The mean distance from a row to its unit."""
+    _X: np.ndarray
+    _frame: Frame
+    _sample: np.ndarray
+
+    @cached_property
+    def topographic_error(self) -> float:
+        """The share of rows whose two nearest units are not adjacent, among at most `ERROR_SAMPLE` seeded rows."""
+        if self.lattice.size == 1:
+            return 0.0
+        first = self.units[self._sample]
+        with all_cores() as cores:
+            rows = Rows.place(self._X[self._sample], self._frame, cores)
+            search = ExactSearch(self.codebook, self.lattice, self._frame, cores)
+            second, _ = search.nearest(rows, first, other_than_last=True)
+        return float(np.mean(~self.lattice.adjacent(first, second)))
+
+
+def train_maps(X: np.ndarray, lattices: list[Lattice], *, seed: int, progress: Progress = quiet) -> list[TrainedMap]:
+    """A map on each lattice. They share the levels that they have in common, and none depends on the others."""
+    if X.ndim != 2 or not X.size:
+        raise ValueError(f"A map needs a matrix with at least one row and one column, not shape {X.shape}.")
+    # Roughly the shares of the time: placing the rows, then each map.
+    marks = np.cumsum([0, 4, *(math.sqrt(lattice.size) for lattice in lattices)])
+    placing, *training = (stage(progress, *marks[at : at + 2] / marks[-1]) for at in range(len(marks) - 1))
+    with all_cores() as cores:
+        trainer = _Trainer(frozen(X), seed, cores, placing)
+        maps = [trainer.train(lattice, report) for lattice, report in zip(lattices, training, strict=True)]
+    progress(1.0)
+    return maps
+
+
+def final_width(lattice: Lattice) -> float:
+    """The Gaussian's last deviation, in units. Wider keeps neighbours together; narrower fits the rows closer."""
+    return float(np.interp(math.log2(max(lattice.shape)), np.log2(WIDTHS[0]), WIDTHS[1]))
+
+
+@dataclass(frozen=True)
+class _Level:
+    lattice: Lattice
+    points: np.ndarray  # of the units, in the frame
+    last: np.ndarray  # each row's latest unit, or -1 if it has not been drawn yet
+
+
+class _Trainer:
+    def __init__(self, X: np.ndarray, seed: int, cores: Cores, progress: Progress) -> None:
+        self._seed, self._cores = seed, cores
+        self._order = np.random.default_rng(seed).permutation(len(X))
+        self._frame = fit_frame(X, self._order)
+        self._rows = Rows.place(X, self._frame, cores, progress)
+        self._levels: dict[Lattice, _Level] = {}
+
+    def train(self, lattice: Lattice, progress: Progress) -> TrainedMap:
+        X, frame, width = self._rows.X, self._frame, final_width(lattice)
+        level = self._grow(lattice, stage(progress, 0, 0.3))
+        level = self._epochs(level, [width] * (LAST_EPOCHS - 1), stage(progress, 0.3, 0.4))
+        # The last epoch averages the rows themselves, where the others had only their points.
+        last, rule = self._assign(level, width, stage(progress, 0.4, 0.45))
+        codebook = rule.means(X, frame, np.float64, self._cores, stage(progress, 0.45, 0.55))
+        codebook[rule.unreached] = frame.rows(level.points[rule.unreached])
+        search = ExactSearch(codebook, lattice, frame, self._cores)
+        units, distances = search.nearest(self._rows, last, progress=stage(progress, 0.55, 1))
+        return TrainedMap(lattice, codebook, units, float(distances.mean()), X, frame, self._sample(ERROR_SAMPLE))
+
+    def _grow(self, lattice: Lattice, progress: Progress) -> _Level:
+        if lattice not in self._levels:
+            if lattice.coarser() == lattice:
+                level = self._principal_plane(lattice)
+            else:
+                level = self._refined(self._grow(lattice.coarser(), stage(progress, 0, 0.4)), lattice)
+            width = final_width(lattice)
+            widths = np.linspace(max(START, width), width, EPOCHS + 1)[:-1].tolist()
+            self._levels[lattice] = self._epochs(level, widths, stage(progress, 0.4, 1))
+        return self._levels[lattice]
+
+    def _principal_plane(self, lattice: Lattice) -> _Level:
+        """Units laid evenly along the principal axes, the longest side along the first, and shaken a little."""
+        frame, shape = self._frame, np.array(lattice.shape)
+        sample = self._rows.points[self._order[:500], : frame.width].clip(-frame.fence, frame.fence)
+        found = principal_axes(sample, len(shape))
+        places = lattice.coordinates(np.arange(lattice.size)) + 0.5
+        places += np.random.default_rng(self._seed).uniform(-0.1, 0.1, places.shape)
+        deviations = (3 * (places / shape - 0.5))[:, np.argsort(-shape, kind="stable")[: len(found.axes)]]
+        points = found.mean + deviations * np.sqrt(found.variances) @ found.axes
+        return _Level(lattice, points.astype(np.float32), np.full(len(self._order), -1))
+
+    def _refined(self, coarse: _Level, lattice: Lattice) -> _Level:
+        heirs = np.append(coarse.lattice.units_on(lattice), -1)  # so that -1 stays -1
+        return _Level(lattice, interpolate(coarse.points, coarse.lattice, lattice), heirs[coarse.last])
+
+    def _epochs(self, level: _Level, widths: list[float], progress: Progress) -> _Level:
+        as_they_are = Frame(np.zeros(self._frame.width), 1.0, self._frame.fence)
+        for epoch, width in enumerate(widths):
+            report = stage(progress, epoch / len(widths), (epoch + 1) / len(widths))
+            last, rule = self._assign(level, width, stage(report, 0, 0.7))
+            points = rule.means(self._rows.points, as_they_are, np.float32, self._cores, stage(report, 0.7, 1))
+            points[rule.unreached] = level.points[rule.unreached]
+            level = _Level(level.lattice, points, last)
+        return level
+
+    def _assign(self, level: _Level, width: float, progress: Progress) -> tuple[np.ndarray, Neighbourhood]:
+        rows = self._sample(max(FEWEST_ROWS, ROWS_PER_UNIT * level.lattice.size))
+        search = NearbySearch(level.points, level.lattice, self._cores)
+        last = level.last.copy()
+        last[rows] = units = search.nearest(self._rows.points, rows, last[rows], progress)
+        return last, Neighbourhood(level.lattice, width, rows, units)
+
+    def _sample(self, size: int) -> np.ndarray:
+        """Seeded rows, in the order in which memory is quickest to read. Each sample holds the smaller ones."""
+        return np.sort(self._order[:size]) if size < len(self._order) else np.arange(len(self._order))

@@ -1,0 +1,104 @@
+"""The batch rule: each unit moves to the mean of the rows, weighted by a Gaussian of lattice distance to their units.
+
+    w_j = Σ_i h(j, unit_i) x_i / Σ_i h(j, unit_i)
+
+Both sums are a total per unit, blurred along each axis of the lattice in turn.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from somviz.compute.parallel import Cores, Progress, chunks, kernel
+from somviz.compute.som.frame import Frame, frozen
+from somviz.compute.som.lattice import Lattice
+
+STRIP_CELLS = 1 << 17  # of a field that is blurred in one go, and should stay in the cache
+SPAN = 2_048  # cells that every tap is applied to before the next ones, for the same reason
+INTERPOLATION_WIDTH = 0.8  # blurs a doubled lattice about as bilinear interpolation does
+
+
+class Neighbourhood:
+    """The rule for one assignment of `rows` to `units`, with a Gaussian whose deviation is `width` units."""
+
+    def __init__(self, lattice: Lattice, width: float, rows: np.ndarray, units: np.ndarray) -> None:
+        self._lattice, self._width, self._rows, self._units = lattice, width, rows, units
+        hits = np.bincount(units, minlength=lattice.size).astype(np.float32)
+        self._weights = blur(hits[:, None], lattice, width)
+        self.unreached = np.flatnonzero(self._weights == 0)
+        """The units with no row near enough to have a mean."""
+        self._weights[self.unreached] = 1
+
+    def means(self, X: np.ndarray, frame: Frame, dtype: type, cores: Cores, progress: Progress) -> np.ndarray:
+        """Each unit's mean of the rows of X, which are summed in the frame's centre and scale to keep their digits."""
+        X, size = frozen(X), self._lattice.size
+        means: np.ndarray = np.empty((size, len(frame.centre)), dtype)
+
+        def average(columns: slice) -> None:
+            totals = np.zeros((size, columns.stop - columns.start), np.float32)
+            _add_rows(X, columns.start, frame.centre, frame.scale, frame.fence, self._rows, self._units, totals)
+            totals = blur(totals, self._lattice, self._width)
+            totals /= self._weights
+            means[:, columns] = totals / np.float64(frame.scale) + frame.centre[columns]
+
+        cores.map(average, chunks(len(frame.centre), max(16, STRIP_CELLS // size & -16)), progress)
+        return means
+
+
+def interpolate(codebook: np.ndarray, coarse: Lattice, fine: Lattice) -> np.ndarray:
+    """A coarse lattice's codebook, spread over a finer one."""
+    copies = codebook.take(fine.units_on(coarse), axis=0)
+    weights = np.ones((fine.size, 1), np.float32)
+    return blur(copies, fine, INTERPOLATION_WIDTH) / blur(weights, fine, INTERPOLATION_WIDTH)
+
+
+def blur(fields: np.ndarray, lattice: Lattice, width: float) -> np.ndarray:
+    """Convolves each column, a value per unit, with a Gaussian. It overwrites `fields`."""
+    spare, lines = np.empty_like(fields), 1
+    for side in lattice.shape:
+        step = fields.size // (lines * side)
+        _convolve(fields.reshape(lines, -1), step, _gaussian(width), spare.reshape(lines, -1))
+        fields, spare, lines = spare, fields, lines * side
+    return fields
+
+
+@lru_cache(maxsize=256)
+def _gaussian(width: float) -> np.ndarray:
+    reach = math.ceil(2.5 * width)
+    return np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2).astype(np.float32)
+
+
+@kernel
+def _convolve(lines: np.ndarray, step: int, taps: np.ndarray, out: np.ndarray) -> None:
+    """Along each line, whose neighbouring units lie `step` cells apart. Nothing lies beyond its ends."""
+    length = lines.shape[1]
+    for line in range(len(lines)):
+        for start in range(0, length, SPAN):
+            stop = min(start + SPAN, length)
+            for cell in range(np.uint64(start), np.uint64(stop)):
+                out[line, cell] = 0
+            for tap in range(len(taps)):
+                shift, weight = (tap - len(taps) // 2) * step, taps[tap]
+                first, last = max(start, -shift), min(stop, length - shift)
+                # Unsigned indices cannot count from the end, which lets the loop vectorise.
+                for cell in range(last - first):
+                    out[line, np.uint64(first + cell)] += weight * lines[line, np.uint64(first + shift + cell)]
+
+
+@kernel
+def _add_rows(
+    X: np.ndarray,
+    first: int,
+    centre: np.ndarray,
+    scale: float,
+    fence: float,
+    rows: np.ndarray,
+    units: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    for at in range(len(rows)):
+        row, unit = rows[at], units[at]
+        for k in range(totals.shape[1]):
+            column = np.uint64(first + k)
+            totals[unit, k] += np.float32(min(max((X[row, column] - centre[column]) * scale, -fence), fence))
