@@ -20,15 +20,12 @@ Ints = NDArray[np.int64]
 
 def hit_entropies(units: Ints, starts: Ints) -> Floats:
     """H of each group's hits. NaN for an empty group."""
-    tally = np.zeros(units.max(initial=0) + 1, np.int64)
-    return entropy_from_sums(np.diff(starts), _hit_sums(units, starts, tally, _n_log_n_table()))
+    return entropy_from_sums(np.diff(starts), _hit_sums(units, starts, units.max(initial=0) + 1, _n_log_n_table()))
 
 
 def convolved_entropies(units: Ints, starts: Ints, mask: Floats, radius: int) -> Floats:
     """H of M F Mᵀ for each group's field F, where the matrix M applies the mask along one axis."""
-    lines, row = np.zeros(mask.shape), np.zeros(len(mask))
-    spans = np.zeros((len(mask), 2), np.int64)
-    sums = _convolved_sums(units, starts, mask, radius, lines, spans, row, _n_log_n_table())
+    sums = _convolved_sums(units, starts, mask, radius, _n_log_n_table())
     return entropy_from_sums(np.diff(starts) * mask[0].sum() ** 2, sums)
 
 
@@ -51,8 +48,8 @@ def _n_log_n(n: float, table: Floats) -> float:
 
 
 @kernel
-def _hit_sums(units: Ints, starts: Ints, tally: Ints, table: Floats) -> Floats:
-    sums = np.zeros(len(starts) - 1)
+def _hit_sums(units: Ints, starts: Ints, unit_count: int, table: Floats) -> Floats:
+    sums, tally = np.zeros(len(starts) - 1), np.zeros(unit_count, np.int64)
     for group in range(len(sums)):
         hits = units[starts[group] : starts[group + 1]]
         for unit in hits:
@@ -64,39 +61,52 @@ def _hit_sums(units: Ints, starts: Ints, tally: Ints, table: Floats) -> Floats:
 
 
 @kernel
-def _convolved_sums(
-    units: Ints, starts: Ints, mask: Floats, radius: int, lines: Floats, spans: Ints, row: Floats, table: Floats
-) -> Floats:
-    """`lines` holds F Mᵀ, and `spans` the columns in use on each line, so a small group costs little on a large map."""
+def _convolved_sums(units: Ints, starts: Ints, mask: Floats, radius: int, table: Floats) -> Floats:
+    """Only the columns from `lefts[i]` to `rights[i]` of line i are visited, so a small group costs little."""
     side = len(mask)
-    sums = np.zeros(len(starts) - 1)
+    sums, tally = np.zeros(len(starts) - 1), np.zeros(side * side, np.int64)
+    lines, row = np.zeros((side, side)), np.zeros(side)  # F Mᵀ, and one row of M F Mᵀ
+    lefts, rights = np.zeros(side, np.int64), np.zeros(side, np.int64)
     for group in range(len(sums)):
         for i in range(side):
-            spans[i, 0], spans[i, 1] = side, 0
-        for unit in units[starts[group] : starts[group + 1]]:
-            i, j = divmod(unit, side)
-            left, right = max(j - radius + 1, 0), min(j + radius, side)
-            _add(lines[i], mask[j], 1.0, left, right)
-            spans[i, 0], spans[i, 1] = min(spans[i, 0], left), max(spans[i, 1], right)
+            for j in _span(lefts[i], rights[i]):
+                lines[i, j] = 0
+            lefts[i], rights[i] = side, 0
 
-        total = 0.0
-        for i in range(side):
-            left, right = side, 0
-            for near in range(max(i - radius + 1, 0), min(i + radius, side)):
-                if spans[near, 1]:
-                    _add(row, lines[near], mask[i, near], spans[near, 0], spans[near, 1])
-                    left, right = min(left, spans[near, 0]), max(right, spans[near, 1])
-            for n in row[left:right]:
-                total += _n_log_n(n, table)
-            row[left:right] = 0
-        sums[group] = total
-
-        for i in range(side):
-            lines[i, spans[i, 0] : spans[i, 1]] = 0
+        hits = units[starts[group] : starts[group + 1]]
+        for unit in hits:
+            tally[unit] += 1
+        for unit in hits:
+            if tally[unit]:
+                i, column = divmod(unit, side)
+                left, right = max(column - radius + 1, 0), min(column + radius, side)
+                weight, tally[unit] = tally[unit], 0
+                for j in _span(left, right):
+                    lines[i, j] += weight * mask[column, j]
+                lefts[i], rights[i] = min(lefts[i], left), max(rights[i], right)
+        sums[group] = _sum_down_columns(lines, lefts, rights, mask, radius, row, table)
     return sums
 
 
 @kernel
-def _add(target: Floats, source: Floats, weight: float, start: int, stop: int) -> None:
-    for j in range(np.uint64(start), np.uint64(stop)):  # unsigned, or the check for a negative index prevents SIMD
-        target[j] += weight * source[j]
+def _sum_down_columns(
+    lines: Floats, lefts: Ints, rights: Ints, mask: Floats, radius: int, row: Floats, table: Floats
+) -> float:
+    """Σ n log₂ n over M · `lines`, which is formed one `row` at a time."""
+    side, total = len(mask), 0.0
+    for i in range(side):
+        left, right = side, 0
+        for near in range(max(i - radius + 1, 0), min(i + radius, side)):
+            weight = mask[i, near]
+            for j in _span(lefts[near], rights[near]):
+                row[j] += weight * lines[near, j]
+            left, right = min(left, lefts[near]), max(right, rights[near])
+        for j in _span(left, right):
+            total += _n_log_n(row[j], table)
+            row[j] = 0
+    return total
+
+
+@kernel
+def _span(start: int, stop: int) -> range:
+    return range(np.uint64(start), np.uint64(stop))  # unsigned, or the check for a negative index prevents SIMD

@@ -32,7 +32,7 @@ def shared_information(units_a: ArrayLike, units_b: ArrayLike, *, seed: int = 0)
     relative = maps.relative(maps.entropies_of_b_within_a())
     # After a shuffle, the objects on a unit of A are a random class on B.
     chance = maps.relative(expected_entropies(maps.hits_b, maps.hits_a))
-    if chance > 1 - 1e-12:
+    if chance > 1 - 1e-9:
         return SharedInformation(relative, 1.0, np.nan)
     return SharedInformation(relative, chance, (relative - chance) / (1 - chance))
 

@@ -37,7 +37,7 @@ class ColumnProfile:
 def profile_columns(values: NDArray[np.floating]) -> ColumnProfile:
     """Describe the columns of a table in which NaN marks a missing value."""
 
-    def survey(rows: slice) -> tuple[NDArray, NDArray, NDArray, int]:
+    def survey(rows: slice) -> tuple[NDArray, NDArray, NDArray, np.integer]:
         block = values[rows]
         return np.fmin.reduce(block), np.fmax.reduce(block), np.isnan(block).sum(axis=0), np.count_nonzero(block == 0)
 

@@ -16,7 +16,7 @@ MOST_TRIALS = 15
 
 
 def descend(function: Function, point: Singles) -> Iterator[tuple[Singles, float]]:
-    """Yield the start and its loss, then each step w ← w − α H⁻¹ ∇E, for as long as a step lowers the loss.
+    """Yield the start and its loss, then each step w ← w − t H⁻¹ ∇E, for as long as a step lowers the loss.
 
     `function` gives the loss and its gradient. When to stop is up to the caller.
     """
@@ -42,7 +42,7 @@ def descend(function: Function, point: Singles) -> Iterator[tuple[Singles, float
 def _line_search(
     function: Function, point: Singles, loss: float, direction: Singles, slope: float
 ) -> tuple[Singles, float, Singles] | None:
-    """Start with α = 1, and move back to the foot of a fitted parabola until Armijo's condition holds."""
+    """Start with t = 1, and move back to the foot of a fitted parabola until Armijo's condition holds."""
     length = 1.0
     for _ in range(MOST_TRIALS if slope < 0 else 0):
         trial = point + length * direction

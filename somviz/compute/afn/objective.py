@@ -5,6 +5,8 @@ are solved for at each step (variable projection), which leaves L-BFGS a much ea
 is flat in them there, the gradient in the other weights is that of ordinary backpropagation.
 """
 
+from functools import reduce
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +57,7 @@ class Objective:
         output = best.astype(np.float32, order="C")
         errors, slopes = zip(*self._cores.map(lambda block: block.backward(weights, output), self._blocks), strict=True)
         penalty = float(np.vdot(best, self._ridges @ best))
-        return (sum(errors) + penalty) / self._total, sum(slopes) * np.float32(2 / self._total)
+        return (sum(errors) + penalty) / self._total, reduce(np.add, slopes) * (2 / self._total)
 
 
 class _Block:
@@ -118,7 +120,7 @@ def _tanh(layer: Singles) -> None:
 
 @kernel
 def _through_tanh(delta: Singles, layer: Singles) -> None:
-    """tanh′ = 1 − tanh²."""
+    """The slope of tanh is 1 − tanh²."""
     for i in range(layer.shape[0]):
         for j in range(layer.shape[1]):
             delta[i, j] *= np.float32(1) - layer[i, j] * layer[i, j]
@@ -133,5 +135,5 @@ def _subtract(output: Singles, target: Singles) -> float:
         for j in range(output.shape[1]):
             output[i, j] -= target[i, j]
             squares += output[i, j] * output[i, j]
-        total += squares
+        total += float(squares)
     return total

@@ -11,6 +11,8 @@ from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet
 from somviz.compute.pca import PrincipalAxes, principal_axes
 
 MOST_ROWS = 10_000
+BLOCK = 512  # rows centred at a time
+EXACT = 1e-10  # a loss that leaves nothing to learn
 AXES = 64  # The output spans only x + d directions, so the axes after these have next to nothing to give.
 
 # The stopping rule: the last PATIENCE iterations lowered the loss by less than the share LEAST_GAIN.
@@ -44,30 +46,30 @@ def train_afn(X: Floats, d: int, *, hidden: int, seed: int, progress: Progress =
     progress(0)
     with all_cores() as cores:
         pca = principal_axes(X, max(min(max(AXES, hidden + d), len(X)), d))
-        network = _linear_network(pca, hidden, d)
-        variance = _mean_error(replace(network, output=0 * network.output), X)
-        linear_error = _mean_error(network, X)
-        network = replace(network, losses=np.array([linear_error / variance if variance else 0]))
-        if linear_error > 1e-12 * variance:
-            trained = _fit_output(_descend(X, pca, variance, hidden, d, seed, cores, progress), X)
-            if _mean_error(trained, X) < linear_error:
+        total = sum(float(np.square(X[rows] - pca.mean).sum()) for rows in chunks(len(X), BLOCK))
+        linear_loss = max(1 - (len(X) - 1) * pca.variances[:d].sum() / total, 0) if total else 0
+        network = _linear_network(pca, hidden, d, linear_loss)
+        if linear_loss > EXACT:
+            trained, error = _fit_output(_descend(X, pca, total, hidden, d, seed, cores, progress), X)
+            if error / total < linear_loss:
                 network = trained
     progress(1)
     return network
 
 
 def _descend(
-    X: Floats, pca: PrincipalAxes, variance: float, hidden: int, d: int, seed: int, cores: Cores, progress: Progress
+    X: Floats, pca: PrincipalAxes, total: float, hidden: int, d: int, seed: int, cores: Cores, progress: Progress
 ) -> Network:
     """A network with all its weights trained but those to the output."""
     Y = pca.project(X)
-    kept = Y.var(axis=0).sum() / variance
-    factor = np.sqrt(Y.shape[1] / (kept * variance))
+    kept = np.square(Y).sum() / total
+    factor = np.sqrt(Y.size / (kept * total))  # to a mean square of 1
     Y *= factor
     objective = Objective(Y, hidden, d, cores)
     start = objective.pack(_initial_weights(Y.std(axis=0), hidden, d, np.random.default_rng(seed)))
 
-    losses, converged = [], True
+    losses: list[float] = []
+    converged = True
     for packed, loss in descend(objective, start):  # noqa: B007  the last one is the result
         progress(len(losses) / (MOST_ITERATIONS + 1))
         losses.append(1 - kept + kept * loss)
@@ -98,22 +100,22 @@ def _initial_weights(spreads: Floats, hidden: int, d: int, rng: np.random.Genera
     return Weights(first, second, third)
 
 
-def _fit_output(network: Network, X: Floats) -> Network:
-    """Solve for the output layer once more, in float64 and for every column."""
+def _fit_output(network: Network, X: Floats) -> tuple[Network, float]:
+    """Solve for the output layer once more, in float64 and for every column. Gives the squared error too."""
     last = network.last_layer(network.encode(X))
     d, hidden = network.weights.second.shape
-    cross = sum(last[rows].T @ (X[rows] - network.mean) for rows in chunks(len(X), 1024))
-    return replace(network, output=np.linalg.solve(last.T @ last + np.diag(len(X) * ridges(hidden, d)), cross))
+    blocks = chunks(len(X), BLOCK)
+    cross = np.zeros_like(network.output)
+    for rows in blocks:
+        cross += last[rows].T @ (X[rows] - network.mean)
+    output = np.linalg.solve(last.T @ last + np.diag(len(X) * ridges(hidden, d)), cross)
+    error = sum(float(np.square(X[rows] - network.mean - last[rows] @ output).sum()) for rows in blocks)
+    return replace(network, output=output), error
 
 
-def _linear_network(pca: PrincipalAxes, hidden: int, d: int) -> Network:
+def _linear_network(pca: PrincipalAxes, hidden: int, d: int, loss: float) -> Network:
     """PCA, through the skip weights alone."""
     first, output = np.zeros((hidden + d, len(pca.mean) + 1)), np.zeros((hidden + d + 1, len(pca.mean)))
     first[hidden:, :-1] = output[hidden:-1] = pca.axes[:d]
     weights = Weights(first, np.zeros((d, hidden)), np.zeros((hidden, d + 1)))
-    return Network(pca.mean, weights, output, np.empty(0), converged=True)
-
-
-def _mean_error(network: Network, X: Floats) -> float:
-    blocks = (X[rows] for rows in chunks(len(X), 1024))
-    return float(sum(np.square(network.decode(network.encode(block)) - block).sum() for block in blocks)) / len(X)
+    return Network(pca.mean, weights, output, np.array([loss], float), converged=True)

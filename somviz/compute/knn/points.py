@@ -22,7 +22,7 @@ class Points:
 
     def blur(self, points: Ints) -> Floats:
         """How far rounding may have moved each of these points."""
-        places = self.places[points]
+        places = self.places.take(points, axis=0)
         return rounding(places.dtype) * np.sqrt(np.einsum("ij,ij->i", places, places, dtype=np.float64))
 
 
@@ -39,9 +39,9 @@ def _measurable(X: NDArray) -> NDArray[np.floating]:
     size = float(np.maximum(-X.min(initial=0), X.max(initial=0)))
     if not np.isfinite(size):
         raise ValueError("X has a missing or infinite value.")
-    varies = (X[:100] != X[0]).any(axis=0)
-    for column in np.flatnonzero(~varies):
-        varies[column] = (X[:, column] != X[0, column]).any()
+    varies = (X[:100] != X[:1]).any(axis=0)  # which nearly always settles it
+    if not varies.all():
+        varies = X.min(axis=0) < X.max(axis=0)
     if not varies.any():
         return _read_only(np.zeros((len(X), 1)))
     if not varies.all():
@@ -62,7 +62,7 @@ def _number_rows(words: NDArray[np.uint32], slots: Ints) -> tuple[Ints, Ints]:
     numbers, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
     count = 0
     for row in range(len(words)):
-        slot = 0
+        slot = np.int64(0)
         for word in words[row]:
             slot = (slot ^ np.int64(word)) * 0x2545F4914F6CDD1D
             slot ^= slot >> 32

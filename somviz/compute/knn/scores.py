@@ -109,8 +109,9 @@ def _class_codes(y: ArrayLike) -> Ints:
     if labels.ndim != 1:
         raise ValueError(f"y must hold one label per object, not an array of shape {labels.shape}.")
     if labels.dtype == object:  # of mixed types perhaps, which cannot be sorted
-        names: dict[Hashable, int] = {}
-        codes = np.array([names.setdefault(label, len(names)) for label in labels], np.int64)
+        seen: dict[Hashable, int] = {}
+        codes = np.array([seen.setdefault(label, len(seen)) for label in labels], np.int64)
+        names = np.fromiter(seen, object)
     else:
         names, codes = np.unique(labels, return_inverse=True)
     return np.where(np.array([_is_empty(name) for name in names], bool)[codes], -1, codes)

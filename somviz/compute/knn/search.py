@@ -29,7 +29,7 @@ class Search(Protocol):
 def neighbour_search(places: NDArray[np.floating]) -> Search:
     """A tree prunes well only if the points far outnumber the 2^D corners of their space."""
     points, columns = places.shape
-    return Tree(places) if columns <= 6 or points >> columns >= 64 else Scan(places)
+    return Tree(places) if columns <= 6 or points >> columns >= 128 else Scan(places)
 
 
 class Tree:
@@ -40,7 +40,7 @@ class Tree:
         self.order = self._tree.indices
 
     def nearest(self, queries: Ints, count: int) -> tuple[Floats, Ints]:
-        distances, neighbours = self._tree.query(self._tree.data[queries], count)
+        distances, neighbours = self._tree.query(self._tree.data.take(queries, axis=0), count)
         return distances.reshape(-1, count), neighbours.reshape(-1, count)
 
 
@@ -95,9 +95,9 @@ def _sift(
         for start in range(0, len(points), STRETCH):
             limit = np.float32(factor * squares[q, 0] * (1 + 1e-6) - halves[q] + 1e-30)  # allows for underflow
             first, last = np.uint64(start), np.uint64(min(start + STRETCH, len(points)))
-            near = False
+            near = np.int32(0)
             for j in range(first, last):
-                near |= bounds[q, j] <= limit
+                near = np.int32(near + np.int32(bounds[q, j] <= limit))  # 32 bits wide, for SIMD
             if not near:
                 continue
             for j in range(first, last):

@@ -16,7 +16,7 @@ from somviz.compute.knn.points import Floats, Ints, Points, merge_duplicates
 from somviz.compute.knn.search import neighbour_search
 from somviz.compute.parallel import Progress, all_cores, chunks, kernel, quiet
 
-TIE = 1e-9  # distances, or numbers of votes, that differ by a smaller share than this are equal
+TIE = 1e-9  # distances that differ by less than this share, and votes that differ by less than this, are equal
 MOST_NEIGHBOURS = 2**20  # held at a time by one thread
 
 
@@ -59,7 +59,7 @@ def vote(X: NDArray, owners: Ints, classes: Ints, scored: Ints, *, k: int, progr
             distances, neighbours = search.nearest(asked, count)
             weights = _weigh(asked, distances, neighbours, points.copies, points.blur(asked), k)
             whole = (weights[:, -1] == 0) | (count == len(points.places))
-            _tally(asked[whole], neighbours[whole], weights[whole], ballots, np.zeros(class_count), k, outcome)
+            _tally(asked[whole], neighbours[whole], weights[whole], ballots, class_count, k, outcome)
             if not whole.all():
                 settle(asked[~whole], 4 * count)
 
@@ -108,40 +108,35 @@ def _weigh(queries: Ints, distances: Floats, neighbours: Ints, copies: Ints, blu
 
 @kernel
 def _tally(
-    queries: Ints, neighbours: Ints, weights: Floats, ballots: Ballots, votes: Floats, k: int, outcome: Outcome
+    queries: Ints, neighbours: Ints, weights: Floats, ballots: Ballots, class_count: int, k: int, outcome: Outcome
 ) -> None:
     """Count the votes around each query point, and write the outcome for each of its ballots, by rule 3."""
     starts, classes, counts = ballots
-    running = np.empty(len(votes), np.int64)  # the classes that have a vote
+    share, credit = outcome
+    votes = np.zeros(class_count)
+    running = np.empty(class_count + 1, np.int64)  # the classes that have a vote
     for q, point in enumerate(queries):
         runners, most, own = 0, 0.0, 0.0
-        for j, neighbour in enumerate(neighbours[q]):
-            if weights[q, j] == 0:
+        for j in range(neighbours.shape[1]):
+            neighbour, weight = neighbours[q, j], weights[q, j]
+            if weight == 0:
                 break
-            if neighbour == point:
-                own = weights[q, j]
+            own = weight if neighbour == point else own
             for i in range(starts[neighbour], starts[neighbour + 1]):
-                if votes[classes[i]] == 0:
-                    running[runners] = classes[i]
-                    runners += 1
-                votes[classes[i]] += weights[q, j] * counts[i]
+                running[runners] = classes[i]
+                runners += votes[classes[i]] == 0
+                votes[classes[i]] += weight * counts[i]
                 most = max(most, votes[classes[i]])
 
         for i in range(starts[point], starts[point + 1]):
             others = votes[classes[i]] - own  # an object does not vote for itself
-            outcome.share[i] = others / k
-            if votes[classes[i]] == most:
-                outcome.credit[i] = _credit(others, classes[i], votes, running[:runners])
-        for runner in running[:runners]:
-            votes[runner] = 0
-
-
-@kernel
-def _credit(score: float, own_class: int, votes: Floats, running: Ints) -> float:
-    winners = 1
-    for rival in running:
-        if rival != own_class and votes[rival] >= score * (1 - TIE):
-            if votes[rival] > score * (1 + TIE):
-                return 0.0
-            winners += 1
-    return 1 / winners
+            share[i] = others / k
+            if votes[classes[i]] == most:  # a class that is behind even with that vote cannot win
+                ahead = level = 0
+                for r in range(runners):
+                    if running[r] != classes[i]:
+                        ahead += votes[running[r]] > others + TIE
+                        level += votes[running[r]] >= others - TIE
+                credit[i] = 0.0 if ahead else 1 / (1 + level)
+        for r in range(runners):
+            votes[running[r]] = 0
