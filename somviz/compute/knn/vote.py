@@ -51,24 +51,27 @@ def vote(X: NDArray, owners: Ints, classes: Ints, scored: Ints, *, k: int, progr
     ballots, ballot_of = _collect_ballots(points, owners, classes, class_count)
     outcome = Outcome(*np.zeros((2, len(ballots.counts))))
 
-    def settle(queries: Ints, count: int) -> None:
-        """Vote among the `count` nearest points, and look further wherever a tie runs past the last of them."""
-        count = min(count, len(points.places))
-        for part in chunks(len(queries), max(1, MOST_NEIGHBOURS // count)):
-            asked = queries[part]
-            distances, neighbours = search.nearest(asked, count)
-            weights = _weigh(asked, distances, neighbours, points.copies, points.blur(asked), k)
-            whole = (weights[:, -1] == 0) | (count == len(points.places))
-            _tally(asked[whole], neighbours[whole], weights[whole], ballots, class_count, k, outcome)
-            if not whole.all():
-                settle(asked[~whole], 4 * count)
+    def settle(queries: Ints, count: int) -> Ints:
+        """Vote among the `count` nearest points. Gives back the queries for which a tie runs past the last of them."""
+        distances, neighbours = search.nearest(queries, count)
+        weights = _weigh(queries, distances, neighbours, points.copies, points.blur(queries), k)
+        whole = (weights[:, -1] == 0) | (count == len(points.places))
+        _tally(queries[whole], neighbours[whole], weights[whole], ballots, class_count, k, outcome)
+        return queries[~whole]
+
+    def settle_all(queries: Ints) -> None:
+        count = k + 2  # the point itself, k others, and one more to show that there is no tie
+        while len(queries):
+            count = min(count, len(points.places))
+            parts = chunks(len(queries), max(1, MOST_NEIGHBOURS // count))
+            queries = np.concatenate([settle(queries[part], count) for part in parts])
+            count *= 8
 
     wanted = np.zeros(len(points.places), bool)
     wanted[points.of_row[owners[scored]]] = True
-    queries = search.order[wanted[search.order]]
-    enough = k + 2  # the point itself, k others, and one more to show that there is no tie
+    asked = search.order[wanted[search.order]]
     with all_cores() as cores:
-        cores.map(lambda piece: settle(queries[piece], enough), chunks(len(queries), search.batch), progress)
+        cores.map(settle_all, [asked[part] for part in chunks(len(asked), search.batch)], progress)
     progress(1)
     return Outcome(outcome.share[ballot_of[scored]], outcome.credit[ballot_of[scored]])
 
