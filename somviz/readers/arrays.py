@@ -1,0 +1,72 @@
+"""Arrays and data frames in, a collection out."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from somviz.model import Collection, InputError
+from somviz.readers.assembly import assemble
+from somviz.readers.draft import Draft
+from somviz.readers.form import Form
+from somviz.readers.frames import typed_table
+from somviz.readers.matrices import matrix_table
+from somviz.readers.sources import ColumnNames
+from somviz.readers.table import Entry, Table
+
+
+def read_arrays(descriptors: Mapping[str, Any], labels: Any = None) -> Collection:
+    """Each descriptor is an array, a sparse matrix or a data frame, with a row per object.
+
+    `labels` is a sequence, a series or a data frame, or several of those by name. An item may list several classes.
+    An index other than 0, 1, 2, ... holds the ids, and rows are then matched as pandas would match them.
+    """
+    if not isinstance(labels, Mapping):
+        name = labels.name if isinstance(labels, pd.Series) and labels.name is not None else "labels"
+        labels = {} if labels is None else {name: labels}
+    given = [(name, values, "descriptor") for name, values in descriptors.items()]
+    given += [(name, values, "labels") for name, values in labels.items()]
+    indices = [values.index for _, values, _ in given if isinstance(values, pd.DataFrame | pd.Series)]
+    numbered = any(index.dtype.kind in "iu" and not _is_default(index) for index in indices)
+    drafts = []
+    for name, values, use in given:
+        load = partial(_table, values, str(name), use, numbered)
+        drafts.append(Draft(Entry(str(name), str(name), str(name), load), use=use))
+    reading = assemble(drafts, ColumnNames(), {})
+    if reading.collection is None:
+        raise InputError(reading.problem)
+    return reading.collection
+
+
+def _table(values: Any, name: str, use: str, numbered: bool, form: Form) -> Table:
+    if isinstance(values, pd.Series):
+        values = values.to_frame(name)
+    if not isinstance(values, pd.DataFrame):
+        if use == "descriptor" or hasattr(values, "toarray") or getattr(values, "ndim", 1) > 1:
+            return matrix_table(values if hasattr(values, "toarray") else _array(values), form, may_turn=False)
+        values, numbered = pd.DataFrame({name: pd.Series(list(values), dtype=object)}), False
+    if use == "labels" and values.shape[1] == 1:
+        values = values.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
+    columns = [(str(title), cells) for title, cells in values.items()]
+    index = None
+    if numbered or not _is_default(values.index):
+        index = str(values.index.name or ("index" if values.index.dtype.kind in "iu" else "id"))
+        columns.insert(0, (index, values.index.map(str) if values.index.nlevels > 1 else values.index))
+    table = typed_table(columns, form, index)
+    if use == "labels" and values.shape[1] == 1:
+        table.columns[-1].role = table.columns[-1].role or "label"
+    return table
+
+
+def _array(values: Any) -> np.ndarray:
+    try:
+        array = values.astype(float).filled(np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
+        return array.astype(float) if array.dtype == object else array
+    except (TypeError, ValueError) as error:
+        raise InputError("It is not a table of numbers. Give a row of the same length for each object.") from error
+
+
+def _is_default(index: pd.Index) -> bool:
+    return index.name is None and index.equals(pd.RangeIndex(len(index)))

@@ -1,0 +1,196 @@
+"""Finds the tables in a file: tells its format, and unpacks it if need be."""
+
+import gzip
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO, Any, NamedTuple
+
+from somviz.model import InputError
+from somviz.readers import limits
+from somviz.readers.draft import explain
+from somviz.readers.form import Form
+from somviz.readers.sources import Source
+from somviz.readers.table import Entry, Table
+from somviz.readers.wording import counted
+
+_SIGNATURES = {
+    b"PK\x03\x04": "zip",
+    b"\x1f\x8b": "gz",
+    b"\x93NUMPY": "npy",
+    b"PAR1": "parquet",
+    b"MATLAB 5.0": "mat",
+    b"MATLAB 7.3": "mat",
+    b"\x89HDF": "h5",
+    b"\xd0\xcf\x11\xe0": "xls",
+}
+_TABLE_READERS = {"npy": "matrices.read_npy", "parquet": "frames.read_parquet", "arff": "arff.read_arff"}
+_BUNDLE_READERS = {"xlsx": "workbook.sheets", "xlsm": "workbook.sheets", "mat": "matlab.variables"}
+_NOT_READ = re.compile(r"xls|xlsb|ods|h5|hdf5|h5ad|pkl|pickle|pt|pth|rds|rdata|jsonl?|tar|tgz|7z|rar|bz2|xz|feather")
+_NOT_DATA = re.compile(
+    r"(readme|licen[cs]e|copying|citation|changelog)\b.*|thumbs\.db|desktop\.ini"
+    r"|.*\.(md|pdf|docx?|html?|names|info|py|ipynb|m|r|sh|ya?ml|json|png|jpe?g|gif|bmp|tiff?|webp)",
+    re.IGNORECASE,
+)
+
+
+class _File(NamedTuple):
+    path: Path
+    name: str
+    key: str
+    title: str
+    depth: int = 0
+
+    @property
+    def stem(self) -> str:
+        return re.sub(r"(?<=.)\.[A-Za-z]\w{0,7}$", "", self.name)
+
+    def entry(self, load: Callable[[Form], Table], unused: str = "") -> Entry:
+        return Entry(self.key, self.title, self.stem, load, unused=unused)
+
+    def inner(self, name: str) -> tuple[str, str]:
+        return f"{self.key}/{name}".lstrip("/"), f"{self.title} › {name}"
+
+
+@dataclass
+class Finder:
+    source: Source
+    cleanup: ExitStack
+    class_lists: dict[str, list[str]] = field(default_factory=dict)
+    unpacked: int = 0
+    members: int = 0
+    folder: Path | None = None
+
+    def entries(self) -> list[Entry]:
+        name = PurePosixPath(self.source.name.replace("\\", "/")).name or "table"
+        return self._find(_File(self.source.path, name, "", self.source.name))
+
+    def _find(self, file: _File) -> list[Entry]:
+        """A file that cannot be opened gives one entry, which fails with the cause when it is loaded."""
+        try:
+            return list(self._open(file))
+        except Exception as error:  # noqa: BLE001  (each format's library fails in its own way)
+            return [file.entry(partial(_refuse, explain(error)))]
+
+    def _open(self, file: _File) -> Iterator[Entry]:
+        kind = _format_of(file)
+        if kind in ("gz", "zip", "npz"):
+            limits.check_count(file.depth + 1, limits.NESTING, "archives inside each other", "Unpack it first.")
+        if kind == "gz":
+            with gzip.open(file.path) as packed:
+                path = self._unpack(packed)
+            name = re.sub(r"(?i)\.gz$", "", file.name)
+            yield from self._find(file._replace(path=path, name=name, depth=file.depth + 1))
+        elif kind in ("zip", "npz"):
+            yield from self._open_zip(file, bundled=kind == "npz")
+        elif kind == "xml":
+            self.class_lists[file.title] = names = _reader("arff.read_label_list")(file.path)
+            yield file.entry(
+                partial(_refuse, _LABEL_LIST), f"it only names {len(names):,} label columns of another file"
+            )
+        elif kind in _BUNDLE_READERS:
+            self._check_size(file, kind)
+            yield from _bundled(file, _reader(_BUNDLE_READERS[kind])(file.path, self.cleanup))
+        elif _NOT_READ.fullmatch(kind):
+            raise InputError(
+                f"The {kind} format is not read. Save it as CSV, xlsx, .npy, Parquet or .mat, or zip those."
+            )
+        else:
+            yield file.entry(partial(_reader(_TABLE_READERS.get(kind, "delimited.read_delimited")), file.path))
+
+    def _open_zip(self, file: _File, *, bundled: bool) -> Iterator[Entry]:
+        self._check_size(file, "zip")
+        with zipfile.ZipFile(file.path) as archive:
+            members = [m for m in archive.infolist() if not m.is_dir() and not _is_hidden(m.filename)]
+            if bundled and {"format.npy", "shape.npy", "data.npy"} <= {member.filename for member in members}:
+                yield file.entry(partial(_reader("matrices.read_sparse_npz"), file.path))
+                return
+            wanted = [m for m in members if bundled or not _NOT_DATA.fullmatch(_last_part(m.filename))]
+            if not wanted:
+                raise InputError("The archive holds no tables. Check that the right files were packed.")
+            limits.check_tables(self.members + len(wanted))
+            for member in wanted:
+                if member.flag_bits & 1:
+                    raise InputError("The archive has a password. Pack it again without one.")
+                with archive.open(member) as packed:
+                    path = self._unpack(packed)
+                name = member.filename.removesuffix(".npy") if bundled else member.filename
+                inner = _File(path, _last_part(member.filename), *file.inner(name), file.depth + 1)
+                for entry in self._find(inner):
+                    yield replace(entry, bundle=f"{file.key}/{file.stem}") if bundled else entry
+            if others := len(members) - len(wanted):
+                rest = _File(file.path, "other files", *file.inner(counted(others, "other file")))
+                yield rest.entry(
+                    partial(_refuse, "These are not tables."), "documents, code and pictures are not tables"
+                )
+
+    def _check_size(self, file: _File, kind: str) -> None:
+        """Refuses by the sizes that an archive declares, before anything is unpacked. zipfile holds it to them."""
+        if kind != "mat":
+            with zipfile.ZipFile(file.path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+            limits.check_unpacked_size(self.unpacked + size, self.source.path.stat().st_size)
+
+    def _unpack(self, packed: IO[bytes] | gzip.GzipFile) -> Path:
+        """Into a numbered file: a name in an archive never chooses a path."""
+        self.folder = self.folder or Path(self.cleanup.enter_context(TemporaryDirectory(prefix="somviz-")))
+        self.members += 1
+        path, size = self.folder / str(self.members), self.source.path.stat().st_size
+        with path.open("wb") as unpacked:
+            while chunk := packed.read(2**20):
+                self.unpacked += len(chunk)
+                limits.check_unpacked_size(self.unpacked, size)
+                unpacked.write(chunk)
+        return path
+
+
+_LABEL_LIST = "It names the label columns of an ARFF file, and is no table itself."
+
+
+def _format_of(file: _File) -> str:
+    if file.path.is_dir():
+        raise InputError("It is a folder. Give the files in it, or a zip of them.")
+    size = file.path.stat().st_size
+    if not file.depth:
+        limits.check_file_size("It", size)
+    if not size:
+        raise InputError("It is empty. Check that it was saved in full.")
+    with file.path.open("rb") as opened:
+        start = opened.read(16)
+    extension = PurePosixPath(file.name).suffix.lower().lstrip(".")
+    signed = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), extension)
+    return extension if signed == "zip" and extension in ("xlsx", "xlsm", "npz", "ods", "xlsb", "pt") else signed
+
+
+def _reader(name: str) -> Any:
+    """A format's module is imported only when that format is met."""
+    module, function = name.split(".")
+    return getattr(import_module(f"somviz.readers.{module}"), function)
+
+
+def _bundled(file: _File, entries: list[Entry]) -> Iterator[Entry]:
+    limits.check_tables(len(entries))
+    if all(entry.unused for entry in entries):
+        raise InputError("It holds no table of values. Check that it was saved in full.")
+    for entry in entries:
+        key, title = file.inner(entry.key)
+        name = file.stem if sum(not other.unused for other in entries) == 1 else entry.name
+        yield replace(entry, key=key, title=title, name=name, bundle=f"{file.key}/{file.stem}")
+
+
+def _refuse(cause: str, _: Form) -> Table:
+    raise InputError(cause)
+
+
+def _last_part(name: str) -> str:
+    return re.split(r"[/\\]", name)[-1]
+
+
+def _is_hidden(name: str) -> bool:
+    return "__MACOSX" in name or _last_part(name).startswith((".", "~$"))

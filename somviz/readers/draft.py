@@ -1,0 +1,134 @@
+"""One table on its way from a file into the collection, and the report on it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from somviz.model import Descriptor, InputError
+from somviz.readers import limits
+from somviz.readers.alignment import Part, set_ids
+from somviz.readers.form import PREVIEW_COLUMNS, PREVIEW_ROWS, Form
+from somviz.readers.labels import read_labels
+from somviz.readers.matrices import ORIENTATIONS
+from somviz.readers.roles import USES, Context, Roles, assign_roles
+from somviz.readers.sources import Answer, PreviewColumn, TableReport
+from somviz.readers.splitting import split_features
+from somviz.readers.table import Column, Entry, Table
+from somviz.readers.wording import counted, quoted
+
+_GUESS_ORDER = ("use", "labels", "id", "ignored", "list", "split", "starts", "header", "separator", "decimal")
+
+
+@dataclass(eq=False)
+class Draft:
+    entry: Entry
+    source: int = 0
+    corrections: Mapping[str, Answer] = field(default_factory=dict)
+    use: str | None = None
+    """What the caller gave it as."""
+    form: Form = field(default_factory=Form)
+    table: Table | None = None
+    roles: Roles | None = None
+    part: Part | None = None
+    problem: str | None = None
+
+    def load(self, inferred: Mapping[str, str] | None = None) -> None:
+        self.form, self.table = Form(self.corrections, inferred or {}), None
+        if self.leave_out(self.entry.unused):
+            return
+        with self._reporting():
+            table = self.entry.load(self.form)
+            self.table = table if "orientation" in self.form.guesses or table.matrix else _oriented(table, self.form)
+
+    def leave_out(self, reason: str) -> bool:
+        """Drops the table if there is a reason to and the user has not asked for it, or if the user says so."""
+        if self.form.ask("use", "Use as", "none" if reason else self.use or "descriptor", USES) != "none":
+            return False
+        self.form.notes = ["Left out." if "use" in self.form.corrected else f"Left out, because {reason}."]
+        self.form.guesses, self.form.warnings = {"use": self.form.guesses["use"]}, []
+        self.table = self.roles = self.part = self.problem = None
+        return True
+
+    def interpret(self, context: Context) -> None:
+        table, name = self.table, self.entry.name
+        assert table
+        with self._reporting():
+            self.roles = roles = assign_roles(table, context, self.form)
+            self.form.preview = _preview(table, roles)
+            part = Part(self.entry.title, table, labels=read_labels(roles.labels, name, self.form))
+            if roles.use == "descriptor" and not roles.features:
+                raise InputError("No column of numbers is left as a feature. Check the separator and the roles.")
+            for title, columns in split_features(roles.features, name, self.form) if roles.features else ():
+                part.descriptors.append(Descriptor(title, table.features(columns), tuple(c.name for c in columns)))
+            if roles.id:
+                set_ids(part, roles.id, chosen="id" in self.form.corrected or context.names.id is not None)
+            self.part = part
+
+    def notes(self) -> list[str]:
+        written = [f"Read as {', '.join(self.form.traits)}."] if self.form.traits and self.table else []
+        return [f"{self.entry.title}: {note}" for note in (*written, *self.form.notes)]
+
+    def report(self) -> TableReport:
+        sizes = [counted(self.table.rows, "row")] if self.table else []
+        if roles := self.roles:
+            kind, columns = ("feature", roles.features) if roles.features else ("label", roles.labels)
+            sizes.append(counted(len(columns), f"{kind} column") if columns else "ids only")
+        summary = ", ".join([*sizes, *self.form.traits]) if self.table or self.problem else self.form.notes[0]
+        ranks = {key: rank for rank, key in enumerate(_GUESS_ORDER)}
+        guesses = sorted(self.form.guesses.values(), key=lambda guess: ranks.get(guess.key.split(":")[0], len(ranks)))
+        entry, form = self.entry, self.form
+        return TableReport(
+            self.source, entry.key, entry.title, summary, form.preview, guesses, form.warnings, self.problem
+        )
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # noqa: BLE001  (each format's library fails in its own way)
+            self.problem = f"{self.entry.title}: {explain(error)}"
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "It does not fit in this computer's memory. Keep fewer objects or columns."
+    if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
+        return f"It cannot be opened: {error.strerror}. Check the name and the permissions."
+    return f"It is damaged, or not in the format that its name says: {quoted(str(error))}. Save or copy it again."
+
+
+def _oriented(table: Table, form: Form) -> Table:
+    """Turns the table if its objects are columns: the header then gives the ids, and a first column the names."""
+    names = table.columns[0] if table.columns[0].block is None else None
+    columns = table.columns[1:] if names else table.columns
+    if len(columns) < 2 or table.rows > limits.COLUMNS or any(column.block is None for column in columns):
+        return table
+    answer = form.ask("orientation", "Orientation", "rows", ORIENTATIONS)
+    if answer == "rows":
+        if table.rows == 1:
+            table.alternatives[len(columns)] = {"orientation": "columns"}
+        return table
+    values = table.features(columns).T
+    headers = names.cells.to_pylist() if names else [None] * table.rows
+    turned = [Column(header, values, position) for position, header in enumerate(headers)]
+    if columns[0].header is not None:
+        turned.insert(0, Column("id", text=pa.array([column.header for column in columns]), role="id"))
+    form.notes.append(f"Each column was read as an object, which gives {len(columns):,} objects.")
+    return Table(turned, len(columns))
+
+
+def _preview(table: Table, roles: Roles) -> list[PreviewColumn]:
+    kinds = dict.fromkeys(roles.features, "feature") | dict.fromkeys(roles.labels, "label")
+    kinds |= {roles.id: "id"} if roles.id else {}
+    # Hundreds of 0/1 label columns must leave room for some features.
+    wanted = [*([roles.id] if roles.id else []), *roles.labels[: PREVIEW_COLUMNS - 4], *table.columns[:PREVIEW_COLUMNS]]
+    shown = set(list(dict.fromkeys(wanted))[:PREVIEW_COLUMNS])
+    return [
+        PreviewColumn(column.name, kinds.get(column, "ignored"), column.first_cells(PREVIEW_ROWS))
+        for column in table.columns
+        if column in shown
+    ]

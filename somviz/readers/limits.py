@@ -1,0 +1,63 @@
+"""The largest input that is read. Anything larger is refused before it fills the memory or the disk."""
+
+from somviz.model import InputError
+
+UPLOAD_BYTES = 4 * 10**9
+UNPACKED_BYTES = 8 * 10**9
+SWELLING = 500
+"""How many times its own size a packed file may unpack to, once past `SWELLING_FREE_BYTES`."""
+SWELLING_FREE_BYTES = 200 * 10**6
+TABLES = 1_000
+NESTING = 3
+ROWS = 10_000_000
+COLUMNS = 200_000
+CELLS = 1_100_000_000
+"""Values in all the tables of a collection."""
+SPARSE_CELLS = 250_000_000
+WORKBOOK_CELLS = 50_000_000
+LINE_LENGTH = 20_000_000
+CLASSES = 50_000
+
+
+def check_file_size(name: str, size: int) -> None:
+    if size > UPLOAD_BYTES:
+        raise InputError(
+            f"{name} is larger than the limit of {_bytes(UPLOAD_BYTES)} a file. "
+            "Keep fewer objects, or save it as .npy or Parquet, which take less room than text."
+        )
+
+
+def check_unpacked_size(size: int, packed: int) -> None:
+    allowed = min(UNPACKED_BYTES, max(SWELLING_FREE_BYTES, SWELLING * packed))
+    if size > allowed:
+        raise InputError(
+            f"It unpacks to more than {_bytes(allowed)}, the limit for a packed file of its size. "
+            "Unpack it yourself, and give only the files that you need."
+        )
+
+
+def check_count(count: int, limit: int, things: str, remedy: str) -> None:
+    if count > limit:
+        raise InputError(f"It has more than the limit of {limit:,} {things}. {remedy}")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    check_count(rows, ROWS, "rows", "Keep a sample of the objects.")
+    check_count(columns, COLUMNS, "columns", "Keep fewer columns.")
+    check_cells(rows * columns)
+
+
+def check_cells(cells: int) -> None:
+    check_count(cells, CELLS, "values for a collection", "Keep fewer objects or columns.")
+
+
+def check_sparse_cells(cells: int) -> None:
+    check_count(cells, SPARSE_CELLS, "values for sparse data, zeros included", "Keep fewer objects or columns.")
+
+
+def check_tables(count: int) -> None:
+    check_count(count, TABLES, "tables in a file", "Keep only the descriptors and the labels in it.")
+
+
+def _bytes(size: int) -> str:
+    return f"{size / 10**9:.3g} GB" if size >= 10**9 else f"{size / 10**6:.3g} MB"

@@ -1,0 +1,151 @@
+"""The table that every format is read into, before its columns have roles."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from somviz.model import InputError
+from somviz.readers.cells import to_numbers
+from somviz.readers.form import Form
+from somviz.readers.wording import made_unique, quoted
+
+
+@dataclass(eq=False)
+class Column:
+    """Numbers, text, or both where the spelling may matter. The numbers are a column of a shared block."""
+
+    header: str | None
+    block: NDArray | None = None
+    position: int = 0
+    text: pa.Array | None = None
+    decimal: str = "."
+    stray: tuple[int, str] | None = None
+    """The row and text of the first cell of the block's column that was no number."""
+    role: str | None = None
+    """`id`, `label` or `list` (of labels), where the format itself says so."""
+    group: str = ""
+    """The list column that this one was an item of."""
+    name: str = ""
+
+    @cached_property
+    def parsed(self) -> tuple[NDArray, tuple[int, str] | None]:
+        """The values, and the first cell that is no number."""
+        if self.block is not None:
+            return self.block[:, self.position], self.stray
+        values, strays = to_numbers(self.cells, self.decimal)
+        row = int(strays.argmax())
+        return values, (row, self.cells[row].as_py()) if strays[row] else None
+
+    @property
+    def values(self) -> NDArray:
+        return self.parsed[0]
+
+    @property
+    def numeric(self) -> bool:
+        return self.block is not None or self.parsed[1] is None
+
+    @cached_property
+    def whole(self) -> bool:
+        present = self.values[~np.isnan(self.values)]
+        return self.parsed[1] is None and len(present) > 0 and bool((present == np.round(present * 1.0)).all())
+
+    @cached_property
+    def binary(self) -> bool:
+        return self.whole and not ((self.values < 0) | (self.values > 1)).any()
+
+    @cached_property
+    def cells(self) -> pa.Array:
+        return self.text if self.text is not None else spelled(self.values)
+
+    @cached_property
+    def distinct(self) -> int:
+        return int(pc.count_distinct(self.cells).as_py())
+
+    def first_cells(self, count: int) -> list[str]:
+        return (self.text[:count] if self.text is not None else spelled(self.values[:count])).to_pylist()
+
+
+@dataclass(eq=False)
+class Table:
+    columns: list[Column]
+    rows: int
+    lines: NDArray[np.int64] | None = None
+    """Each row's number in the file."""
+    matrix: bool = False
+    """It was a bare array, in which every column is a feature."""
+    alternatives: dict[int, dict[str, str]] = field(default_factory=dict)
+    """Other numbers of rows that it could have, with the answers that would give them."""
+    blanks: tuple[int, ...] = ()
+    """The rows before which a blank one was skipped."""
+
+    def __post_init__(self) -> None:
+        if not self.rows or not self.columns:
+            raise InputError("It has no rows of values. Check that it was saved in full.")
+        for column, name in zip(self.columns, column_names([c.header for c in self.columns]), strict=True):
+            column.name = name
+
+    def line(self, row: int) -> int:
+        return int(row + 1 if self.lines is None else self.lines[row])
+
+    def place(self, row: int, column: Column) -> str:
+        return f"Row {self.line(row):,}, " + (f"column {quoted(column.name)}" if column.header else column.name)
+
+    def features(self, columns: Sequence[Column]) -> NDArray[np.floating]:
+        """These columns as a matrix, with no copy if they make up one block."""
+        if strays := [(stray, column) for column in columns if (stray := column.parsed[1])]:
+            (row, text), column = min(strays, key=lambda found: found[0][0])
+            raise InputError(
+                f"{self.place(row, column)}: {quoted(text)} is not a number. Write it plainly, like "
+                f"-1234{column.decimal}5, or leave the cell empty. If the column is not a feature, mark it as labels."
+            )
+        pieces = [_gather(list(run)) for _, run in groupby(columns, lambda column: id(column.block))]
+        kind = np.float32 if all(piece.dtype.kind == "f" and piece.itemsize == 4 for piece in pieces) else np.float64
+        values = np.require(pieces[0] if len(pieces) == 1 else np.hstack(pieces, dtype=kind), kind, "CWE")
+        if np.isinf(np.fmax.reduce(values, axis=None)) or np.isinf(np.fmin.reduce(values, axis=None)):
+            row, index = divmod(int(np.isinf(values).argmax()), len(columns))
+            raise InputError(f"{self.place(row, columns[index])}: the value is infinite. Correct it or leave it empty.")
+        return values
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A table that has been found but not yet read."""
+
+    key: str
+    title: str
+    name: str
+    load: Callable[[Form], Table]
+    bundle: str = ""
+    """Name of the workbook or file of variables that it shares with others."""
+    view: bool = False
+    """It is an item of a cell array, whose items describe the same objects."""
+    unused: str = ""
+    """Why it is left out unless the user asks for it."""
+
+
+def column_names(headers: Sequence[str | None]) -> list[str]:
+    return made_unique(header or f"column {number}" for number, header in enumerate(headers, 1))
+
+
+def spelled(values: NDArray) -> pa.Array:
+    """Numbers as text: whole ones with no point, missing ones empty."""
+    if values.dtype.kind != "f":
+        return pa.array(values.astype(values.dtype.newbyteorder("="))).cast(pa.string())
+    floats = values.astype(np.float32 if values.itemsize == 4 else np.float64)
+    whole = (floats == np.round(floats)) & (np.abs(floats) < 2.0**63)
+    integers = pa.array(np.where(whole, floats, 0).astype(np.int64)).cast(pa.string())
+    return pc.if_else(whole, integers, pa.array(floats, from_pandas=True).cast(pa.string())).fill_null("")
+
+
+def _gather(run: list[Column]) -> NDArray:
+    block = run[0].block
+    if block is None:
+        return np.column_stack([column.values for column in run])
+    positions = [column.position for column in run]
+    return block if positions == list(range(block.shape[1])) else block.take(positions, axis=1)
