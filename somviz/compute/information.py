@@ -26,8 +26,8 @@ def relative_mutual_information(units_a: ArrayLike, units_b: ArrayLike) -> float
     return maps.relative(maps.entropies_of_b_within_a())
 
 
-def shared_information(units_a: ArrayLike, units_b: ArrayLike, *, seed: int = 0) -> SharedInformation:
-    """Relative mutual information beside its chance level, which is exact and so the same for every `seed`."""
+def shared_information(units_a: ArrayLike, units_b: ArrayLike) -> SharedInformation:
+    """Relative mutual information beside its chance level, which is exact."""
     maps = _MapPair(units_a, units_b)
     relative = maps.relative(maps.entropies_of_b_within_a())
     # After a shuffle, the objects on a unit of A are a random class on B.

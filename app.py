@@ -1,0 +1,12 @@
+"""`gunicorn app:server` hosts the dashboard, and `python app.py` is `somviz serve`."""
+
+import sys
+
+if __name__ == "__main__":
+    from somviz.cli import main
+
+    sys.exit(main(["serve", *sys.argv[1:]]))
+
+from somviz.web.app import create_server
+
+server = create_server()

@@ -1,0 +1,43 @@
+// The address holds the view: its query names the study, the page and the page's controls.
+(() => {
+  const query = () => Object.fromEntries(new URLSearchParams(location.search));
+  const publish = (...stores) => stores.forEach((store) => dash_clientside.set_props(store, { data: query() }));
+
+  function navigate(href) {
+    const before = query();
+    history.pushState(null, "", href === "?" ? location.pathname : href);
+    const after = query();
+    if (before.study !== after.study || before.page !== after.page) scrollTo(0, 0);
+    publish("address", "view");
+  }
+
+  addEventListener("popstate", () => publish("address", "view"));
+
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest('a[href^="?"]');
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    navigate(link.getAttribute("href"));
+  });
+
+  // On the way down, so that a refusal keeps the click from Dash.
+  document.addEventListener(
+    "click",
+    (event) => {
+      const question = event.target.closest("[data-confirm]")?.dataset.confirm;
+      if (question && !confirm(question)) event.stopPropagation();
+    },
+    true,
+  );
+
+  window.dash_clientside = window.dash_clientside ?? {};
+  dash_clientside.somviz = {
+    navigate,
+    go: (order) => (order ? navigate(order.href) : publish("address", "view")),
+    choose(value, id) {
+      history.pushState(null, "", `?${new URLSearchParams({ ...query(), [id.view]: value })}`);
+      publish("view");
+      return value;
+    },
+  };
+})();

@@ -1,0 +1,74 @@
+// Sends dropped or chosen files to the server one by one, as streams, with a progress bar.
+(() => {
+  const zone = () => document.querySelector("[data-drop]");
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+  function request(method, parameters, file, onProgress) {
+    return new Promise((resolve, reject) => {
+      const xhr = new XMLHttpRequest();
+      xhr.open(method, `upload?${new URLSearchParams(parameters)}`);
+      xhr.responseType = "json";
+      if (file) xhr.upload.onprogress = (event) => onProgress(event.loaded);
+      xhr.onload = () =>
+        xhr.status === 200
+          ? resolve(xhr.response)
+          : reject(xhr.response?.error ?? `${parameters.name}: the server answered ${xhr.status}. Reload the page.`);
+      xhr.onerror = () => reject(`${parameters.name}: it could not be sent. If it is a folder, zip it first.`);
+      xhr.send(file);
+    });
+  }
+
+  function titleOf(files) {
+    const stems = files.map((file) => file.name.replace(/(.)\.[^.]*$/, "$1"));
+    const first = stems.find((stem) => !/label|class/i.test(stem)) ?? stems[0];
+    return files.length > 1 ? `${first} and ${files.length - 1} more` : first;
+  }
+
+  async function upload(files, study) {
+    if (!files.length) return;
+    const text = element("span");
+    const bar = element("progress", { max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
+    const panel = element("div", { className: "uploading", role: "status" });
+    panel.append(text, bar);
+    document.body.append(panel);
+
+    const from = location.href;
+    let sent = 0;
+    for (const [index, file] of files.entries()) {
+      text.textContent = `Uploading ${file.name} (${index + 1} of ${files.length})`;
+      try {
+        await request("GET", { name: file.name, size: file.size });
+        const parameters = { name: file.name, study, title: titleOf(files) };
+        ({ study } = await request("POST", parameters, file, (loaded) => (bar.value = sent + loaded)));
+      } catch (message) {
+        const notice = { id: `upload-${Math.random()}`, action: "show", color: "red", autoClose: false, message };
+        dash_clientside.set_props("notices", { sendNotifications: [notice] });
+      }
+      sent += file.size;
+    }
+    panel.remove();
+    // Someone who went elsewhere meanwhile is not pulled back.
+    if (study && location.href === from) dash_clientside.somviz.navigate(`?${new URLSearchParams({ study, page: "data" })}`);
+  }
+
+  document.addEventListener("click", (event) => {
+    const study = event.target.closest("[data-drop]")?.dataset.drop;
+    if (study === undefined) return;
+    // A new input each time: an old one says nothing when the same file is chosen again.
+    const input = element("input", { type: "file", multiple: true });
+    input.onchange = () => upload([...input.files], study);
+    input.click();
+  });
+
+  // The whole page takes a drop, so that a near miss does not make the browser open the file.
+  document.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    zone()?.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => zone()?.classList.remove("over"));
+  document.addEventListener("drop", (event) => {
+    event.preventDefault();
+    zone()?.classList.remove("over");
+    if (zone()) upload([...event.dataTransfer.files], zone().dataset.drop);
+  });
+})();

@@ -1,0 +1,55 @@
+"""A class on a map: small pictures for grids, and a figure to inspect."""
+
+import base64
+import io
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+from PIL import Image
+from plotly.colors import get_colorscale, sample_colorscale
+from plotly.subplots import make_subplots
+
+from somviz.figures.style import FIELD_SCALE, styled
+from somviz.study.results import ClassMap
+
+_PALETTE = np.rint(255 * np.array(sample_colorscale(get_colorscale(FIELD_SCALE), 256, colortype="tuple")))
+_BINS = 40
+
+
+def field_picture(field: NDArray[np.floating]) -> str:
+    """A PNG data address with a pixel per unit, brightest at the field's own peak."""
+    # Rounded up, so that no unit with a hit looks like an empty one.
+    image = Image.fromarray(np.ceil(255 * (field / (field.max() or 1))).astype(np.uint8))
+    image.putpalette(_PALETTE.astype(np.uint8).tobytes())
+    png = io.BytesIO()
+    image.save(png, "png", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+
+
+def class_figure(view: ClassMap) -> go.Figure:
+    """The hits, the convolved hits and the histogram of both, in objects per unit."""
+    fields = {"Hits": view.hits * view.count, f"Convolved, radius {view.radius}": view.smoothed * view.count}
+    figure = make_subplots(cols=3, horizontal_spacing=0.07, subplot_titles=[*fields, "Surface values"])
+    edges = np.linspace(0, view.hits.max() * view.count or 1, _BINS + 1)
+    for column, ((name, field), colour) in enumerate(zip(fields.items(), ("#8c96ab", "#d6456c"), strict=True), 1):
+        bar = {"x": figure.get_subplot(1, column).xaxis.domain[1], "thickness": 8, "outlinewidth": 0, "xpad": 4}
+        hover = "row %{y}, column %{x}<br>objects: %{z:.3~r}<extra></extra>"
+        heatmap = go.Heatmap(
+            z=field.astype(np.float32), zmin=0, colorscale=FIELD_SCALE, colorbar=bar, hovertemplate=hover
+        )
+        figure.add_trace(heatmap, 1, column)
+        lattice = {"constrain": "domain", "showgrid": False, "tickformat": "d", "dtick": max(1, len(field) // 4)}
+        figure.update_xaxes(lattice, constraintoward="right", row=1, col=column)
+        figure.update_yaxes(lattice, autorange="reversed", scaleanchor=("x", "x2")[column - 1], row=1, col=column)
+        histogram = go.Bar(
+            x=(edges[:-1] + edges[1:]) / 2,
+            y=np.histogram(field.clip(max=edges[-1]), edges)[0],
+            name=name.split(",")[0],
+            marker={"color": colour, "line": {"width": 0}},
+            hovertemplate="%{y:,} units near %{x:.2~r}",
+        )
+        figure.add_trace(histogram, 1, 3)
+    figure.update_xaxes(title="objects per unit", showgrid=False, row=1, col=3)
+    figure.update_yaxes(title="units", type="log", dtick=1, side="right", row=1, col=3)
+    return styled(figure, 380, bargap=0.05, legend={"x": 1, "y": 1, "xanchor": "right"})

@@ -1,0 +1,67 @@
+"""The mutual-information matrix, with one side in each triangle."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from somviz.figures.style import INK, plain, short, styled
+
+SATURATED = 0.9
+"""Above this chance level nearly every object has a unit to itself, and any two maps seem to agree."""
+UNDEFINED_BECAUSE = "one of the maps has all objects on one unit"
+_MOST_WITH_TEXT = 14
+
+
+def default_triangles(sides: Sequence[int]) -> tuple[int, int]:
+    """The two smallest maps, where chance is lowest."""
+    return sides[0], sides[:2][-1]
+
+
+def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lower: int, measure: str) -> go.Figure:
+    count = len(names)
+    values, greyed = np.full((2, count, count), np.nan)
+    text, hover = np.full((2, count, count), "", object)
+    for side, triangle in ((upper, 1), (lower, -1)):
+        for pair in table[table["side"] == side].itertuples():
+            cell = (names.index(pair.a), names.index(pair.b))[::triangle]
+            value = getattr(pair, measure)
+            if np.isnan(value) or pair.chance > SATURATED:
+                greyed[cell] = 1
+            else:
+                values[cell] = value
+            text[cell], hover[cell] = _wording(pair, value)
+
+    cells = {"xgap": 3, "ygap": 3, "hovertext": hover, "hoverinfo": "text", "hoverongaps": False, "zmin": 0, "zmax": 1}
+    grey = [[0, "rgba(128, 138, 160, 0.22)"], [1, "rgba(128, 138, 160, 0.22)"]]
+    blue = [[0, "rgba(59, 130, 246, 0.04)"], [1, "rgba(59, 130, 246, 0.85)"]]
+    bar = {"thickness": 8, "outlinewidth": 0, "len": 0.6, "title": {"text": measure, "side": "right"}}
+    figure = go.Figure(
+        [
+            go.Heatmap(z=greyed, colorscale=grey, showscale=False, **cells),
+            go.Heatmap(z=values, colorscale=blue, colorbar=bar, **cells),
+        ]
+    )
+    if count <= _MOST_WITH_TEXT:
+        rows, columns = np.indices(text.shape).reshape(2, -1)
+        font = {"size": 13 if count <= 8 else 10, "color": INK}
+        figure.add_scatter(x=columns, y=rows, text=text.ravel(), mode="text", textfont=font, hoverinfo="skip")
+    axis = {"tickvals": list(range(count)), "ticktext": list(map(short, names)), "showgrid": False, "fixedrange": True}
+    figure.update_xaxes(axis, side="top", range=[-0.5, count - 0.5], title=f"upper triangle: {upper}×{upper} maps")
+    figure.update_yaxes(axis, range=[count - 0.5, -0.5], title=f"lower triangle: {lower}×{lower} maps")
+    return styled(figure, min(900, 110 + 72 * count), showlegend=False)
+
+
+def _wording(pair: Any, value: float) -> tuple[str, str]:
+    title = f"{plain(pair.a)} and {plain(pair.b)}, {pair.side}×{pair.side}<br>"
+    if np.isnan(pair.relative):
+        return "undefined", f"{title}Undefined: {UNDEFINED_BECAUSE}"
+    chance = f"<span style='font-size: 0.8em'>chance {pair.chance:.2f}</span>"
+    figures = f"relative {pair.relative:.3f}<br>chance {pair.chance:.3f}<br>"
+    if pair.chance > SATURATED:
+        figures += "Too few objects per unit to judge"
+    else:
+        figures += f"adjusted {pair.adjusted:.3f}"
+    return f"{'undefined' if np.isnan(value) else f'<b>{value:.2f}</b>'}<br>{chance}", title + figures

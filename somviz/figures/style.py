@@ -1,0 +1,46 @@
+"""The look that all figures share. It reads on a light or a dark page, and to colour-blind eyes."""
+
+import html
+from typing import Any
+
+from plotly.graph_objects import Figure
+
+INK = "#6b7385"
+GRID = "rgba(128, 138, 160, 0.18)"
+NEUTRAL = "rgba(128, 138, 160, 0.45)"
+FIELD_SCALE = "Magma"
+METHOD_COLOURS = {"pca": "#3b8fd9", "som": "#e0701a", "afn": "#12a37f"}
+METHOD_SYMBOLS = {"pca": "circle", "som": "square", "afn": "diamond"}
+CLASS_COLOURS = (
+    *("#0077bb", "#ee7733", "#009988", "#cc3311", "#33bbee", "#ee3377"),
+    *("#999933", "#7b61d9", "#e5b800", "#aa4499", "#4caf50", "#a0694b"),
+)
+CLASS_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
+_LABEL_LENGTH = 28
+
+
+def plain(text: str) -> str:
+    """Users' text, which Plotly would otherwise render as HTML or TeX."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def short(text: str) -> str:
+    """As `plain`, cut in the middle to fit an axis or a legend."""
+    half = _LABEL_LENGTH // 2
+    return plain(text if len(text) <= _LABEL_LENGTH else f"{text[:half]}…{text[1 - half :]}")
+
+
+def styled(figure: Figure, height: int, **layout: Any) -> Figure:
+    axes = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8, "font": {"size": 12}}}
+    template = {
+        "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": INK},
+        "paper_bgcolor": "rgba(0, 0, 0, 0)",
+        "plot_bgcolor": "rgba(0, 0, 0, 0)",
+        "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+        "hoverlabel": {"bgcolor": "#1d2230", "bordercolor": "#1d2230", "font": {"color": "#fff"}, "align": "left"},
+        "modebar": {"bgcolor": "rgba(0, 0, 0, 0)", "color": NEUTRAL, "activecolor": INK},
+        "xaxis": axes,
+        "yaxis": axes,
+    }
+    figure.update_annotations(font_size=13)
+    return figure.update_layout(template={"layout": template}, height=height, **layout)

@@ -1,0 +1,106 @@
+"""What every job is doing, kept apart from any browser tab or server process."""
+
+import secrets
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from diskcache import Cache
+from filelock import FileLock, Timeout
+
+from somviz.model import InputError
+
+State = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
+
+MOST_JOBS = 16
+START_SECONDS = 20
+"""How long a new job may take to show that it lives."""
+
+
+@dataclass(frozen=True)
+class Record:
+    job: str
+    study: str
+    admitted: float
+    state: State = "starting"
+    share: float = 0
+    detail: str = ""
+    """The step at hand, or the cause of a failure."""
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("starting", "queued", "running")
+
+
+class Records:
+    """One record per study, that of its latest job."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder = folder
+        self._cache = Cache(folder / "records", eviction_policy="none")
+
+    def admit(self, study: Path) -> Record:
+        with self._cache.transact():
+            if (latest := self.of_study(study)) and latest.active:
+                raise InputError("This study is already running.")
+            if sum(record.active for record in self._all()) >= MOST_JOBS:
+                raise InputError(f"{MOST_JOBS} studies are running or waiting. Try again when one has finished.")
+            self.forget(study)
+            record = Record(secrets.token_hex(8), str(study), time.time())
+            self.save(record)
+            self._cache.set(f"study/{study}", record.job)
+            return record
+
+    def save(self, record: Record) -> None:
+        self._cache.set(f"job/{record.job}", msgspec.json.encode(record))
+
+    def of_study(self, study: Path) -> Record | None:
+        return self.of_job(self._cache.get(f"study/{study}", ""))
+
+    def of_job(self, job: str) -> Record | None:
+        record = self._load(job)
+        if record and record.active and not self._lives(record):
+            record = self._load(job)  # it may have ended properly since the first look
+            if record and record.active:
+                return replace(record, state="interrupted")
+        return record
+
+    def cancel(self, study: Path) -> None:
+        if (record := self.of_study(study)) and record.active:
+            self._cache.set(f"cancel/{record.job}", True)
+
+    def is_cancelled(self, job: str) -> bool:
+        return f"cancel/{job}" in self._cache
+
+    def forget(self, study: Path) -> None:
+        if job := self._cache.pop(f"study/{study}"):
+            self._cache.delete(f"job/{job}")
+            self._cache.delete(f"cancel/{job}")
+            Path(self.life(job).lock_file).unlink(missing_ok=True)
+
+    def life(self, job: str) -> FileLock:
+        """Held by a job for as long as it lives. The system lets go of it however the job ends."""
+        return FileLock(self.folder / f"{job}.lock", thread_local=False)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def _load(self, job: str) -> Record | None:
+        stored = self._cache.get(f"job/{job}")
+        return msgspec.json.decode(stored, type=Record) if stored else None
+
+    def _all(self) -> list[Record]:
+        jobs = [key.removeprefix("job/") for key in self._cache if key.startswith("job/")]
+        return list(filter(None, map(self.of_job, jobs)))
+
+    def _lives(self, record: Record) -> bool:
+        if record.state == "starting":
+            return time.time() < record.admitted + START_SECONDS
+        try:
+            with self.life(record.job).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True

@@ -1,0 +1,48 @@
+"""A job's process. It warms up until its order arrives on standard input, and exits when that closes."""
+
+import json
+import os
+import sys
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+
+from somviz.jobs.job import Cancelled, Job
+from somviz.jobs.records import Records
+
+
+def main() -> None:
+    order: Future[Job] = Future()
+    threading.Thread(target=_listen, args=(order,), daemon=True).start()
+
+    def until_ordered(share: float) -> None:
+        if order.done():
+            raise Cancelled
+
+    from somviz.study.warmup import warm_up  # after the listener starts, since this import takes seconds
+
+    with suppress(Cancelled):
+        warm_up(until_ordered)
+    order.result().run()
+
+
+def _listen(order: Future[Job]) -> None:
+    try:
+        # Unbuffered: a thread blocked inside a buffered reader aborts the interpreter as it exits.
+        with os.fdopen(sys.stdin.fileno(), "rb", buffering=0) as server:
+            if line := server.readline():
+                sent = json.loads(line)
+                records = Records(Path(sent["records"]))
+                record = records.of_job(sent["job"])
+                if record and record.state == "starting":
+                    job = Job(records, record, sent["callback"])
+                    job.claim()
+                    order.set_result(job)
+                    server.read()
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

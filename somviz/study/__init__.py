@@ -1,0 +1,1 @@
+"""A study: its folder, its tasks and their results."""

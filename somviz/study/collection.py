@@ -1,0 +1,40 @@
+"""A collection, to and from a study's parts."""
+
+import numpy as np
+
+from somviz.model import Collection, Descriptor, Labelling
+from somviz.study.manifest import StoredCollection, StoredDescriptor, StoredLabelling
+from somviz.study.parts import Parts
+from somviz.study.survey import survey
+
+INPUT_KINDS = ("ids-", "descriptor-", "labelling-", "reading-")
+
+
+def store_collection(parts: Parts, collection: Collection) -> StoredCollection:
+    return StoredCollection(
+        objects=len(collection.ids),
+        ids_part=parts.add("ids", {"ids": collection.ids}),
+        descriptors=tuple(_store_descriptor(parts, descriptor) for descriptor in collection.descriptors),
+        labellings=tuple(_store_labelling(parts, labelling) for labelling in collection.labellings),
+        notes=collection.notes,
+    )
+
+
+def load_labelling(parts: Parts, stored: StoredLabelling) -> Labelling:
+    part = parts.load(stored.part)
+    return Labelling(stored.name, tuple(part["classes"]), part["starts"], part["members"], stored.overlapping)
+
+
+def _store_descriptor(parts: Parts, descriptor: Descriptor) -> StoredDescriptor:
+    found = survey(descriptor)
+    part = parts.add("descriptor", {"values": descriptor.values, "columns": np.array(descriptor.columns, object)})
+    return StoredDescriptor(
+        descriptor.name, part, len(descriptor.columns), found.varying_columns, found.default_scaling, found.warnings
+    )
+
+
+def _store_labelling(parts: Parts, labelling: Labelling) -> StoredLabelling:
+    arrays = {"classes": np.array(labelling.classes, object), "starts": labelling.starts, "members": labelling.members}
+    return StoredLabelling(
+        labelling.name, parts.add("labelling", arrays), len(labelling.classes), labelling.overlapping
+    )

@@ -1,0 +1,56 @@
+"""The changes that a user can make to a study, each a function for `Study.edit`."""
+
+from dataclasses import replace
+
+from somviz.model import InputError
+from somviz.readers.sources import Answer
+from somviz.study.manifest import Manifest, StoredFile
+
+NAME_LENGTH = 200
+
+
+def file_key(file: StoredFile) -> str:
+    """Names a file in a way that survives the removal of others."""
+    return f"{file.digest[:16]}/{file.name}"
+
+
+def rename_study(manifest: Manifest, name: str) -> Manifest:
+    return replace(manifest, name=_checked(name))
+
+
+def rename_descriptor(manifest: Manifest, descriptor: str, title: str) -> Manifest:
+    title = _checked(title)
+    if any(manifest.title(other) == title for other in manifest.descriptors if other.name != descriptor):
+        raise InputError(f"Another descriptor is called “{title}”. Choose a different name.")
+    renamed = manifest.renamed | {descriptor: title}
+    return replace(manifest, renamed={old: new for old, new in renamed.items() if old != new})
+
+
+def use_descriptor(manifest: Manifest, descriptor: str, used: bool) -> Manifest:
+    removed = set(manifest.removed) - {descriptor} if used else {*manifest.removed, descriptor}
+    return replace(manifest, removed=tuple(sorted(removed)))
+
+
+def remove_file(manifest: Manifest, key: str) -> Manifest:
+    return replace(manifest, files=tuple(file for file in manifest.files if file_key(file) != key), unread=True)
+
+
+def correct(manifest: Manifest, key: str, table: str, guess: str, answer: Answer) -> Manifest:
+    def corrected(file: StoredFile) -> StoredFile:
+        answers = file.corrections.get(table, {}) | {guess: answer}
+        return replace(file, corrections=file.corrections | {table: answers})
+
+    files = tuple(corrected(file) if file_key(file) == key else file for file in manifest.files)
+    return replace(manifest, files=files, unread=True)
+
+
+def forget_corrections(manifest: Manifest, key: str) -> Manifest:
+    files = tuple(replace(file, corrections={}) if file_key(file) == key else file for file in manifest.files)
+    return replace(manifest, files=files, unread=True)
+
+
+def _checked(name: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= NAME_LENGTH:
+        raise InputError(f"A name needs 1 to {NAME_LENGTH} characters.")
+    return name

@@ -1,0 +1,88 @@
+"""Collections to try the product on. They are computed, then handed to a study as files like anyone's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import scipy.linalg
+from numpy.typing import NDArray
+
+from somviz.model import Settings
+from somviz.study.folder import Study
+
+Images = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    blurb: str
+    make: Callable[[], dict[str, pd.DataFrame]]
+    settings: Settings = field(default_factory=Settings)
+
+    def fill(self, study: Study) -> None:
+        for name, table in self.make().items():
+            study.upload(f"{name}.csv", [table.to_csv(index=False, float_format="%.6g").encode()])
+        study.edit(lambda manifest: replace(manifest, settings=self.settings))
+        study.read()
+
+
+def digits() -> dict[str, pd.DataFrame]:
+    """scikit-learn's 1,797 digits (Alpaydin and Kaynak, UCI), described five ways."""
+    from sklearn.datasets import load_digits  # slow to import, and needed by nothing else here
+
+    data = load_digits()
+    images = data.images
+    descriptors = {
+        "pixels": images,
+        "profiles": np.hstack([images.sum(axis=1), images.sum(axis=2)]),
+        "spectrum": np.abs(np.fft.rfft2(images)),
+        "edges": _edge_directions(images),
+        "moments": _central_moments(images),
+    }
+    tables = {name: _table(values.reshape(len(images), -1)) for name, values in descriptors.items()}
+    return tables | {"digit": pd.DataFrame({"label": data.target})}
+
+
+def simplex(seed: int = 0) -> dict[str, pd.DataFrame]:
+    """11 Gaussians of 100 points, on the corners of a simplex with unit edges in 10 dimensions."""
+    corners = scipy.linalg.helmert(11).T / np.sqrt(2)
+    corner = np.repeat(np.arange(11), 100)
+    points = corners[corner] + np.random.default_rng(seed).normal(scale=0.25, size=(len(corner), 10))
+    return {"simplex": _table(points).assign(label=[f"corner {index + 1}" for index in corner])}
+
+
+def _table(values: NDArray[np.float64]) -> pd.DataFrame:
+    return pd.DataFrame(values, columns=[f"x{index + 1}" for index in range(values.shape[1])])
+
+
+def _edge_directions(images: Images, directions: int = 8) -> NDArray[np.float64]:
+    """The gradient's strength in each direction, summed over each quarter of the picture."""
+    down, across = np.gradient(images, axis=(1, 2))
+    direction = np.rint(np.arctan2(down, across) / (2 * np.pi) * directions) % directions
+    strength = np.hypot(down, across)[..., None] * (direction[..., None] == np.arange(directions))
+    return strength.reshape(len(images), 2, 4, 2, 4, directions).sum(axis=(2, 4))
+
+
+def _central_moments(images: Images) -> NDArray[np.float64]:
+    """Of orders 2 and 3: the spread and the skew of the ink about its centre."""
+    ink = images / images.sum(axis=(1, 2), keepdims=True)
+    y, x = (axis - (ink * axis).sum(axis=(1, 2), keepdims=True) for axis in np.indices(images.shape[1:]))
+    powers = [(p, order - p) for order in (2, 3) for p in range(order + 1)]
+    return np.column_stack([(ink * y**p * x**q).sum(axis=(1, 2)) for p, q in powers])
+
+
+EXAMPLES = {
+    "digits": Example(
+        "Handwritten digits",
+        "1,797 digits described five ways: pixels, profiles, spectrum, edges and moments.",
+        digits,
+    ),
+    "simplex": Example(
+        "Simplex",
+        "11 clusters in 10 dimensions. A flat projection mixes them, and a map keeps them apart.",
+        simplex,
+        Settings(scale="none"),
+    ),
+}

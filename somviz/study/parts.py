@@ -1,0 +1,86 @@
+"""The arrays of a study, inputs and results alike, each group saved once under a key that never changes meaning."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from somviz.study.atomic import draft_in, durable
+
+Part = Mapping[str, Any]
+"""Numbers are kept as .npy, arrays of text as Parquet, and bytes, which hold JSON, as they are."""
+
+
+def key_of(kind: str, *ingredients: Any) -> str:
+    """A key that changes whenever one of the ingredients does."""
+    digest = hashlib.sha256()
+    for ingredient in ingredients:
+        if isinstance(ingredient, np.ndarray) and ingredient.dtype != object:
+            digest.update(f"{ingredient.dtype}{ingredient.shape}".encode())
+            digest.update(np.ascontiguousarray(ingredient).data)
+        else:
+            digest.update(msgspec.json.encode(ingredient, enc_hook=np.ndarray.tolist, order="sorted"))
+    return f"{kind}-{digest.hexdigest()[:24]}"
+
+
+class Parts:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def saved(self) -> set[str]:
+        return {path.name for path in self.folder.iterdir()}
+
+    def add(self, kind: str, part: Part) -> str:
+        """Saves an input under the digest of its contents."""
+        key = key_of(kind, *part.values())
+        self.save(key, part)
+        return key
+
+    def save(self, key: str, part: Part) -> None:
+        if (self.folder / key).exists():
+            return
+        draft = draft_in(self.folder)
+        draft.mkdir()
+        try:
+            for name, value in part.items():
+                suffix, write = _writer(value)
+                with durable(draft / f"{name}{suffix}") as file:
+                    write(file)
+            draft.rename(self.folder / key)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def load(self, key: str, *names: str) -> Part:
+        """The named arrays, or all of them. Numbers are mapped into memory, not read."""
+        paths = (self.folder / key).iterdir()
+        return {
+            path.stem: _READERS[path.suffix](path)
+            for path in paths
+            if path.suffix in _READERS and (not names or path.stem in names) and not path.name.startswith(".")
+        }
+
+    def discard(self, keys: set[str]) -> None:
+        for key in keys:
+            # Renamed first, or a crash would leave half a part that looks finished.
+            shutil.rmtree((self.folder / key).rename(draft_in(self.folder)), ignore_errors=True)
+
+
+def _writer(value: Any) -> tuple[str, Callable[[BinaryIO], object]]:
+    if isinstance(value, bytes):
+        return ".json", lambda file: file.write(value)
+    if np.asarray(value).dtype == object:
+        return ".parquet", lambda file: pq.write_table(pa.table({"text": pa.array(value, pa.large_string())}), file)
+    return ".npy", lambda file: np.save(file, value, allow_pickle=False)
+
+
+_READERS: dict[str, Callable[[Path], Any]] = {
+    ".json": Path.read_bytes,
+    ".parquet": lambda path: pq.ParquetFile(path).read()["text"].to_numpy(),
+    ".npy": lambda path: np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)),
+}

@@ -1,0 +1,88 @@
+"""What a user should know about a descriptor before trusting its maps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from somviz.compute.scaling import ColumnProfile, default_scaling, profile_columns
+from somviz.model import Collection, Descriptor, Scaling
+
+DOMINANT_SHARE = 0.8
+NAMES_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Survey:
+    missing: int
+    mean: float | None
+    varying_columns: int
+    default_scaling: Scaling
+    warnings: tuple[str, ...]
+
+
+def survey(descriptor: Descriptor) -> Survey:
+    profile = profile_columns(descriptor.values)
+    present = len(descriptor.values) - profile.missing
+    return Survey(
+        missing=int(profile.missing.sum()),
+        mean=float(np.nansum(profile.mean * (present / present.sum()))) if present.any() else None,
+        varying_columns=int((~profile.constant).sum()),
+        default_scaling=default_scaling(profile),
+        warnings=tuple(_warnings(descriptor, profile)),
+    )
+
+
+def _warnings(descriptor: Descriptor, profile: ColumnProfile) -> Iterator[str]:
+    if profile.constant.all():
+        yield "All its rows are the same, so there is nothing to map."
+        return
+    if missing := profile.missing.sum():
+        columns = _named(descriptor, profile.missing > 0)
+        yield f"Missing values take their column’s mean: {missing:,} in {columns}."
+    if profile.constant.any():
+        yield f"Constant columns contribute nothing: {_named(descriptor, profile.constant)}."
+    if repeats := _repeated_rows(descriptor.values):
+        yield f"Duplicate rows are kept, and vote for each other: {repeats:,} of {len(descriptor.values):,}."
+    if default_scaling(profile) == "unit":
+        yield f"{profile.zero_share:.0%} of its values are zero, so by default its rows are scaled to length 1."
+    spread = np.where(profile.constant, 0, profile.spread)
+    variance = (spread / spread.max()) ** 2
+    if np.count_nonzero(variance) > 1 and (share := 1 / variance.sum()) > DOMINANT_SHARE:
+        column = descriptor.columns[spread.argmax()]
+        yield f"Column “{column}” holds {share:.0%} of the variance, and dominates unless columns are standardised."
+
+
+def _named(descriptor: Descriptor, which: NDArray[np.bool_]) -> str:
+    indices = np.flatnonzero(which)
+    names = ", ".join(f"“{descriptor.columns[index]}”" for index in indices[:NAMES_SHOWN])
+    return names + (f" and {len(indices) - NAMES_SHOWN:,} more" if len(indices) > NAMES_SHOWN else "")
+
+
+def _repeated_rows(values: NDArray[np.floating]) -> int:
+    # 64-bit hashes stand in for the rows, where sorting them would copy the whole matrix.
+    return len(values) - len({hash(row.tobytes()) for row in values})
+
+
+def describe(collection: Collection) -> dict[str, Any]:
+    """What was read, before any scaling or filling. `classes` are those of the first labelling."""
+    surveys = {descriptor: survey(descriptor) for descriptor in collection.descriptors}
+    labellings = {
+        labelling.name: dict(zip(labelling.classes, labelling.sizes.tolist(), strict=True))
+        for labelling in collection.labellings
+    }
+    return {
+        "objects": len(collection.ids),
+        "descriptors": {
+            descriptor.name: {"columns": len(descriptor.columns), "missing": found.missing, "mean": found.mean}
+            for descriptor, found in surveys.items()
+        },
+        "classes": next(iter(labellings.values()), {}),
+        "labellings": list(labellings),
+        "notes": [
+            *collection.notes,
+            *(f"{descriptor.name}: {text}" for descriptor, found in surveys.items() for text in found.warnings),
+        ],
+    }

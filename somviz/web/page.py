@@ -1,0 +1,75 @@
+"""What a study's page is made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import MATCH, ClientsideFunction, Input, Output, State, clientside_callback, html
+
+from somviz.study.results import Results
+from somviz.web.signals import View
+from somviz.web.widgets import Children, options_of
+
+_MOST_SEGMENTS = 12
+_SEGMENT_CHARACTERS = 44
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A control whose value lives in the address."""
+
+    name: str
+    label: str
+    options: dict[str, str]
+    default: str | None = None
+    listed: bool = False
+    """A drop-down list, even if the options would fit side by side."""
+
+    def value_in(self, view: View) -> str:
+        chosen = view.get(self.name)
+        return chosen if chosen in self.options else self.default or next(iter(self.options), "")
+
+    def control(self, view: View) -> html.Div:
+        shared = {"id": {"view": self.name}, "data": options_of(self.options), "value": self.value_in(view)}
+        shared |= {"aria-label": self.label, "size": "xs"}
+        fits = len(self.options) <= _MOST_SEGMENTS and sum(map(len, self.options.values())) <= _SEGMENT_CHARACTERS
+        if fits and not self.listed:
+            control = dmc.SegmentedControl(**shared)
+        else:
+            width = min(300, 60 + 7 * max(map(len, self.options.values())))
+            control = dmc.Select(**shared, searchable=True, allowDeselect=False, limit=500, w=width)
+        return html.Div([html.Span(self.label), control], className="choice")
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    lead: str
+    body: Callable[[Results, View], Children]
+    choices: Callable[[Results], list[Choice]] = lambda results: []
+    watches: Callable[[Results], Any] = lambda results: None
+    """During a run, the body is drawn again whenever this changes."""
+
+    def draw(self, results: Results, view: View) -> Children:
+        return self.body(results, view | {choice.name: choice.value_in(view) for choice in self.choices(results)})
+
+
+def side_choice(results: Results, name: str = "side", label: str = "Map", default: int | None = None) -> Choice:
+    """By default, the largest map that still has a few objects per unit."""
+    sides, objects = results.plan.sides, next(iter(results.class_sizes.values()))
+    default = default or max([side for side in sides if 4 * side**2 <= objects], default=min(sides, default=0))
+    return Choice(name, label, {str(side): f"{side}×{side}" for side in sides}, str(default))
+
+
+def descriptor_choice(results: Results, label: str) -> Choice:
+    return Choice("descriptor", label, {name: name for name in results.plan.maps}, listed=True)
+
+
+clientside_callback(
+    ClientsideFunction("somviz", "choose"),
+    Output({"view": MATCH}, "data-chosen"),
+    Input({"view": MATCH}, "value"),
+    State({"view": MATCH}, "id"),
+    prevent_initial_call=True,
+)

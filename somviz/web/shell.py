@@ -1,0 +1,136 @@
+"""The frame around the pages, and the callbacks that draw a page from the address and keep it current.
+
+address.js fills two stores: `address` when a link is followed, and `view` then and whenever a control changes.
+"""
+
+import secrets
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html, set_props
+
+from somviz.model import InputError
+from somviz.study.parts import key_of
+from somviz.study.results import Results
+from somviz.web import running
+from somviz.web.access import open_study
+from somviz.web.page import Page
+from somviz.web.pages import data, dimensions, entropy, maps, redundancy, studies
+from somviz.web.signals import View, address, explain
+from somviz.web.widgets import Children, empty, is_running
+
+PAGES = {
+    "data": data.PAGE,
+    "maps": maps.PAGE,
+    "entropy": entropy.PAGE,
+    "redundancy": redundancy.PAGE,
+    "dimensions": dimensions.PAGE,
+}
+_THEME: Any = {"primaryColor": "indigo", "defaultRadius": "md", "fontFamily": "Inter, system-ui, sans-serif"}
+_STORES = ("address", "view", "go", "drawn", "stale", "launch", "job-ended")
+
+
+def layout() -> dmc.MantineProvider:
+    theme_switch = dmc.ColorSchemeToggle(
+        lightIcon="☀", darkIcon="☾", color="gray", variant="subtle", **{"aria-label": "Switch between light and dark"}
+    )
+    return dmc.MantineProvider(
+        [
+            html.Header([html.A("somviz", href="?", className="brand"), html.Nav(id="tabs"), theme_switch]),
+            running.status_bar(),
+            html.Main([html.Div(id="heading"), html.Div(id="body")]),
+            dmc.NotificationContainer(id="notices"),
+            dcc.Interval(id="tick", interval=500, disabled=True),
+            *(dcc.Store(id=name) for name in _STORES),
+        ],
+        theme=_THEME,
+        defaultColorScheme="auto",
+    )
+
+
+clientside_callback(ClientsideFunction("somviz", "go"), Input("go", "data"))
+
+
+@callback(
+    Output("tabs", "children"), Output("heading", "children"), Input("address", "data"), prevent_initial_call=True
+)
+def draw_frame(view: View) -> tuple[Children, Children]:
+    try:
+        results = Results(open_study(view.get("study", "")))
+    except InputError:
+        return [_tab("Studies", "?", "study" not in view)], []
+    page = _page(view)
+    tabs = [
+        _tab("Studies", "?", False),
+        html.Span(results.manifest.name, id="study-title", className="study-title"),
+        *(_tab(other.title, address(view["study"], name), other is page) for name, other in PAGES.items()),
+    ]
+    controls = [choice.control(view) for choice in page.choices(results) if len(choice.options) > 1]
+    return tabs, [html.H1(page.title), html.P(page.lead, className="lead"), html.Div(controls, className="choices")]
+
+
+@callback(
+    Output("body", "children"),
+    Output("drawn", "data"),
+    Input("view", "data"),
+    Input("stale", "data"),
+    prevent_initial_call=True,
+)
+def draw_body(view: View, _: Any) -> tuple[Children, dict[str, Any]]:
+    drawn = {"view": view, "nonce": secrets.token_hex(4), "stamp": None}
+    try:
+        if "study" not in view:
+            stamp = studies.stamp()
+            return studies.body(), drawn | {"stamp": stamp}
+        study = open_study(view["study"])
+        if _page(view) is data.PAGE:
+            study.read()
+        results = Results(study)
+        stamp = _stamp(results, view)
+        return html.Div(_page(view).draw(results, view), key=_page(view).title), drawn | {"stamp": stamp}
+    except Exception as error:  # noqa: BLE001  whatever it was, the page must say so
+        return empty("This page cannot be shown", explain(error), ("All studies", "?"), "problem"), drawn
+
+
+@callback(
+    Output("status", "className"),
+    Output("status-text", "children"),
+    Output("status-share", "value"),
+    Output("tick", "disabled"),
+    Input("drawn", "data"),
+    Input("tick", "n_intervals"),
+    State("stale", "data"),
+    prevent_initial_call=True,
+)
+def watch(drawn: dict[str, Any], _: Any, stale: str | None) -> tuple[str, str, str, bool]:
+    """Shows the job's progress, and asks once for a new body when the drawn one has fallen behind."""
+    view = drawn["view"]
+    try:
+        if "study" in view:
+            results = Results(open_study(view["study"]))
+            stamp, (state, text, share) = _stamp(results, view), running.status(results)
+            active = state == "running"
+        else:
+            stamp, (state, text, share) = studies.stamp(), ("done", "", 1)
+            active = bool(stamp)
+    except InputError:
+        return "status done", "", "0", True
+    behind = drawn["stamp"] not in (None, stamp)
+    if behind and stale != drawn["nonce"]:
+        set_props("stale", {"data": drawn["nonce"]})
+    if _page(view) is data.PAGE and state == "ready":
+        state = "done"  # that page has its own Run
+    return f"status {state}", text, str(share), not (active or behind)
+
+
+def _page(view: View) -> Page:
+    return PAGES.get(view.get("page", ""), data.PAGE)
+
+
+def _stamp(results: Results, view: View) -> str:
+    return key_of("stamp", repr(_page(view).watches(results)), is_running(results))
+
+
+def _tab(title: str, href: str, current: bool) -> html.A:
+    attributes: dict[str, Any] = {"aria-current": "page" if current else "false"}
+    return html.A(title, href=href, **attributes)

@@ -1,0 +1,81 @@
+"""Pieces that several pages use."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from dash import dcc, html
+from plotly.graph_objects import Figure
+
+from somviz.study.results import Results
+from somviz.web.signals import View, address
+from somviz.web.workspace import workspace
+
+Children = Any
+
+_GRAPH = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+}
+
+
+def card(title: Children, reading: Children, *content: Children, **attributes: Any) -> html.Section:
+    """`reading` is the one sentence on how to read what follows."""
+    return html.Section(
+        [html.H2(title), html.P(reading, className="reading"), *content], className="card", **attributes
+    )
+
+
+def graph(name: str, figure: Figure) -> dcc.Graph:
+    return dcc.Graph(id=name, figure=figure, config=_GRAPH, responsive=True, style={"height": figure.layout.height})  # type: ignore[arg-type]
+
+
+def table(header: Sequence[Children], rows: Iterable[Sequence[Children]], kind: str = "") -> html.Div:
+    head = html.Thead(html.Tr([html.Th(cell) for cell in header]))
+    body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
+    return html.Div(html.Table([head, body], className=kind), className="scrolls")
+
+
+def callout(kind: str, *content: Children) -> html.Div:
+    return html.Div(list(content), className=f"callout {kind}", role="alert" if kind == "problem" else "note")
+
+
+def empty(title: str, text: str, link: tuple[str, str] | None = None, kind: str = "") -> html.Div:
+    action = [html.A(link[0], href=link[1], className="button")] if link else []
+    return html.Div([html.H2(title), html.P(text), *action], className=f"empty {kind}")
+
+
+def to_data(view: View) -> tuple[str, str]:
+    return "Go to Data", address(view["study"], "data")
+
+
+def awaited(results: Results, view: View, what: str) -> html.Div:
+    """In place of results that are not there yet."""
+    if obstacle := results.manifest.obstacle:
+        return empty(f"No {what} yet", obstacle, to_data(view))
+    if is_running(results):
+        return empty(f"Waiting for the {what}", "Results appear here as they finish.", kind="busy")
+    return empty(f"No {what} yet", "Run the study to compute them.", to_data(view))
+
+
+def is_running(results: Results) -> bool:
+    record = workspace().jobs.of_study(results.study.folder)
+    return bool(record and record.active)
+
+
+def options_of(options: Mapping[str, str]) -> Any:
+    return [{"value": value, "label": label} for value, label in options.items()]
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def number(value: float, form: str = ".3f") -> str:
+    return "–" if value != value else format(value, form).replace("-", "−")
+
+
+def drop_zone(title: str, hint: str, study: str = "") -> html.Button:
+    """upload.js takes it from here."""
+    attributes: dict[str, Any] = {"data-drop": study}
+    return html.Button([html.Strong(title), html.Span(hint)], className="drop", **attributes)

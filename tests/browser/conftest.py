@@ -1,0 +1,127 @@
+"""Chromium against the real server. Any console error, outside request or traceback fails the test."""
+
+import base64
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+KEY = "the-key-of-the-browser-tests"
+CHECKOUT = Path(__file__).parents[2]
+expect.set_options(timeout=30_000)
+
+
+class Server:
+    def __init__(self, folder, command):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.root = f"http://127.0.0.1:{self.port}/"
+        self.data, self.log = folder / "data", folder / "log"
+        self.command = [sys.executable, *(word.format(port=self.port) for word in command.split())]
+
+    def start(self):
+        environment = os.environ | {"SOMVIZ_KEY": KEY, "SOMVIZ_DATA": str(self.data)}
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(self.command, cwd=CHECKOUT, env=environment, stdout=log, stderr=log)
+        for _ in range(600):
+            try:
+                return build_opener(ProxyHandler({})).open(f"{self.root}healthz").close()
+            except OSError:
+                time.sleep(0.1)
+        pytest.fail(self.log.read_text())
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+
+class User:
+    """One browser, and the things that people do in it."""
+
+    def __init__(self, browser, server):
+        self.server, self.faults = server, []
+        self.context = browser.new_context(viewport={"width": 1280, "height": 900})
+        self.context.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
+        self.context.on("request", self._check_request)
+        self.page = self.open(f"{server.root}?key={KEY}")
+
+    def _check_request(self, request):
+        if not request.url.startswith((self.server.root, "data:", "blob:")):
+            self.faults.append(request.url)
+
+    def open(self, url):
+        page = self.context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(url)
+        return page
+
+    def drop(self, *paths):
+        files = [[path.name, base64.b64encode(path.read_bytes()).decode()] for path in paths]
+        transfer = self.page.evaluate_handle(
+            """files => files.reduce((transfer, [name, text]) => {
+                transfer.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], name));
+                return transfer;
+            }, new DataTransfer())""",
+            files,
+        )
+        self.page.locator("[data-drop]").dispatch_event("drop", {"dataTransfer": transfer})
+
+    def choose_files(self, *paths):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.locator("[data-drop]").click()
+        chooser.value.set_files(paths)
+
+    def go(self, title):
+        self.page.locator("nav").get_by_role("link", name=title, exact=True).click()
+        expect(self.page.locator("nav [aria-current=page]")).to_have_text(title)
+        self.settle()
+
+    def settle(self):
+        expect(self.page.locator("#body:not([data-dash-is-loading=true]) > *").first).to_be_visible()
+
+    def pick(self, label, option):
+        self.page.get_by_role("textbox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def run(self, **settings):
+        for name, value in settings.items():
+            self.page.get_by_role("textbox", name=name).fill(value)
+        self.page.locator("#run").click()
+        expect(self.page.locator("h1")).to_have_text("Maps")
+
+    def wait_until_finished(self):
+        # A first run compiles the kernels.
+        expect(self.page.locator("#status-text")).to_have_text("Finished", timeout=240_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@pytest.fixture(scope="module")
+def server(request, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("server"), getattr(request, "param", "app.py --no-browser --port {port}"))
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def user(browser, server):
+    server.log.write_text("")
+    user = User(browser, server)
+    yield user
+    user.context.close()
+    assert user.faults == []
+    assert "Traceback" not in server.log.read_text()

@@ -1,0 +1,57 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+
+@pytest.fixture(scope="module")
+def long_job(tmp_path_factory):
+    """Files whose curves take long enough to act during them."""
+    folder, rng = tmp_path_factory.mktemp("long"), np.random.default_rng(0)
+    for name in "abc":
+        np.save(folder / f"{name}.npy", np.sin(rng.normal(size=(6000, 4)) @ rng.normal(size=(4, 200))))
+    (folder / "labels.txt").write_text("ash\noak\n" * 3000)
+    return sorted(folder.iterdir())
+
+
+def test_maps_come_first_and_a_job_survives_a_reload_until_cancelled(user, long_job):
+    page = user.page
+    user.choose_files(*long_job)
+    user.run(sides="4")
+    expect(page.locator(".tile img")).to_have_count(6, timeout=240_000)
+    page.reload()
+    expect(page.locator("#status-text")).to_contain_text("d = ")
+    user.go("Dimensions")
+    expect(page.locator("#curves-figure .point").first).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#status-text")).to_contain_text("cancelled")
+    page.locator("#resume").click()
+    expect(page.locator("#status-text")).to_contain_text("d = ")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#status-text")).to_contain_text("cancelled")
+
+
+def test_both_examples_finish_though_the_tab_is_closed(user, server):
+    for example in ("Handwritten digits", "Simplex"):
+        user.go("Studies")
+        with user.page.expect_response(re.compile("cacheKey")):
+            user.page.get_by_role("button", name=example).click()
+    user.page.close()
+    page = user.open(server.root)
+    for contents in ("1,797 objects, 5 descriptors, 10 classes", "1,100 objects, 1 descriptor, 11 classes"):
+        expect(page.locator("tr", has_text=contents).locator(".badge")).to_have_text("Finished", timeout=240_000)
+
+
+def test_a_failure_shows_its_cause_and_keeps_the_upload(user, files, server):
+    page = user.page
+    user.choose_files(files["sharp"])
+    expect(page.locator("#run")).to_be_enabled()
+    folder = server.data / re.search(r"study=(\w+)", page.url)[1]
+    (values,) = folder.glob("study.parts/descriptor-*/values.npy")
+    values.write_bytes(b"")
+    user.run()
+    expect(page.locator("#status-text")).to_contain_text("The run failed. sharp: maps: EOFError", timeout=240_000)
+    assert [path.read_bytes() for path in folder.glob("study.files/*")] == [files["sharp"].read_bytes()]
+    assert "EOFError" in server.log.read_text()
+    server.log.write_text("")

@@ -1,0 +1,50 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import somviz
+
+SERVERS = {
+    "serve": "app.py --no-browser --port {port}",
+    "two-workers": "-m gunicorn app:server --workers 2 --threads 4 --keep-alive 0 --bind 127.0.0.1:{port}",
+}
+
+
+@pytest.mark.parametrize("server", SERVERS.values(), ids=SERVERS, indirect=True)
+def test_drop_run_read_and_restart(user, files, server):
+    page = user.page
+    assert "key" not in page.url
+    user.drop(*files.values())
+    expect(page.get_by_text("240 objects, 3 classes")).to_be_visible()
+    user.run()
+    user.wait_until_finished()
+    saved = somviz.open_study(server.data / re.search(r"study=(\w+)", page.url)[1])
+    entropy = saved.entropy().set_index(["descriptor", "side", "class"]).round(4).map("{:.3f}".format)
+
+    expect(page.locator(".tile img")).to_have_count(6)
+    expect(page.locator(".tile figcaption b").nth(1)).to_have_text(entropy.loc["sharp", 4, "ash"]["convolved"])
+    expect(page.locator("#class-figure .hm")).to_have_count(2)
+
+    user.go("Entropy")
+    for measure in ("entropy", "convolved"):
+        cell = page.locator(f"#{measure}-table [row-index='2'] [col-id=d1] a")
+        expect(cell.locator("*")).to_have_text(entropy.loc["twin", 4, "oak"][[measure, f"{measure}_chance"]].tolist())
+    cell.click()
+    expect(page.get_by_role("heading", name="Class oak on twin")).to_be_visible()
+
+    user.go("Redundancy")
+    expect(page.locator("#information-figure .textpoint", has_text="chance")).to_have_count(6)
+    expect(page.locator("table.numbers td").first).to_have_text("sharp and twin")
+
+    user.go("Dimensions")
+    expect(page.locator("#curves-figure .legendtext")).to_have_text(["PCA", "SOM", "AFN", "all columns", "chance"])
+    expect(page.locator("#curves-figure .scatterlayer .point")).to_have_count(3 * (4 + 4 + 3))
+    expect(page.locator("#scatter-figure .scatterlayer .point")).to_have_count(240)
+
+    server.stop()
+    server.start()
+    page.goto(server.root)
+    expect(page.locator("table.studies .badge")).to_have_text("Finished")
+    page.get_by_role("link", name="sharp and 3 more").click()
+    expect(page.locator(".tile img")).to_have_count(6)

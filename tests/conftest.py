@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from somviz.study.folder import Study
+
+
+@pytest.fixture(scope="session")
+def views():
+    """Three classes of 80 objects: `sharp` parts them, `twin` is `sharp` turned, and `noise` knows nothing."""
+    rng = np.random.default_rng(0)
+    codes = np.repeat(np.arange(3), 80)
+    sharp = rng.normal(size=(240, 5)) + 6 * np.eye(3, 5)[codes]
+    twin = sharp @ np.linalg.qr(rng.normal(size=(5, 5)))[0]
+    return {"sharp": sharp, "twin": twin, "noise": rng.normal(size=(240, 3))}, np.array(["ash", "elm", "oak"])[codes]
+
+
+@pytest.fixture(scope="session")
+def files(views, tmp_path_factory):
+    """The same on disk, each in another form, by name."""
+    (descriptors, labels), folder = views, tmp_path_factory.mktemp("files")
+    pd.DataFrame(descriptors["sharp"], columns=list("abcde")).to_csv(folder / "sharp.csv", index=False)
+    np.savetxt(folder / "twin.txt", descriptors["twin"])
+    np.save(folder / "noise.npy", descriptors["noise"])
+    (folder / "labels.txt").write_text("\n".join(labels) + "\n")
+    return {name.split(".")[0]: folder / name for name in ("sharp.csv", "twin.txt", "noise.npy", "labels.txt")}
+
+
+@pytest.fixture
+def study_of(files, tmp_path):
+    def make(*names):
+        study = Study.create(tmp_path / "study", "Trees")
+        for name in names:
+            study.upload(files[name].name, [files[name].read_bytes()])
+        study.read()
+        return study
+
+    return make

@@ -1,0 +1,46 @@
+import base64
+import io
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+import somviz
+from somviz.figures.maps import field_picture
+from somviz.figures.redundancy import information_figure
+from somviz.figures.scatter import scatter_figure
+from somviz.model import Labelling
+
+
+def test_a_picture_is_not_transposed_and_shows_its_faintest_hit():
+    field = np.zeros((3, 7))
+    field[2, 5], field[0, 1] = 1, 1e-4
+    picture = Image.open(io.BytesIO(base64.b64decode(field_picture(field).split(",")[1])))
+    assert picture.size == (7, 3)
+    assert np.argwhere(np.asarray(picture)).tolist() == [[0, 1], [2, 5]]
+
+
+def test_each_triangle_has_its_side_and_doubtful_cells_are_grey():
+    rows = [("a", "b", 4, 0.5, 0.1, 0.44), ("a", "b", 64, 0.97, 0.96, 0.25), ("a", "c", 4, np.nan, np.nan, np.nan)]
+    table = pd.DataFrame(rows, columns=["a", "b", "side", "relative", "chance", "adjusted"])
+    grey, coloured, _ = information_figure(table, list("abc"), 4, 64, "relative").data
+    assert np.argwhere(np.isfinite(coloured.z)).tolist() == [[0, 1]]
+    assert np.argwhere(np.isfinite(grey.z)).tolist() == [[0, 2], [1, 0]]
+    assert "all objects on one unit" in grey.hovertext[0][2]
+
+
+def test_no_two_of_300_classes_share_a_colour():
+    objects = np.arange(900)
+    labelling = Labelling.from_pairs("many", [f"c{index}" for index in range(300)], objects, objects % 300)
+    traces = scatter_figure(np.ones((900, 2)), "pca", objects.astype(str).astype(object), labelling).data
+    assert len({trace.marker.color for trace in traces}) == len(traces) == 13
+    assert sum(len(trace.x) for trace in traces) == 900
+
+
+def test_users_text_is_never_markup(views):
+    odd = "<a href=x>$y$</a>"
+    found = somviz.analyze({odd: views[0]["sharp"], "b": views[0]["twin"]}, np.resize([odd, "b"], 240), dims=(2,))
+    for figure in (found.plot_curves(), found.plot_information(), found.plot_reduced(odd)):
+        text = str(figure.to_plotly_json())
+        assert "&lt;a href=x&gt;&#36;y" in text
+        assert "<a href" not in text

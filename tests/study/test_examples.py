@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+from sklearn.preprocessing import scale
+
+from somviz import knn_accuracy
+from somviz.study.examples import EXAMPLES, digits, simplex
+from somviz.study.folder import Study
+
+
+def test_the_simplex_has_unit_edges_and_the_stated_noise():
+    corners = simplex()["simplex"].groupby("label")
+    assert pdist(corners.mean()) == pytest.approx(np.ones(55), abs=0.11)
+    assert corners.std().mean(axis=None) == pytest.approx(0.25, abs=0.01)
+
+
+def test_every_descriptor_of_the_digits_knows_something_of_them():
+    tables = digits()
+    labels = tables.pop("digit")["label"]
+    assert len(tables) == 5
+    assert all(knn_accuracy(scale(table), labels) > 0.6 for table in tables.values())
+
+
+@pytest.mark.parametrize(("name", "columns", "classes"), [("digits", [64, 16, 40, 32, 7], 10), ("simplex", [10], 11)])
+def test_an_example_is_read_as_it_was_made(tmp_path, name, columns, classes):
+    study = Study.create(tmp_path, name)
+    EXAMPLES[name].fill(study)
+    manifest = study.manifest()
+    assert [descriptor.columns for descriptor in manifest.descriptors] == columns
+    assert [labelling.classes for labelling in manifest.labellings] == [classes]
