@@ -33,7 +33,7 @@ def quiet(share: float) -> None:
 
 def stage(progress: Progress, start: float, stop: float) -> Progress:
     """The callback for a part of the work that runs from one share of the whole to another."""
-    return lambda share: progress(start + share * (stop - start))
+    return quiet if progress is quiet else lambda share: progress(start + share * (stop - start))
 
 
 def thread_count() -> int:
@@ -56,6 +56,9 @@ class Cores:
         """The calling thread takes pieces too, so short work waits for no other, and reports before each."""
         waiting = deque(enumerate(pieces))
         count = len(waiting)
+        if count == 1:
+            progress(0.0)
+            return [work(waiting[0][1])]
         results: dict[int, R] = {}
 
         def take_pieces(report: Progress) -> None:

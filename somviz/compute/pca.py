@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from somviz.compute.parallel import Cores, all_cores, chunks
+from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet, stage
 
 BLOCK_CELLS = 1 << 18  # centred in float64 at a time
-PARTIAL_SUM_CELLS = 1 << 25  # held by all threads together
+PARTIAL_SUM_CELLS = 1 << 23  # of products that wait to be added up
 LANCZOS_SIZE = 1_000  # above this, a few eigenvectors come much sooner by iteration
 
 
@@ -33,17 +33,17 @@ class PrincipalAxes:
         return scores
 
 
-def principal_axes(X: np.ndarray, count: int) -> PrincipalAxes:
+def principal_axes(X: np.ndarray, count: int, *, progress: Progress = quiet) -> PrincipalAxes:
     """The `count` directions in which the rows of X vary most, or as many as X has columns."""
     objects, columns = X.shape
     count = min(count, columns)
     with all_cores() as cores:
         mean = _column_means(X, cores)
         if objects >= columns:
-            scatter = _sum_of_squares(lambda rows: X[rows] - mean, objects, columns, cores)
+            scatter = _sum_of_squares(lambda rows: X[rows] - mean, objects, columns, cores, progress)
             spreads, axes = _leading_eigenvectors(scatter, count)
         else:
-            spreads, axes = _axes_of_wide_data(X, mean, count, cores)
+            spreads, axes = _axes_of_wide_data(X, mean, count, cores, progress)
     signs = np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])
     return PrincipalAxes(mean, np.ascontiguousarray(axes * signs[:, None]), spreads / max(objects - 1, 1))
 
@@ -55,47 +55,53 @@ def _column_means(X: np.ndarray, cores: Cores) -> np.ndarray:
     return first + np.sum(sums, axis=0) / len(X)
 
 
-def _axes_of_wide_data(X: np.ndarray, mean: np.ndarray, count: int, cores: Cores) -> tuple[np.ndarray, np.ndarray]:
+def _axes_of_wide_data(
+    X: np.ndarray, mean: np.ndarray, count: int, cores: Cores, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows' inner products have the same spectrum as the columns', in a smaller matrix."""
     objects, columns = X.shape
 
     def centred_columns(part: slice) -> np.ndarray:
         return (X[:, part] - mean[part]).T
 
-    gram = _sum_of_squares(centred_columns, columns, objects, cores)
+    gram = _sum_of_squares(centred_columns, columns, objects, cores, stage(progress, 0, 0.7))
     spreads, mixtures = _leading_eigenvectors(gram, min(count, objects))
-    axes = np.vstack(cores.map(lambda part: centred_columns(part) @ mixtures.T, _blocks(columns, objects)))
+    parts = _blocks(columns, objects)
+    axes = np.vstack(cores.map(lambda part: centred_columns(part) @ mixtures.T, parts, stage(progress, 0.7, 1)))
     # QR scales each axis to length 1, and supplies orthogonal ones where the data has run out of rank.
     missing = (0, count - len(spreads))
     return np.pad(spreads, missing), np.linalg.qr(np.pad(axes, ((0, 0), missing)))[0].T
 
 
-def _sum_of_squares(block: Callable[[slice], np.ndarray], length: int, width: int, cores: Cores) -> np.ndarray:
+def _sum_of_squares(
+    block: Callable[[slice], np.ndarray], length: int, width: int, cores: Cores, progress: Progress
+) -> np.ndarray:
     """AᵀA for the length-by-width matrix A whose rows `block` gives, summed in a fixed order."""
     blocks = _blocks(length, width)
-    lanes = min(len(blocks), max(2, min(16, PARTIAL_SUM_CELLS // width**2)))
+    total = np.zeros((width, width))
 
-    def sum_lane(lane: int) -> np.ndarray:
-        total = np.zeros((width, width))
-        for part in map(block, blocks[lane::lanes]):
-            total += part.T @ part
-        return total
+    def square(rows: slice) -> np.ndarray:
+        part = block(rows)
+        return part.T @ part
 
-    total, *others = cores.map(sum_lane, range(lanes))
-    for other in others:
-        total += other
+    for turn in chunks(len(blocks), max(2, PARTIAL_SUM_CELLS // width**2)):
+        report = stage(progress, turn.start / len(blocks), turn.stop / len(blocks))
+        for product in cores.map(square, blocks[turn], report):
+            total += product
     return total
 
 
 def _leading_eigenvectors(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     size = len(matrix)
-    if size > max(LANCZOS_SIZE, 20 * count) and matrix.trace() > 0:
+    if count > size // 10:
+        values, vectors = np.linalg.eigh(matrix)
+    elif size > max(LANCZOS_SIZE, 20 * count) and matrix.trace() > 0:
         from scipy.sparse.linalg import eigsh  # slow to import, and seldom needed
 
         values, vectors = eigsh(matrix, count, which="LA", v0=np.random.default_rng(0).normal(size=size))
     else:
         values, vectors = eigh(matrix, subset_by_index=(size - count, size - 1))
-    order = np.argsort(-values, kind="stable")
+    order = np.argsort(-values, kind="stable")[:count]
     return values[order].clip(min=0), vectors.T[order]
 
 

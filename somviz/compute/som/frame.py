@@ -10,8 +10,11 @@ from somviz.compute.pca import principal_axes
 
 LIMIT = 2.0**50  # a sum of squares of such values still fits float32
 NARROW = 64  # so few columns cost less to keep than to project
+SHORT = 256  # and so do the columns of so few rows
 RESIDUAL_SHARE = 0.12  # of the variance, that the principal axes may leave out
 MOST_AXES = 255
+CENTRE_SAMPLE, AXES_SAMPLE = 63, 1_024  # rows
+BLOCK_CELLS = 1 << 17
 FENCE = 8  # times the distance from the centre that holds 99% of the rows
 
 
@@ -41,40 +44,42 @@ class Frame:
         points = np.empty((len(X), self.width + (self.axes is not None)), np.float32)
 
         def place(rows: slice) -> None:
-            block = self._standardised(X[rows])
             if self.axes is None:
-                points[rows] = block
+                self._standardised(X[rows], points[rows])
                 return
+            block = self._standardised(X[rows])
             points[rows, :-1] = scores = block @ self.axes.T
             points[rows, -1] = np.sqrt(np.maximum(np.vecdot(block, block) - np.vecdot(scores, scores), 0))
 
-        cores.map(place, chunks(len(X), max(64, (1 << 16) // X.shape[1])), progress)
+        cores.map(place, chunks(len(X), max(64, BLOCK_CELLS // X.shape[1])), progress)
         return points
 
     def rows(self, points: np.ndarray) -> np.ndarray:
         """Back to the caller's coordinates, from the first `width` of the frame's."""
         return self.centre + (points.astype(np.float64) if self.axes is None else points @ self.axes) / self.scale
 
-    def _standardised(self, X: np.ndarray) -> np.ndarray:
-        block = np.empty(X.shape)
-        _standardise(frozen(X), self.centre, self.scale, block)
-        return block
+    def _standardised(self, X: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        out = np.empty(X.shape) if out is None else out
+        if not _standardise(frozen(X), self.centre, self.scale, out):
+            raise ValueError("A map needs finite values, and these hold NaN or infinity.")
+        return out
 
 
-def fit_frame(X: np.ndarray, order: np.ndarray) -> Frame:
-    """A frame that suits X, judged on the first rows in `order`. Medians keep outliers from deciding it."""
-    few = X[order[:63]].astype(np.float64)
+def fit_frame(X: np.ndarray, order: np.ndarray, progress: Progress = quiet) -> Frame:
+    """A frame that suits X, judged on the first rows in `order`. Quantiles keep outliers from deciding it."""
+    few = np.nan_to_num(X[order[:CENTRE_SAMPLE]].astype(np.float64), posinf=0, neginf=0)  # refused below
     centre = np.sort(few, axis=0)[len(few) // 2]
     spread = _quantile(np.abs(few - centre).max(axis=1), 0.5) or np.abs([X.min(0), X.max(0)] - centre).max()
     frame = Frame(centre, 2.0 ** -max(math.frexp(spread)[1], -1_000))
 
-    sample = frame._standardised(X[order[:1_024]])
+    sample = frame._standardised(X[order[:AXES_SAMPLE]])
     lengths = np.sqrt(np.vecdot(sample, sample))
     radius = _quantile(lengths, 0.99) or LIMIT
-    axes = None
-    if X.shape[1] > NARROW:
-        axes = _leading_axes(sample * (radius / np.maximum(lengths, radius))[:, None])
-    return replace(frame, fence=min(FENCE * radius, LIMIT), axes=axes)
+    frame = replace(frame, fence=min(FENCE * radius, LIMIT))
+    if X.shape[1] <= NARROW or len(X) <= SHORT:
+        return frame
+    sample *= (radius / np.maximum(lengths, radius))[:, None]
+    return replace(frame, axes=_leading_axes(sample, progress))
 
 
 def frozen(X: np.ndarray) -> np.ndarray:
@@ -90,13 +95,13 @@ def _quantile(distances: np.ndarray, share: float) -> float:
     return float(ranked[int(share * (len(ranked) - 1))]) if len(ranked) else 0.0
 
 
-def _leading_axes(sample: np.ndarray) -> np.ndarray | None:
+def _leading_axes(sample: np.ndarray, progress: Progress) -> np.ndarray | None:
     """Principal axes that hold most of the variance, if far fewer of them will do than there are columns."""
     variances = sample.var(axis=0)
-    columns = np.count_nonzero(variances > 1e-20 * variances.max())
+    columns = int(np.count_nonzero(variances > 1e-20 * variances.max()))
     if columns <= NARROW:
         return None
-    found = principal_axes(sample, min(columns // 2, len(sample), MOST_AXES))
+    found = principal_axes(sample, min(columns // 2, len(sample), MOST_AXES), progress=progress)
     held = np.cumsum(found.variances) * (len(sample) - 1) / len(sample)
     needed = int(np.searchsorted(held, (1 - RESIDUAL_SHARE) * variances.sum())) + 1
     # With the residual's length, the points fill whole vector registers.
@@ -104,7 +109,11 @@ def _leading_axes(sample: np.ndarray) -> np.ndarray | None:
 
 
 @kernel
-def _standardise(X: np.ndarray, centre: np.ndarray, scale: float, out: np.ndarray) -> None:
+def _standardise(X: np.ndarray, centre: np.ndarray, scale: float, out: np.ndarray) -> bool:
+    """Fills `out`, and tells whether all of X is finite."""
+    finite = True
     for row in range(X.shape[0]):
         for column in range(X.shape[1]):
             out[row, column] = min(max((X[row, column] - centre[column]) * scale, -LIMIT), LIMIT)
+            finite &= abs(X[row, column]) < np.inf
+    return finite

@@ -10,9 +10,8 @@ numba's cache does not watch this file: after changing it, touch `scans.py`.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -22,13 +21,14 @@ class _LanesType(types.Type):
     pass
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+@extending.register_model(_LanesType)
+class _LanesModel(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: _LanesType) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
 
 _lanes = _LanesType("Lanes")
+intrinsic: Any = extending.intrinsic  # untyped, because callers leave out the `typing` argument
 
 
 @intrinsic
@@ -104,6 +104,16 @@ def first_lane(typing: Any, bits: Any) -> Any:
         return builder.cttz(args[0], cgutils.false_bit)
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def keep_order(typing: Any) -> Any:
+    """Costs nothing, and stops LLVM from interleaving turns of a loop, which would run it out of registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.fence("seq_cst", "singlethread")
+
+    return types.void(), emit
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -4,13 +4,23 @@
 its search begins, and rows arrive grouped by home.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
 from somviz.compute.parallel import kernel
-from somviz.compute.som.lanes import LANES, add_squared_gap, at_most, first_lane, load, lowest, spread, store
+from somviz.compute.som.lanes import (
+    LANES,
+    add_squared_gap,
+    at_most,
+    first_lane,
+    keep_order,
+    load,
+    lowest,
+    spread,
+    store,
+)
 
 RUN = 64  # rows that meet a tile in one go
 HASH_SLOTS = 2_039
@@ -69,6 +79,7 @@ def _measure(
             to_b = add_squared_gap(to_b, units, spread(points[b, k]))
             to_c = add_squared_gap(to_c, units, spread(points[c, k]))
             to_d = add_squared_gap(to_d, units, spread(points[d, k]))
+            keep_order()
         store(out, at - start, to_a)
         store(out, at - start + 1, to_b)
         store(out, at - start + 2, to_c)
@@ -89,7 +100,7 @@ def scan_windows(
 ) -> None:
     """For each row, `tile * LANES + lane` of the nearest point among the tiles `windows[home]`."""
     squares, least = np.empty((RUN + 3, LANES), np.float32), np.empty(RUN, np.float32)
-    start = np.int64(0)
+    start: Any = np.int64(0)  # a bare 0 would compile each callee once more, for that constant
     while start < len(rows):
         stop = _end_of_run(homes, start)
         for at in range(stop - start):
@@ -153,7 +164,7 @@ def _find_twins(batch: Batch, twins: np.ndarray, distinct: np.ndarray) -> int:
         latest[slot] = -1
     count = 0
     for at in range(len(rows)):
-        slot = np.float64(squares[at]).view(np.int64) % HASH_SLOTS
+        slot = int(np.float64(squares[at]).view(np.int64) % HASH_SLOTS)
         other = latest[slot]
         same = other >= 0 and squares[other] == squares[at]
         column = 0
@@ -175,8 +186,9 @@ def scan_all(batch: Batch, homes: np.ndarray, index: Index) -> None:
     live, twins = np.empty(size, np.int64), np.empty(size, np.int64)
     queues, ends = np.empty(LANES * size, np.int64), np.empty(LANES, np.int64)
     for at in range(size):
-        live[at] = at
-    start = first = np.int64(0)
+        live[at], batch.units[at], batch.squares[at], reach[at] = at, len(index.codebook), np.inf, np.inf
+    first: Any = np.int64(0)
+    start = first
     while start < size:
         stop = _end_of_run(homes, start)
         _settle(batch, index, live, start, stop, homes[start], bounds)

@@ -32,6 +32,10 @@ class Rows:
 
 def nearest_units(X: np.ndarray, codebook: np.ndarray, lattice: Lattice, *, progress: Progress = quiet) -> np.ndarray:
     """The unit at the least Euclidean distance from each row; of several, the one with the lowest index."""
+    if X.ndim != 2 or codebook.shape != (lattice.size, X.shape[1]):
+        raise ValueError(
+            f"Rows of shape {X.shape} do not fit a {codebook.shape} codebook on a {lattice.shape} lattice."
+        )
     frame = fit_frame(codebook, np.random.default_rng(0).permutation(len(codebook)))
     units = np.empty(len(X), np.int64)
     with all_cores() as cores:
@@ -69,6 +73,7 @@ class NearbySearch:
         return homes
 
     def nearest(self, points: np.ndarray, rows: np.ndarray, last: np.ndarray, progress: Progress) -> np.ndarray:
+        """A unit for each of `points[rows]`: usually the nearest, and the nearest of those around its home."""
         homes = self.homes(points, rows, last, stage(progress, 0, 0.5))
         order = _by_home(homes)
         slots = self._scan(points, rows[order], homes[order], self.tiling.windows, self.tiles, stage(progress, 0.5, 1))
@@ -98,12 +103,15 @@ class NearbySearch:
 class ExactSearch:
     """Rules units out by distances between points, which never exceed the true ones, and measures the rest."""
 
-    def __init__(self, codebook: np.ndarray, lattice: Lattice, frame: Frame, cores: Cores) -> None:
-        codebook = np.ascontiguousarray(codebook, np.float64)
+    def __init__(
+        self, codebook: np.ndarray, lattice: Lattice, frame: Frame, cores: Cores, progress: Progress = quiet
+    ) -> None:
+        codebook = frozen(np.asarray(codebook, np.float64))
         self._cores = cores
-        self._nearby = NearbySearch(frame.points(codebook, cores), lattice, cores)
+        self._nearby = NearbySearch(frame.points(codebook, cores, progress), lattice, cores)
         tiles, centres = self._nearby.tiles, self._nearby.centres()
         groups = _groups(len(tiles))
+        # Points are rounded in proportion to their lengths, and their distances in proportion to the terms summed.
         stretch = 1 + frame.rounding + (tiles.shape[1] + 16) * 2.0**-22
         slack = 2 * frame.rounding * _longest(tiles) * stretch + UNDERFLOW
         radii = (_longest(tiles - centres[:, :, None]) + slack) * stretch
@@ -121,11 +129,15 @@ class ExactSearch:
     def nearest(
         self, rows: Rows, last: np.ndarray | None = None, *, other_than_last: bool = False, progress: Progress = quiet
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's nearest unit and its distance. A `last` unit near it (-1 for none) only saves time."""
+        """Each row's nearest unit and its distance. A `last` unit near it (-1 for none) saves time.
+
+        With `other_than_last` that unit is passed over, which finds the second nearest from the nearest.
+        """
         count, index = len(rows.X), self._index
         last = np.full(count, -1) if last is None else last
         homes = self._nearby.homes(rows.points, np.arange(count), last, stage(progress, 0, 0.2))
         order = _by_home(homes)
+        barred = last[order] if other_than_last else np.full(count, -1)
         units, distances = np.empty(count, np.int64), np.empty(count)
 
         def search(part: slice) -> None:
@@ -135,10 +147,10 @@ class ExactSearch:
                 X=rows.X,
                 rows=chosen,
                 points=rows.points.take(chosen, axis=0),
-                barred=last[chosen] if other_than_last else np.full(size, -1),
-                units=np.full(size, len(index.codebook)),
-                squares=np.full(size, np.inf),
-                reach=np.full(size, np.inf, np.float32),
+                barred=barred[part],
+                units=np.empty(size, np.int64),
+                squares=np.empty(size),
+                reach=np.empty(size, np.float32),
             )
             scans.scan_all(batch, homes[chosen], index)
             units[chosen], distances[chosen] = batch.units, np.sqrt(batch.squares) / index.scale

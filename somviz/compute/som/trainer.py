@@ -1,8 +1,9 @@
 """The one trainer: a batch SOM that grows from a few units to its lattice, doubling at each level."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -13,16 +14,17 @@ from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import ExactSearch, NearbySearch, Rows
 from somviz.compute.som.update import Neighbourhood, interpolate
 
-ROWS_PER_UNIT = 40  # more than this hardly move a unit's mean
-FEWEST_ROWS = 1_000
+FINAL_WIDTHS = {4: 0.45, 16: 0.61, 64: 1.35, 256: 1.5}  # by longest side; see `final_width`
+GROWING = (1.7, 1.4, 1.2)  # the widths of every level's epochs, as multiples of its final one
+SETTLING = (1.1, 1.0)  # and of those that only a map that was asked for gets
+OVERSHOOT = 0.7  # batch epochs creep, so going this much past the mean saves about half of them
+ROWS_PER_UNIT = 25  # enough to order a map
+LAST_ROWS_PER_UNIT = 100  # enough that more would hardly move a unit
+FEWEST_ROWS = 500
 ERROR_SAMPLE = 10_000
-EPOCHS = 3
-LAST_EPOCHS = 3
-START = 1.0
-WIDTHS = ((4, 16, 64), (0.45, 0.57, 1.25))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrainedMap:
     """A codebook in the coordinates of X, and the exact nearest unit of each row of X."""
 
@@ -31,9 +33,9 @@ class TrainedMap:
     units: np.ndarray
     quantisation_error: float
     """The mean distance from a row to its unit."""
-    _X: np.ndarray
-    _frame: Frame
-    _sample: np.ndarray
+    _X: np.ndarray = field(repr=False)
+    _frame: Frame = field(repr=False)
+    _sample: np.ndarray = field(repr=False)
 
     @cached_property
     def topographic_error(self) -> float:
@@ -53,8 +55,8 @@ def train_maps(X: np.ndarray, lattices: list[Lattice], *, seed: int, progress: P
     if X.ndim != 2 or not X.size:
         raise ValueError(f"A map needs a matrix with at least one row and one column, not shape {X.shape}.")
     # Roughly the shares of the time: placing the rows, then each map.
-    marks = np.cumsum([0, 4, *(math.sqrt(lattice.size) for lattice in lattices)])
-    placing, *training = (stage(progress, *marks[at : at + 2] / marks[-1]) for at in range(len(marks) - 1))
+    marks = [0, *accumulate([4, *(math.sqrt(lattice.size) for lattice in lattices)])]
+    placing, *training = (stage(progress, start / marks[-1], stop / marks[-1]) for start, stop in pairwise(marks))
     with all_cores() as cores:
         trainer = _Trainer(frozen(X), seed, cores, placing)
         maps = [trainer.train(lattice, report) for lattice, report in zip(lattices, training, strict=True)]
@@ -62,9 +64,10 @@ def train_maps(X: np.ndarray, lattices: list[Lattice], *, seed: int, progress: P
     return maps
 
 
+@cache
 def final_width(lattice: Lattice) -> float:
     """The Gaussian's last deviation, in units. Wider keeps neighbours together; narrower fits the rows closer."""
-    return float(np.interp(math.log2(max(lattice.shape)), np.log2(WIDTHS[0]), WIDTHS[1]))
+    return float(np.interp(math.log2(max(lattice.shape)), np.log2([*FINAL_WIDTHS]), [*FINAL_WIDTHS.values()]))
 
 
 @dataclass(frozen=True)
@@ -77,21 +80,21 @@ class _Level:
 class _Trainer:
     def __init__(self, X: np.ndarray, seed: int, cores: Cores, progress: Progress) -> None:
         self._seed, self._cores = seed, cores
-        self._order = np.random.default_rng(seed).permutation(len(X))
-        self._frame = fit_frame(X, self._order)
-        self._rows = Rows.place(X, self._frame, cores, progress)
+        self._order = np.random.default_rng([seed, 1]).permutation(len(X))
+        self._frame = fit_frame(X, self._order, stage(progress, 0, 0.5))
+        self._rows = Rows.place(X, self._frame, cores, stage(progress, 0.5, 1))
         self._levels: dict[Lattice, _Level] = {}
 
     def train(self, lattice: Lattice, progress: Progress) -> TrainedMap:
-        X, frame, width = self._rows.X, self._frame, final_width(lattice)
+        X, frame = self._rows.X, self._frame
         level = self._grow(lattice, stage(progress, 0, 0.3))
-        level = self._epochs(level, [width] * (LAST_EPOCHS - 1), stage(progress, 0.3, 0.4))
+        level = self._epochs(level, SETTLING, stage(progress, 0.3, 0.4))
         # The last epoch averages the rows themselves, where the others had only their points.
-        last, rule = self._assign(level, width, stage(progress, 0.4, 0.45))
+        last, rule = self._assign(level, 1.0, LAST_ROWS_PER_UNIT, stage(progress, 0.4, 0.45))
         codebook = rule.means(X, frame, np.float64, self._cores, stage(progress, 0.45, 0.55))
         codebook[rule.unreached] = frame.rows(level.points[rule.unreached])
-        search = ExactSearch(codebook, lattice, frame, self._cores)
-        units, distances = search.nearest(self._rows, last, progress=stage(progress, 0.55, 1))
+        search = ExactSearch(codebook, lattice, frame, self._cores, stage(progress, 0.55, 0.6))
+        units, distances = search.nearest(self._rows, last, progress=stage(progress, 0.6, 1))
         return TrainedMap(lattice, codebook, units, float(distances.mean()), X, frame, self._sample(ERROR_SAMPLE))
 
     def _grow(self, lattice: Lattice, progress: Progress) -> _Level:
@@ -100,9 +103,7 @@ class _Trainer:
                 level = self._principal_plane(lattice)
             else:
                 level = self._refined(self._grow(lattice.coarser(), stage(progress, 0, 0.4)), lattice)
-            width = final_width(lattice)
-            widths = np.linspace(max(START, width), width, EPOCHS + 1)[:-1].tolist()
-            self._levels[lattice] = self._epochs(level, widths, stage(progress, 0.4, 1))
+            self._levels[lattice] = self._epochs(level, GROWING, stage(progress, 0.4, 1))
         return self._levels[lattice]
 
     def _principal_plane(self, lattice: Lattice) -> _Level:
@@ -120,22 +121,26 @@ class _Trainer:
         heirs = np.append(coarse.lattice.units_on(lattice), -1)  # so that -1 stays -1
         return _Level(lattice, interpolate(coarse.points, coarse.lattice, lattice), heirs[coarse.last])
 
-    def _epochs(self, level: _Level, widths: list[float], progress: Progress) -> _Level:
-        as_they_are = Frame(np.zeros(self._frame.width), 1.0, self._frame.fence)
+    def _epochs(self, level: _Level, widths: tuple[float, ...], progress: Progress) -> _Level:
+        as_they_are = Frame(np.zeros(self._frame.width), 1.0, self._frame.fence)  # points need no more placing
         for epoch, width in enumerate(widths):
             report = stage(progress, epoch / len(widths), (epoch + 1) / len(widths))
-            last, rule = self._assign(level, width, stage(report, 0, 0.7))
+            last, rule = self._assign(level, width, ROWS_PER_UNIT, stage(report, 0, 0.7))
             points = rule.means(self._rows.points, as_they_are, np.float32, self._cores, stage(report, 0.7, 1))
             points[rule.unreached] = level.points[rule.unreached]
+            # A unit without hits only follows its neighbours, and between far clusters would swing for ever.
+            points += np.float32(OVERSHOOT) * (rule.hits > 0)[:, None] * (points - level.points)
             level = _Level(level.lattice, points, last)
         return level
 
-    def _assign(self, level: _Level, width: float, progress: Progress) -> tuple[np.ndarray, Neighbourhood]:
-        rows = self._sample(max(FEWEST_ROWS, ROWS_PER_UNIT * level.lattice.size))
+    def _assign(
+        self, level: _Level, width: float, per_unit: int, progress: Progress
+    ) -> tuple[np.ndarray, Neighbourhood]:
+        rows = self._sample(max(FEWEST_ROWS, per_unit * level.lattice.size))
         search = NearbySearch(level.points, level.lattice, self._cores)
         last = level.last.copy()
         last[rows] = units = search.nearest(self._rows.points, rows, last[rows], progress)
-        return last, Neighbourhood(level.lattice, width, rows, units)
+        return last, Neighbourhood(level.lattice, width * final_width(level.lattice), rows, units)
 
     def _sample(self, size: int) -> np.ndarray:
         """Seeded rows, in the order in which memory is quickest to read. Each sample holds the smaller ones."""

@@ -14,7 +14,7 @@ from somviz.compute.parallel import Cores, Progress, chunks, kernel
 from somviz.compute.som.frame import Frame, frozen
 from somviz.compute.som.lattice import Lattice
 
-STRIP_CELLS = 1 << 17  # of a field that is blurred in one go, and should stay in the cache
+STRIP_CELLS = 1 << 18  # of a field that is blurred in one go, and should stay in the cache
 SPAN = 2_048  # cells that every tap is applied to before the next ones, for the same reason
 INTERPOLATION_WIDTH = 0.8  # blurs a doubled lattice about as bilinear interpolation does
 
@@ -24,25 +24,26 @@ class Neighbourhood:
 
     def __init__(self, lattice: Lattice, width: float, rows: np.ndarray, units: np.ndarray) -> None:
         self._lattice, self._width, self._rows, self._units = lattice, width, rows, units
-        hits = np.bincount(units, minlength=lattice.size).astype(np.float32)
-        self._weights = blur(hits[:, None], lattice, width)
+        self.hits = np.bincount(units, minlength=lattice.size)
+        self._weights = blur(self.hits.astype(np.float32)[:, None], lattice, width)
         self.unreached = np.flatnonzero(self._weights == 0)
         """The units with no row near enough to have a mean."""
         self._weights[self.unreached] = 1
 
     def means(self, X: np.ndarray, frame: Frame, dtype: type, cores: Cores, progress: Progress) -> np.ndarray:
         """Each unit's mean of the rows of X, which are summed in the frame's centre and scale to keep their digits."""
-        X, size = frozen(X), self._lattice.size
-        means: np.ndarray = np.empty((size, len(frame.centre)), dtype)
+        X, size, width = frozen(X), self._lattice.size, len(frame.centre)
+        means: np.ndarray = np.empty((size, width), dtype)
 
         def average(columns: slice) -> None:
             totals = np.zeros((size, columns.stop - columns.start), np.float32)
             _add_rows(X, columns.start, frame.centre, frame.scale, frame.fence, self._rows, self._units, totals)
             totals = blur(totals, self._lattice, self._width)
-            totals /= self._weights
-            means[:, columns] = totals / np.float64(frame.scale) + frame.centre[columns]
+            _divide(totals, self._weights, columns.start, frame.centre, frame.scale, means)
 
-        cores.map(average, chunks(len(frame.centre), max(16, STRIP_CELLS // size & -16)), progress)
+        # Columns are independent, so strips of them suit both the cache and the threads.
+        strips = math.ceil(max(size, len(self._rows) / 4) * width / STRIP_CELLS)
+        cores.map(average, chunks(width, 16 * math.ceil(width / strips / 16)), progress)
         return means
 
 
@@ -102,3 +103,14 @@ def _add_rows(
         for k in range(totals.shape[1]):
             column = np.uint64(first + k)
             totals[unit, k] += np.float32(min(max((X[row, column] - centre[column]) * scale, -fence), fence))
+
+
+@kernel
+def _divide(
+    totals: np.ndarray, weights: np.ndarray, first: int, centre: np.ndarray, scale: float, means: np.ndarray
+) -> None:
+    for unit in range(len(totals)):
+        factor = 1 / np.float64(weights[unit, 0])
+        for k in range(totals.shape[1]):
+            column = np.uint64(first + k)
+            means[unit, column] = centre[column] + totals[unit, k] * factor * (1 / scale)

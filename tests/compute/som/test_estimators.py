@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_digits
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from somviz import SOM, TreeSOM
+from somviz.compute.som.tree import train_tree
+
+DIGITS = load_digits().data
+
+
+@pytest.mark.parametrize("estimator", [TreeSOM(), SOM()], ids=repr)
+def test_scikit_learn_accepts_the_estimator(estimator):
+    check_estimator(estimator, on_skip=None)
+
+
+def test_new_rows_get_their_nearest_unit_on_each_map():
+    model, new = TreeSOM(sides=(4, 16)).fit(DIGITS[:1_500]), DIGITS[1_500:]
+    assert np.array_equal(model.predict(new, side=4), cdist(new, model.codebooks_[4]).argmin(axis=1))
+    assert np.array_equal(model.predict(new), cdist(new, model.codebooks_[16]).argmin(axis=1))
+    assert np.array_equal(model.predict(DIGITS[:1_500]), model.units_[16])
+    with pytest.raises(ValueError, match=r"The sides are \(4, 16\)"):
+        model.predict(new, side=8)
+
+
+def test_an_estimator_repeats_the_maps_of_a_study():
+    model = TreeSOM(sides=(8,), random_state=3).fit(DIGITS)
+    assert np.array_equal(model.codebooks_[8], train_tree(DIGITS, [8], seed=3)[8].codebook)
+
+
+def test_a_3_by_7_lattice_is_not_transposed():
+    X = np.random.default_rng(0).random((2_000, 2)) * [3, 7]
+    model = SOM(shape=(3, 7)).fit(X)
+    places = model.transform(X)
+    assert np.array_equal(places @ [7, 1], cdist(X, model.codebook_).argmin(axis=1))
+    assert np.array_equal(places.max(axis=0), [2, 6])
+    grid = model.codebook_.reshape(3, 7, 2)
+    assert (abs(np.diff(grid[:, :, 0], axis=0)) > 0.5).all()
+    assert (abs(np.diff(grid[:, :, 1], axis=1)) > 0.5).all()
+
+
+def test_a_pipeline_names_the_coordinates():
+    pipeline = make_pipeline(StandardScaler(), SOM(shape=(5, 4, 3))).set_output(transform="pandas")
+    features = pipeline.fit_transform(DIGITS)
+    assert list(features.columns) == ["som0", "som1", "som2"]
+    assert features.equals(pipeline.transform(DIGITS))

@@ -1,0 +1,194 @@
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LinearRegression
+
+from somviz.compute.som.tree import default_sides, train_tree
+
+DIGITS = load_digits().data
+RNG = np.random.default_rng(0)
+WIDE = DIGITS @ RNG.normal(size=(64, 150)) + RNG.normal(size=(len(DIGITS), 150))
+AWKWARD = {
+    "digits": DIGITS,
+    "wide": WIDE.astype(np.float32),
+    "noise": RNG.normal(size=(800, 100)),
+    "short": RNG.poisson(0.1, size=(300, 900)),
+    "sparse": RNG.random((600, 200)) < 0.01,
+    "duplicates": RNG.normal(size=(7, 5))[RNG.integers(7, size=3_000)],
+    "mostly zero": np.pad(RNG.normal(size=(3, 4)), ((0, 2_000), (0, 0))),
+    "mixed scales": RNG.normal(size=(800, 9)) * 10.0 ** np.arange(-8, 10, 2),
+    "one row": DIGITS[:1],
+    "identical rows": np.full((30, 70), 0.1),
+    "more units than rows": DIGITS[:5],
+}
+
+
+def train(X, side=16, seed=0):
+    return train_tree(X, [side], seed=seed)[side]
+
+
+def mean_distance(X, codebook):
+    return cdist(X, codebook).min(axis=1).mean()
+
+
+@pytest.mark.parametrize(
+    ("objects", "sides"),
+    [(1, (2,)), (14, (2,)), (15, (4,)), (150, (4, 8)), (2_000, (4, 16, 32)), (60_000, (4, 16, 64, 256))],
+)
+def test_default_sides(objects, sides):
+    assert default_sides(objects) == sides
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_every_unit_is_the_nearest_on_a_finite_map(name):
+    X = AWKWARD[name]
+    for side, trained in train_tree(X, (2, 5, 16, 37), seed=0).items():
+        assert trained.codebook.shape == (side**2, X.shape[1])
+        assert np.isfinite(trained.codebook).all()
+        distances = cdist(X, trained.codebook)
+        assert np.allclose(distances[np.arange(len(X)), trained.units], distances.min(axis=1), rtol=1e-13, atol=0)
+        assert trained.quantisation_error == pytest.approx(distances.min(axis=1).mean())
+
+
+@pytest.mark.parametrize("X", [DIGITS, WIDE])
+@pytest.mark.parametrize("side", [2, 4, 21])
+def test_topographic_error_follows_its_definition(X, side):
+    trained = train(X, side)
+    first, second = np.argsort(cdist(X, trained.codebook), axis=1)[:, :2].T
+    apart = np.maximum(abs(first // side - second // side), abs(first % side - second % side)) > 1
+    assert trained.topographic_error == pytest.approx(apart.mean())
+
+
+@pytest.mark.parametrize("X", [DIGITS, WIDE])
+def test_a_map_is_ordered_and_fits_nearly_as_well_as_k_means(X):
+    trained = train(X, 8)
+    free = KMeans(64, n_init=1, random_state=0).fit(X).cluster_centers_
+    assert trained.quantisation_error < 1.15 * mean_distance(X, free)
+    assert trained.topographic_error < 0.15
+
+
+@pytest.mark.parametrize("side", [7, 16, 40])
+def test_a_map_unfolds_evenly_over_a_square(side):
+    trained = train(np.random.default_rng(0).random((20_000, 2)), side)
+    assert trained.topographic_error < 0.02
+    assert trained.quantisation_error < 1.15 * 0.3826 / side  # that of a regular grid
+
+
+@pytest.mark.parametrize("factors", [[1], [1, -3]])
+def test_a_line_gives_an_ordered_map(factors):
+    values = np.random.default_rng(0).normal(size=2_000)
+    trained = train(values[:, None] * factors)
+    assert np.isfinite(trained.codebook).all()
+    places = np.column_stack(np.divmod(trained.units, 16))
+    assert LinearRegression().fit(places, rankdata(values)).score(places, rankdata(values)) > 0.9
+
+
+@pytest.mark.parametrize("X", [DIGITS, WIDE])
+@pytest.mark.parametrize("wobble", [0, 2.0**-52])
+def test_a_constant_column_changes_nothing(X, wobble):
+    column = 1 + wobble * (np.arange(len(X)) % 2)
+    plain, padded = train(X), train(np.column_stack([X, column]))
+    assert np.array_equal(padded.units, plain.units)
+    assert np.allclose(padded.codebook, np.column_stack([plain.codebook, np.ones(256)]), atol=1e-3)
+
+
+@pytest.mark.parametrize("X", [DIGITS, WIDE])
+@pytest.mark.parametrize(("factor", "offset"), [(1, 1e8), (1e-30, 0), (1e30, 0), (1e-200, 0), (1e200, 0)])
+def test_offset_and_scale_cost_no_precision(X, factor, offset):
+    moved = train(X * factor + offset)
+    expected = pytest.approx(train(X).quantisation_error, rel=0.01)
+    assert mean_distance(X, (moved.codebook - offset) / factor) == expected
+    assert moved.quantisation_error / factor == expected
+
+
+@pytest.mark.parametrize("X", [DIGITS, WIDE])
+@pytest.mark.parametrize("far", [1e6, 1e30])
+def test_far_outliers_leave_the_map_to_the_rest(X, far):
+    trained = train(np.vstack([X, X[:2] * far]))
+    assert mean_distance(X, trained.codebook) < 1.05 * train(X).quantisation_error
+
+
+def test_clusters_far_apart_are_each_mapped_in_detail():
+    X = DIGITS + 1e5 * (np.arange(len(DIGITS)) % 2)[:, None]
+    assert train(X).quantisation_error < 1.1 * train(DIGITS, 8).quantisation_error
+
+
+@pytest.mark.parametrize("X", [DIGITS, WIDE])
+def test_threads_change_nothing(X, monkeypatch):
+    maps = []
+    for threads in "12":
+        monkeypatch.setenv("SOMVIZ_THREADS", threads)
+        maps.append(train(X, 80))
+    assert np.array_equal(maps[0].codebook, maps[1].codebook)
+    assert np.array_equal(maps[0].units, maps[1].units)
+
+
+def test_a_map_depends_on_its_seed_and_not_on_the_other_sides():
+    among_others = train_tree(DIGITS, (32, 4, 16, 11), seed=0)
+    assert list(among_others) == [4, 11, 16, 32]
+    assert np.array_equal(among_others[32].codebook, train(DIGITS, 32).codebook)
+    assert not np.array_equal(train(DIGITS[:100]).codebook, train(DIGITS[:100], seed=1).codebook)
+
+
+def test_any_layout_in_memory_gives_the_same_map(tmp_path):
+    np.save(tmp_path / "X.npy", DIGITS)
+    for X in (np.load(tmp_path / "X.npy", mmap_mode="r"), np.asfortranarray(DIGITS), DIGITS.astype(np.float32)):
+        assert np.array_equal(train(X).codebook, train(DIGITS).codebook)
+
+
+def test_memory_stays_near_the_data_and_the_codebook(monkeypatch):
+    monkeypatch.setenv("SOMVIZ_THREADS", "2")
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60_000, 3)) @ rng.normal(size=(3, 32))
+    train(X[:100])  # compiling is not to be counted
+    tracemalloc.start()
+    trained = train(X, 256)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * (X.nbytes + trained.codebook.nbytes)
+    assert np.array_equal(trained.units[:100], cdist(X[:100], trained.codebook).argmin(axis=1))
+
+
+def test_progress_rises_to_one_in_the_calling_thread():
+    reports = []
+    train_tree(WIDE, (4, 16, 64), seed=0, progress=lambda share: reports.append((share, threading.get_ident())))
+    shares, threads = zip(*reports, strict=True)
+    assert set(threads) == {threading.get_ident()}
+    assert (shares[0], shares[-1]) == (0, 1)
+    assert -1e-12 < np.diff(shares).min() < np.diff(shares).max() < 0.3
+
+
+def test_progress_cancels_by_raising():
+    def cancel(share):
+        if share > 0.5:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        train_tree(DIGITS, [16], seed=0, progress=cancel)
+
+
+@pytest.mark.parametrize("sides", [(), (1,), (4, 513), (4.5,)])
+def test_bad_sides_are_refused(sides):
+    with pytest.raises(ValueError, match="from 2 to 512"):
+        train_tree(DIGITS, sides, seed=0)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("rows", [1_234, slice(None)])
+def test_values_that_are_not_finite_are_refused(value, rows):
+    X = DIGITS.copy()
+    X[rows, 5] = value
+    with pytest.raises(ValueError, match="finite"):
+        train(X)
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (3,)])
+def test_nothing_to_map_is_refused(shape):
+    with pytest.raises(ValueError, match="at least one row"):
+        train(np.zeros(shape))
