@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from somviz.model import Descriptor, InputError
 from somviz.readers.cells import mask
+from somviz.readers.clues import counts_rows
 from somviz.readers.labels import Labels, tidy_cells
-from somviz.readers.roles import counts_rows
-from somviz.readers.table import Column, Table
+from somviz.readers.table import Column, Table, spelled
 from somviz.readers.vocabulary import sounds_like
 from somviz.readers.wording import counted, listed, quoted
 
@@ -69,12 +69,12 @@ def align(parts: list[Part]) -> Alignment:
             raise InputError(
                 f"{part.title} has {counted(part.table.rows, held)}, but {first.title} has "
                 f"{counted(first.table.rows, 'row')}, so they cannot be joined by position. "
-                f"Look for a missing row or header. Or else: {GIVE_IDS.lower()}"
+                "Look for a missing or extra row, give every file an id column, or study the files one at a time."
             )
     _check_positions(parts, keyed)
     rows = np.arange(first.table.rows)
     named = keyed or [part for part in parts if part.ids is not None]
-    ids = named[0].ids if named else pa.array(rows + 1).cast(pa.string())
+    ids = named[0].ids if named else spelled(rows + 1)
     notes = ["The tables were joined by position, as not all have ids: their rows must be in the same order."]
     return Alignment(ids, dict.fromkeys(parts, rows), False, [], notes if len(parts) > 1 else [])
 
@@ -84,6 +84,10 @@ def _keyed(parts: list[Part]) -> list[Part]:
 
     An index that only counts the rows does so only beside a shuffled or thinned copy of itself.
     """
+    if any(part.numbered and not part.counts_rows for part in parts):
+        for part in parts:
+            if part.ids is None and part.table.indexed:
+                part.ids, part.numbered, part.counts_rows = spelled(np.arange(part.table.rows)), True, True
     counters = [part for part in parts if part.numbered and part.counts_rows]
     keyed = [part for part in parts if part.ids is not None and part not in counters]
     telling = [part for part in keyed if not part.counts_rows]
@@ -135,6 +139,11 @@ def _by_id(parts: list[Part]) -> Alignment:
     everyone = pc.unique(pa.chunked_array([part.ids for part in parts]))
     left_out = everyone.filter(~mask(pc.is_in(everyone, ids))).to_pylist()
     notes = ["The tables were joined by id."]
+    notes += [
+        f"{part.title}: Its row numbers served as ids, which is right unless it was numbered again after sorting."
+        for part in parts
+        if part.numbered and part.counts_rows
+    ]
     if left_out:
         notes.append(f"Left out {counted(len(left_out), 'object')} that some files lack: {listed(left_out)}.")
     return Alignment(ids, {part: rows[common] for part, rows in found.items()}, True, left_out, notes)

@@ -86,9 +86,8 @@ def _header(lines: Iterator[tuple[int, str]]) -> tuple[str, list[_Attribute]]:
         if line.lower().startswith("@relation"):
             relation = line
         elif (found := _ATTRIBUTE.match(line)) and (kind := found[2]).lower() != "relational":
-            choices = [_unquoted(c.strip()) for c in re.findall(rf"\s*({_QUOTED}|[^,]+)", kind[1:-1])] * (
-                kind[0] == "{"
-            )
+            listed = re.findall(rf"\s*({_QUOTED}|[^,]+)", kind[1:-1]) if kind.startswith("{") else []
+            choices = [_unquoted(choice.strip()) for choice in listed]
             numeric = all(map(is_meant_as_number, choices)) and kind.lower() not in ("string", "date")
             attributes.append(_Attribute(_unquoted(found[1]), numeric, choices))
             limits.check_shape(0, len(attributes))

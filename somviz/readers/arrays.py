@@ -28,11 +28,9 @@ def read_arrays(descriptors: Mapping[str, Any], labels: Any = None) -> Collectio
         labels = {} if labels is None else {name: labels}
     given = [(name, values, "descriptor") for name, values in descriptors.items()]
     given += [(name, values, "labels") for name, values in labels.items()]
-    indices = [values.index for _, values, _ in given if isinstance(values, pd.DataFrame | pd.Series)]
-    numbered = any(index.dtype.kind in "iu" and not _is_default(index) for index in indices)
     drafts = []
     for name, values, use in given:
-        load = partial(_table, values, str(name), use, numbered)
+        load = partial(_table, values, str(name), use)
         drafts.append(Draft(Entry(str(name), str(name), str(name), load), use=use))
     reading = assemble(drafts, ColumnNames(), {})
     if reading.collection is None:
@@ -40,21 +38,23 @@ def read_arrays(descriptors: Mapping[str, Any], labels: Any = None) -> Collectio
     return reading.collection
 
 
-def _table(values: Any, name: str, use: str, numbered: bool, form: Form) -> Table:
+def _table(values: Any, name: str, use: str, form: Form) -> Table:
+    indexed = isinstance(values, pd.Series | pd.DataFrame)
     if isinstance(values, pd.Series):
         values = values.to_frame(name)
     if not isinstance(values, pd.DataFrame):
         if use == "descriptor" or hasattr(values, "toarray") or getattr(values, "ndim", 1) > 1:
             return matrix_table(values if hasattr(values, "toarray") else _array(values), form, may_turn=False)
-        values, numbered = pd.DataFrame({name: pd.Series(list(values), dtype=object)}), False
+        values = pd.DataFrame({name: pd.Series(list(values), dtype=object)})
     if use == "labels" and values.shape[1] == 1:
         values = values.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
     columns = [(str(title), cells) for title, cells in values.items()]
     index = None
-    if numbered or not _is_default(values.index):
+    if not _is_default(values.index):
         index = str(values.index.name or ("index" if values.index.dtype.kind in "iu" else "id"))
         columns.insert(0, (index, values.index.map(str) if values.index.nlevels > 1 else values.index))
     table = typed_table(columns, form, index)
+    table.indexed = indexed and index is None
     if use == "labels" and values.shape[1] == 1:
         table.columns[-1].role = table.columns[-1].role or "label"
     return table
@@ -62,7 +62,9 @@ def _table(values: Any, name: str, use: str, numbered: bool, form: Form) -> Tabl
 
 def _array(values: Any) -> np.ndarray:
     try:
-        array = values.astype(float).filled(np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
+        array = (
+            np.ma.filled(values.astype(float), np.nan) if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        )
         return array.astype(float) if array.dtype == object else array
     except (TypeError, ValueError) as error:
         raise InputError("It is not a table of numbers. Give a row of the same length for each object.") from error

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from somviz.model import InputError
 from somviz.readers import limits
+from somviz.readers.clues import Context
 from somviz.readers.draft import Draft
 from somviz.readers.joining import join
-from somviz.readers.roles import Context, find_column
+from somviz.readers.roles import find_column
 from somviz.readers.sources import ColumnNames, Reading
 from somviz.readers.table import Table
 from somviz.readers.vocabulary import sounds_like
@@ -66,9 +67,9 @@ def _leave_out_extras(drafts: list[Draft]) -> None:
         rows = max((other.rows for other in bundle), default=0)
         sizes = {size for other in bundle if other is not table for size in (other.rows, *other.alternatives)}
         slight = len(table.columns) == 1 or not any(column.numeric for column in table.columns)
-        if slight and 2 * table.rows < rows and table.rows not in sizes:
-            if not sounds_like(draft.entry.name, "plain label") or table.columns[0].distinct == table.rows:
-                draft.leave_out("it is too short to have a row per object")
+        labels = sounds_like(draft.entry.name, "plain label") and table.columns[0].distinct < table.rows
+        if slight and not labels and 2 * table.rows < rows and table.rows not in sizes:
+            draft.leave_out("it is too short to have a row per object")
 
 
 def _share_a_bundle(a: Draft, b: Draft) -> bool:

@@ -38,6 +38,7 @@ _NOT_DATA = re.compile(
     r"|.*\.(md|pdf|docx?|html?|names|info|py|ipynb|m|r|sh|ya?ml|json|png|jpe?g|gif|bmp|tiff?|webp)",
     re.IGNORECASE,
 )
+_LABEL_LIST = "It names the label columns of an ARFF file, and is no table itself."
 
 
 class _File(NamedTuple):
@@ -83,8 +84,10 @@ class Finder:
         if kind in ("gz", "zip", "npz"):
             limits.check_count(file.depth + 1, limits.NESTING, "archives inside each other", "Unpack it first.")
         if kind == "gz":
-            with gzip.open(file.path) as packed:
-                path = self._unpack(packed)
+            path = file.path
+            if _signed_format(path) == "gz":  # a browser may have unpacked it and kept the name
+                with gzip.open(path) as packed:
+                    path = self._unpack(packed)
             name = re.sub(r"(?i)\.gz$", "", file.name)
             yield from self._find(file._replace(path=path, name=name, depth=file.depth + 1))
         elif kind in ("zip", "npz"):
@@ -95,7 +98,8 @@ class Finder:
                 partial(_refuse, _LABEL_LIST), f"it only names {len(names):,} label columns of another file"
             )
         elif kind in _BUNDLE_READERS:
-            self._check_size(file, kind)
+            if kind != "mat":
+                self._check_size(file)
             yield from _bundled(file, _reader(_BUNDLE_READERS[kind])(file.path, self.cleanup))
         elif _NOT_READ.fullmatch(kind):
             raise InputError(
@@ -105,7 +109,7 @@ class Finder:
             yield file.entry(partial(_reader(_TABLE_READERS.get(kind, "delimited.read_delimited")), file.path))
 
     def _open_zip(self, file: _File, *, bundled: bool) -> Iterator[Entry]:
-        self._check_size(file, "zip")
+        self._check_size(file)
         with zipfile.ZipFile(file.path) as archive:
             members = [m for m in archive.infolist() if not m.is_dir() and not _is_hidden(m.filename)]
             if bundled and {"format.npy", "shape.npy", "data.npy"} <= {member.filename for member in members}:
@@ -130,12 +134,11 @@ class Finder:
                     partial(_refuse, "These are not tables."), "documents, code and pictures are not tables"
                 )
 
-    def _check_size(self, file: _File, kind: str) -> None:
-        """Refuses by the sizes that an archive declares, before anything is unpacked. zipfile holds it to them."""
-        if kind != "mat":
-            with zipfile.ZipFile(file.path) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-            limits.check_unpacked_size(self.unpacked + size, self.source.path.stat().st_size)
+    def _check_size(self, file: _File) -> None:
+        """Refuses by the sizes that a zip declares, before anything is unpacked. zipfile holds it to them."""
+        with zipfile.ZipFile(file.path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        limits.check_unpacked_size(self.unpacked + size, self.source.path.stat().st_size)
 
     def _unpack(self, packed: IO[bytes] | gzip.GzipFile) -> Path:
         """Into a numbered file: a name in an archive never chooses a path."""
@@ -150,9 +153,6 @@ class Finder:
         return path
 
 
-_LABEL_LIST = "It names the label columns of an ARFF file, and is no table itself."
-
-
 def _format_of(file: _File) -> str:
     if file.path.is_dir():
         raise InputError("It is a folder. Give the files in it, or a zip of them.")
@@ -161,11 +161,15 @@ def _format_of(file: _File) -> str:
         limits.check_file_size("It", size)
     if not size:
         raise InputError("It is empty. Check that it was saved in full.")
-    with file.path.open("rb") as opened:
-        start = opened.read(16)
     extension = PurePosixPath(file.name).suffix.lower().lstrip(".")
-    signed = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), extension)
+    signed = _signed_format(file.path) or extension
     return extension if signed == "zip" and extension in ("xlsx", "xlsm", "npz", "ods", "xlsb", "pt") else signed
+
+
+def _signed_format(path: Path) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(16)
+    return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None)
 
 
 def _reader(name: str) -> Any:

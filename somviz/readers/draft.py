@@ -9,13 +9,15 @@ import pyarrow as pa
 from somviz.model import Descriptor, InputError
 from somviz.readers import limits
 from somviz.readers.alignment import Part, set_ids
+from somviz.readers.clues import Context
 from somviz.readers.form import PREVIEW_COLUMNS, PREVIEW_ROWS, Form
 from somviz.readers.labels import read_labels
 from somviz.readers.matrices import ORIENTATIONS
-from somviz.readers.roles import USES, Context, Roles, assign_roles
+from somviz.readers.roles import USES, Roles, assign_roles
 from somviz.readers.sources import Answer, PreviewColumn, TableReport
 from somviz.readers.splitting import split_features
 from somviz.readers.table import Column, Entry, Table
+from somviz.readers.vocabulary import sounds_like
 from somviz.readers.wording import counted, quoted
 
 _GUESS_ORDER = ("use", "labels", "id", "ignored", "list", "split", "starts", "header", "separator", "decimal")
@@ -35,7 +37,8 @@ class Draft:
     problem: str | None = None
 
     def load(self, inferred: Mapping[str, str] | None = None) -> None:
-        self.form, self.table = Form(self.corrections, inferred or {}), None
+        of_labels = self.use == "labels" or sounds_like(self.entry.name, "label file")
+        self.form, self.table = Form(self.corrections, inferred or {}, of_labels), None
         if self.leave_out(self.entry.unused):
             return
         with self._reporting():

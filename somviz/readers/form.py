@@ -14,6 +14,8 @@ class Form:
     corrections: Mapping[str, Answer] = field(default_factory=dict)
     inferred: Mapping[str, str] = field(default_factory=dict)
     """Answers that follow from the other tables. The user's come first."""
+    of_labels: bool = False
+    """The table was given as labels, or its name says so."""
     guesses: dict[str, Guess] = field(default_factory=dict)
     corrected: set[str] = field(default_factory=set)
     traits: list[str] = field(default_factory=list)

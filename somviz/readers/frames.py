@@ -36,7 +36,9 @@ def read_parquet(path: Path, form: Form) -> Table:
             index = indices[0]["name"] or "index"  # pandas stores a regular index as its ends only
             columns = {index: pa.array(span)} | columns if len(span) == data.num_rows else columns
     form.traits.append("Parquet")
-    return typed_table(columns.items(), form, index)
+    table = typed_table(columns.items(), form, index)
+    table.indexed = len(indices) == 1 and index is None
+    return table
 
 
 def typed_table(named: Iterable[tuple[str, Any]], form: Form, index: str | None = None) -> Table:
@@ -108,9 +110,8 @@ def _list_columns(name: str, cells: pa.Array) -> list[Column]:
 
 
 def _is_number(kind: pa.DataType) -> bool:
-    return any(
-        is_(kind) for is_ in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal)
-    )
+    types = pa.types
+    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind) or types.is_decimal(kind))
 
 
 def _numbers(cells: pa.Array) -> np.ndarray:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.cells import grid_to_numbers, mask, offsets_of
+from somviz.readers.cells import grid_to_numbers, is_meant_as_number, mask, offsets_of
 from somviz.readers.form import Form
 from somviz.readers.layout import COMMENT, Layout
 from somviz.readers.table import Column, Table
@@ -116,10 +116,10 @@ def _convert(rows: Rows, layout: Layout) -> _Piece:
 
 def _total(numbers: NDArray[np.float64], texts: Iterable[pa.Array]) -> str | None:
     """The word in the last row that calls it a total or a mean, if its values bear that out."""
+    above, given = numbers[:-1], ~np.isnan(numbers[-1])
     for text in texts:
         word = text[-1].as_py()
-        if sounds_like(word, "total") and len(text) > 2 and pc.equal(text, word).true_count == 1:
-            above, given = numbers[:-1], ~np.isnan(numbers[-1])
+        if sounds_like(word, "total") and len(above) > 1 and given.any() and pc.equal(text, word).true_count == 1:
             with np.errstate(all="ignore"):
                 sums = np.nansum(above, axis=0)
                 means = sums / (~np.isnan(above)).sum(axis=0)
@@ -135,7 +135,8 @@ def _columns(
     for index, position in enumerate((np.cumsum(layout.numeric) - 1).tolist()):
         column = Column(layout.headers[index], text=texts.get(index), decimal=layout.decimal)
         # A column that was empty in the first rows may turn out to hold words.
-        only_words = index in strays and index in texts and np.isnan(numbers[:, position]).all()
+        words = index in strays and index in texts and not is_meant_as_number(strays[index][1])
+        only_words = words and layout.numeric[index] and np.isnan(numbers[:, position]).all()
         if layout.numeric[index] and not only_words:
             column.block, column.position, column.stray = numbers, position, strays.get(index)
         if column.header or index not in texts or pc.not_equal(texts[index], "").true_count:

@@ -80,9 +80,12 @@ def read_labels(columns: list[Column], table_name: str, form: Form) -> list[Labe
     indicators = [c for c in columns if c.binary and not (c.header and sounds_like(c.header, "label"))]
     indicators = indicators if len(indicators) > 1 else []
     together = set(indicators)
-    found = [_from_cells(column, table_name, form) for column in columns if column not in together]
+    found = [
+        _from_indicators(indicators, table_name) if column in together else _from_cells(column, table_name, form)
+        for column in columns
+        if column not in together or column is indicators[0]
+    ]
     if indicators:
-        found.append(_from_indicators(indicators, table_name))
         form.notes.append(f"Read {len(indicators):,} columns of 0 and 1 as classes that may overlap.")
     for labels in found:
         classes = {label for labels_of_row in labels.sets for label in labels_of_row}
@@ -97,13 +100,17 @@ def read_labels(columns: list[Column], table_name: str, form: Form) -> list[Labe
     return found
 
 
+def _is_numbers(column: Column) -> bool:
+    return column.parsed[1] is None and not np.isnan(column.values).all()
+
+
 def _loosely(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def _from_cells(column: Column, table_name: str, form: Form) -> Labels:
     cells = tidy_cells(column)
-    if column.numeric and not np.isnan(column.values).all():  # among numbers NA is a gap; among words it is a class
+    if _is_numbers(column):  # among numbers NA is a gap; among words it is a class
         cells = pc.if_else(np.isnan(column.values), "", cells)
     encoded = cells.dictionary_encode()
     texts: list[str] = encoded.dictionary.to_pylist()
@@ -125,7 +132,7 @@ def _from_cells(column: Column, table_name: str, form: Form) -> Labels:
 def _guess_list_separator(column: Column, texts: list[str], present: dict[str, str]) -> str:
     if mark := next((mark for mark in ";|" if mark in present), None):
         return mark
-    if "," not in present or column.numeric:
+    if "," not in present or _is_numbers(column):
         return "none"
     # A comma may be part of a name, as in "Paris, Texas". The items of lists also occur alone or in another place.
     lists = [[item.strip() for item in text.split(",")] for text in texts]

@@ -12,13 +12,13 @@ from somviz.readers.cells import is_meant_as_number, is_missing
 from somviz.readers.form import PREVIEW_COLUMNS, PREVIEW_ROWS, Form
 from somviz.readers.sources import PreviewColumn
 from somviz.readers.table import column_names
-from somviz.readers.text import Rows
-from somviz.readers.vocabulary import names_a_role, sounds_like
+from somviz.readers.text import NO_SEPARATOR, Rows
+from somviz.readers.vocabulary import names_a_role
 from somviz.readers.wording import counted, quoted
 
 COMMENT = r"^[#%](\s|$)"
 _HEAD_ROWS = 100
-_HEAD_CELLS = 20_000
+_HEAD_CELLS = 8_000
 
 
 class Row(NamedTuple):
@@ -165,26 +165,28 @@ def _heads(first: Row, below: list[Row], numeric: list[int]) -> bool:
     if not below:
         return not any(map(is_meant_as_number, first.cells))
     columns = _columns(below, len(first.cells))
-    for index, (cell, cells) in enumerate(zip(first.cells, columns, strict=True)):
-        if cell and cell not in cells and names_a_role(cell) and (len(cell) > 2 or cell.lower() == "id"):
-            return not numeric or index in numeric or not sounds_like(cell, "counter")
-    corner, row_names = first.cells[0], columns[0]
-    if len(columns) > 1 and _has_row_names(below) and all(re.search(r"\d", cell) for cell in row_names):
-        if not re.search(r"\d", corner) and (not corner or 0 not in numeric) and len(below) > (5 if corner else 1):
-            return not corner or not numeric or _rises(first, numeric)
-    if not numeric:
-        return first.cells == [str(index) for index in range(len(first.cells))] or (not corner and len(columns) > 1)
-    return (not corner and 0 not in numeric and _has_row_names(below)) or _numbers_columns(first, below, numeric)
+    corner, measured = first.cells[0], [index for index in numeric if index]
+    whole = all(cell.isdecimal() or not is_meant_as_number(cell) for cell in first.cells)
+    for cell, cells in zip(first.cells, columns, strict=True):
+        if cell not in cells and names_a_role(cell) and (len(cell) > 2 or cell.lower() == "id"):
+            return whole or _rises(first, measured)
+    if len(columns) > 1 and _has_row_names(below):
+        if not corner:
+            return 0 not in numeric or first.cells[1] == "0" or not measured or (whole and _rises(first, measured))
+        coded = len(below) > 5 and all(re.search(r"\d", name) for name in columns[0])
+        if coded and not re.search(r"\d", corner) and (not numeric or _rises(first, numeric)):
+            return True
+    return _numbers_columns(first, below, numeric)
 
 
 def _numbers_columns(first: Row, below: list[Row], numeric: list[int]) -> bool:
     """Whether the row counts the columns, as pandas does, or gives their wavelengths."""
     cells = [first.cells[index] for index in numeric if index < len(first.cells)]
     fractions = all(any(re.search(r"\d[.,]\d", cell) for cell in row.cells) for row in below)
-    if cells == [str(index) for index in range(len(cells))]:
-        return len(cells) > 3 or (fractions and len(cells) > 1)
-    if cells == [str(index + 1) for index in range(len(cells))] and len(cells) > 2 and fractions:
-        return True
+    if first.cells == [str(index) for index in range(len(first.cells))]:
+        return len(first.cells) > len(cells) or len(cells) > 3 or (fractions and len(cells) > 1)
+    if len(cells) > 2 and fractions and cells[0] in ("0", "1"):
+        return cells == [str(int(cells[0]) + index) for index in range(len(cells))]
     return len(cells) >= 12 and _rises(first, numeric) and not any(_rises(row, numeric) for row in below)
 
 
@@ -238,6 +240,7 @@ def _decimal_mark(cells: list[str], separator: str, form: Form) -> str:
     comma = len(commas) >= points if separator == ";" else bool(telling) and len(commas) > points
     if not cells or (not commas and separator in (",", "")):
         return "."
+    comma &= not (form.of_labels and separator == NO_SEPARATOR)  # there "1,2" lists two classes
     mark = form.ask("decimal", "Decimal mark", "," if comma else ".", {".": "Point (1.5)", ",": "Comma (1,5)"})
     if mark == "," and commas:
         form.traits.append("decimal commas")

@@ -128,7 +128,7 @@ class _Hdf5Reader:
 
     def _sparse(self, group: Any) -> scipy.sparse.csc_array:
         rows, starts = int(group.attrs["MATLAB_sparse"]), self._data(self._member(group, "jc"))
-        values, indices = (self._data(self._member(group, key)) if key in group else [] for key in ("data", "ir"))
+        values, indices = (self._data(self._member(group, key)) if key in group else () for key in ("data", "ir"))
         return scipy.sparse.csc_array((values, indices, starts), shape=(rows, len(starts) - 1))
 
     def _member(self, group: Any, name: str) -> Any:

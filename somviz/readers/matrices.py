@@ -44,7 +44,9 @@ def matrix_table(array: Any, form: Form, *, may_turn: bool = True) -> Table:
     if values.dtype.names:
         from somviz.readers.frames import typed_table
 
-        return typed_table(((name, values[name].tolist()) for name in values.dtype.names), form)
+        fields = {name: values[name] for name in values.dtype.names}
+        decoded = {name: np.char.decode(one) if one.dtype.kind == "S" else one for name, one in fields.items()}
+        return typed_table(((name, one.tolist()) for name, one in decoded.items()), form)
     if values.dtype.kind not in "biufUS":
         raise InputError(f"It holds values of type {values.dtype}. Save them as real numbers, or as text for labels.")
     if values.ndim > 2:

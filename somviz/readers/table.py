@@ -79,6 +79,8 @@ class Table:
     """Each row's number in the file."""
     matrix: bool = False
     """It was a bare array, in which every column is a feature."""
+    indexed: bool = False
+    """It was a data frame with the default index, which is not among the columns."""
     alternatives: dict[int, dict[str, str]] = field(default_factory=dict)
     """Other numbers of rows that it could have, with the answers that would give them."""
     blanks: tuple[int, ...] = ()
@@ -106,7 +108,7 @@ class Table:
             )
         pieces = [_gather(list(run)) for _, run in groupby(columns, lambda column: id(column.block))]
         kind = np.float32 if all(piece.dtype.kind == "f" and piece.itemsize == 4 for piece in pieces) else np.float64
-        values = np.require(pieces[0] if len(pieces) == 1 else np.hstack(pieces, dtype=kind), kind, "CWE")
+        values = np.require(pieces[0] if len(pieces) == 1 else np.hstack(pieces, dtype=kind), kind, ["C", "W", "E"])
         if np.isinf(np.fmax.reduce(values, axis=None)) or np.isinf(np.fmin.reduce(values, axis=None)):
             row, index = divmod(int(np.isinf(values).argmax()), len(columns))
             raise InputError(f"{self.place(row, columns[index])}: the value is infinite. Correct it or leave it empty.")
@@ -137,7 +139,7 @@ def spelled(values: NDArray) -> pa.Array:
     """Numbers as text: whole ones with no point, missing ones empty."""
     if values.dtype.kind != "f":
         return pa.array(values.astype(values.dtype.newbyteorder("="))).cast(pa.string())
-    floats = values.astype(np.float32 if values.itemsize == 4 else np.float64)
+    floats: NDArray = values.astype(np.float32 if values.itemsize == 4 else np.float64)
     whole = (floats == np.round(floats)) & (np.abs(floats) < 2.0**63)
     integers = pa.array(np.where(whole, floats, 0).astype(np.int64)).cast(pa.string())
     return pc.if_else(whole, integers, pa.array(floats, from_pandas=True).cast(pa.string())).fill_null("")

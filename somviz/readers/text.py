@@ -46,13 +46,13 @@ class TextFile:
             with self.path.open(encoding=self.encoding.replace("utf_8", "utf_8_sig")) as file:
                 while text := file.read(length or BLOCK_LENGTH):
                     pieces = [text, _rest_of_line(file)]
-                    quotes = sum(piece.count('"') for piece in pieces if '"' in piece)
+                    quotes = sum(_count(piece, '"') for piece in pieces if '"' in piece)
                     while quotes % 2 and pieces[-1] and len(pieces) < _QUOTED_LINES:
                         pieces.append(_rest_of_line(file))
                         quotes += pieces[-1].count('"')
                     text = "".join(pieces)
                     yield Block(text, line)
-                    line += text.count("\n")
+                    line += _count(text, "\n")
         except UnicodeError as error:
             raise InputError(_NOT_TEXT) from error
 
@@ -102,7 +102,7 @@ def split(block: Block, separator: str, quote: str = '"', escape: str | None = N
     if quote in text:
         opened = cells.filter(pc.starts_with(cells, quote))
         closed = pc.and_(pc.ends_with(opened, quote), pc.greater(pc.binary_length(opened), 1))
-        if closed.false_count or text.count(quote) != 2 * len(opened):
+        if closed.false_count or _count(text, quote) != 2 * len(opened):
             return _split_quoted(block, separator, quote, escape)
         cells = pc.ascii_trim(cells, quote + " ")
     return Rows(pa.ListArray.from_arrays(rows.offsets, cells), block.first_line + np.arange(len(rows)))
@@ -129,6 +129,11 @@ def _split_quoted(block: Block, separator: str, quote: str, escape: str | None) 
     table = pa.array([row or [""] for row in rows], pa.list_(pa.string()))
     cells = pa.ListArray.from_arrays(table.offsets, pc.ascii_trim_whitespace(table.values))
     return Rows(cells, block.first_line + np.array(starts[: len(rows)]))
+
+
+def _count(text: str, mark: str) -> int:
+    """Quicker than `str.count` on a block."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(mark)))
 
 
 def _rest_of_line(file: io.TextIOBase) -> str:

@@ -17,7 +17,8 @@ _PATTERNS = {
     # These also name measurements, so the values have to look like ids as well.
     "maybe id": r"(.* )?(names?|file ?names?|files?|paths?)|images?|img|samples?|object|item|key|barcode|cell|subject"
     r"|patient|(sample|object|image|item|case|serial) (no|nr|number)",
-    "counter": r"|unnamed 0|index|idx|level 0|index level 0|row|row ?names?|row (no|number)|no|nr|number",
+    "unnamed": r"|unnamed 0( \d+)?",
+    "counter": r"|unnamed 0( \d+)?|index|idx|level 0|index level 0|row|row ?names?|row (no|number)|no|nr|number",
     "total": r"(grand )?totals?|sum|summe|gesamt|mean|average",
 }
 _COMPILED = {kind: re.compile(pattern) for kind, pattern in _PATTERNS.items()}

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice
@@ -27,10 +27,13 @@ _BLOCK_CELLS = 200_000
 
 def sheets(path: Path, cleanup: ExitStack) -> list[Entry]:
     _check_extents(path)
-    book = cleanup.enter_context(CalamineWorkbook.from_filelike(cleanup.enter_context(path.open("rb"))))
+    with path.open("rb") as file:  # given a path, calamine would go by its extension
+        book = cleanup.enter_context(CalamineWorkbook.from_filelike(file))
     entries = []
     for about in book.sheets_metadata:
-        if about.typ == SheetTypeEnum.WorkSheet and (sheet := book.get_sheet_by_name(about.name)).height:
+        if about.typ != SheetTypeEnum.WorkSheet:
+            continue
+        if (sheet := book.get_sheet_by_name(about.name, load_merged_cells=False)).height:
             hidden = "" if about.visible == SheetVisibleEnum.Visible else "it is hidden"
             unused = hidden or ("it has only one row" if sheet.height == 1 and len(book.sheet_names) > 1 else "")
             entries.append(Entry(about.name, about.name, about.name, partial(_read_sheet, sheet), unused=unused))
@@ -68,7 +71,8 @@ def _read_sheet(sheet: CalamineSheet, form: Form) -> Table:
 
 
 def _blocks(sheet: CalamineSheet) -> Iterator[Rows]:
-    rows, line = sheet.iter_rows(preserve_errors=True), 1
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    line = 1
     while block := list(islice(rows, max(100, _BLOCK_CELLS // sheet.width))):
         lists = pa.array([[_spelled(cell) for cell in row] for row in block], pa.list_(pa.string()))
         cells = pa.ListArray.from_arrays(lists.offsets, pc.utf8_trim_whitespace(lists.values))

@@ -1,0 +1,133 @@
+"""What a column's name and values suggest about its role."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from somviz.readers import limits
+from somviz.readers.sources import ColumnNames
+from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import names_a_role, sounds_like, words_of
+
+_TELLING_ROWS = 10  # in fewer rows, numbers count up or differ by chance
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the user and the other tables say about this one."""
+
+    name: str
+    names: ColumnNames
+    use: str | None = None
+    alone: bool = True
+    class_columns: Collection[str] = ()
+    """Columns that a Mulan label list names."""
+    others: Sequence[Table] = ()
+
+
+def is_special(column: Column, context: Context) -> bool:
+    """Whether anything suggests that the column is not a feature."""
+    if column.block is None or column.role or column.name in context.class_columns:
+        return True
+    if column.header is None or column.group:
+        return False
+    return names_a_role(column.header) or sounds_like(column.header, "indicator")
+
+
+def holds_labels(column: Column, table: Table, context: Context) -> bool:
+    if column.role or column.name in context.class_columns:
+        return column.role != "id"
+    if sounds_like(column.name, "label"):
+        return not _is_coordinate(column, table) and (
+            column.whole or not column.numeric or has_few_values(column, table)
+        )
+    if column.numeric:
+        grouping = sounds_like(column.name, "id") and words_of(column.name) != "id" and repeats(column, table)
+        return (grouping and column.whole) or (sounds_like(column.name, "indicator") and column.binary)
+    if words_of(column.name) == "id":
+        return False
+    lists = pc.match_substring_regex(column.cells, r"\w[;|]\w").true_count > 0
+    small = table.rows <= 2 * _TELLING_ROWS and column.distinct < table.rows and not names_a_role(column.name)
+    return column.distinct <= limits.CLASSES and (repeats(column, table) or small or lists)
+
+
+def repeats(column: Column, table: Table) -> bool:
+    return 2 * column.distinct <= table.rows
+
+
+def has_few_values(column: Column, table: Table) -> bool:
+    return column.distinct <= 100 and 5 * column.distinct <= table.rows
+
+
+def _is_coordinate(column: Column, table: Table) -> bool:
+    return column.name.lower() == "y" and column.numeric and any(c.name.lower() == "x" for c in table.columns)
+
+
+def is_measurement(column: Column, table: Table) -> bool:
+    """Whether a column with a telling name, or with words in it, is a feature after all."""
+    if not column.numeric or sounds_like(column.name, "id"):
+        return False
+    if sounds_like(column.name, "label"):
+        return _is_coordinate(column, table)
+    if column.header and sounds_like(column.header, "unnamed"):
+        return not column.whole
+    if column.header == "":
+        return not column.whole or column is not table.columns[0]
+    return not (names_a_role(column.name) and column.whole and column.distinct == table.rows)
+
+
+def empty_columns(table: Table, taken: set[Column | None]) -> list[Column]:
+    """Columns with no value. Only those whose first cell is empty are looked at in full."""
+    numeric = (column for column in table.columns if column not in taken and column.numeric and not column.stray)
+    return [column for column in numeric if column.values[0] != column.values[0] and np.isnan(column.values).all()]
+
+
+def guess_id(table: Table, special: list[Column], labels: list[Column | None], context: Context) -> Column | None:
+    free = [column for column in dict.fromkeys([table.columns[0], *special]) if column not in labels]
+    ranked = {column: rank for column in free if (rank := _id_rank(column, table, context))}
+    elsewhere = {words_of(c.header) for other in context.others for c in other.columns[:100] if c.header}
+    return max(ranked, key=lambda c: (ranked[c] > 1, words_of(c.name) in elsewhere, ranked[c]), default=None)
+
+
+def _id_rank(column: Column, table: Table, context: Context) -> int:
+    """How surely the column is the id: 0 for not at all, 1 for a row number."""
+    if column.role == "id":
+        return 5
+    if (column.numeric and not column.whole) or column.group or (table.matrix and len(table.columns) > 1):
+        return 0
+    nameless = column.header is None and len(table.columns) == 1
+    name = context.name if nameless else column.name
+    if nameless and (context.use or (sounds_like(name, "label file") and not sounds_like(name, "id"))):
+        return 0
+    if sounds_like(name, "id"):
+        return 4
+    unique = column.distinct == table.rows
+    # Between files, a few repeats among names are a fault to report. They are no reason to join by position.
+    nearly = unique or (not context.alone and column.distinct > 0.8 * table.rows)
+    if sounds_like(name, "maybe id") and (unique if column.numeric else nearly):
+        return 3
+    if not column.numeric:
+        return 2 if unique or (nearly and column is table.columns[0]) else 0
+    if not unique or column is not table.columns[0]:
+        return 0
+    if column.header is not None and sounds_like(column.header, "counter"):
+        return 1
+    return int(table.rows >= _TELLING_ROWS and (counts_rows(column, in_order=False) or _recurs(column, context.others)))
+
+
+def _recurs(column: Column, others: Sequence[Table]) -> bool:
+    """Whether another table starts with much the same whole numbers, each once. Measurements do not."""
+    firsts = [
+        other.columns[0] for other in others if other.columns[0].whole and other.columns[0].distinct == other.rows
+    ]
+    return any(np.isin(column.values, first.values).mean() > 0.5 for first in firsts)
+
+
+def counts_rows(column: Column, *, in_order: bool = True) -> bool:
+    """Whether the column holds 0, 1, 2 and so on, or the same from 1."""
+    if not column.whole:
+        return False
+    values = column.values if in_order else np.sort(column.values)
+    return values[0] in (0, 1) and bool((np.diff(values * 1.0) == 1).all())
