@@ -6,6 +6,8 @@
   window.dashAgGridComponentFunctions = {
     ClassName: ({ data }) => h("span", null, data.name, data.small && h("small", null, " too small to judge")),
 
+    Count: ({ value }) => value?.toLocaleString("en") ?? "",
+
     Entropy({ value: gap, data, colDef, href, deepest }) {
       const style = { "--shade": Math.max(0, gap ?? 0) / deepest };
       const pair = data[`${colDef.field}-pair`];

@@ -20,7 +20,9 @@
 
   function titleOf(files) {
     const stems = files.map((file) => file.name.replace(/(.)\.[^.]*$/, "$1"));
-    const first = stems.find((stem) => !/label|class/i.test(stem)) ?? stems[0];
+    const [first = stems[0], ...others] = stems.filter((stem) => !/label|class/i.test(stem));
+    const family = first.match(/^[^-_ .]{3,}/)?.[0];
+    if (family && others.length && others.every((stem) => stem.startsWith(family))) return family;
     return files.length > 1 ? `${first} and ${files.length - 1} more` : first;
   }
 

@@ -19,17 +19,17 @@ def analysis(views):
 
 def test_entropies_follow_from_the_units(analysis, views):
     table = analysis.entropy().set_index(["descriptor", "side", "class"])
-    hits = np.bincount(analysis.units()["twin@8"][views[1] == "elm"], minlength=64).reshape(8, 8)
-    smoothed = convolve(hits.astype(float), np.outer([1, 2, 3, 2, 1], [1, 2, 3, 2, 1]), mode="reflect")
-    row = table.loc["twin", 8, "elm"]
+    hits = np.bincount(analysis.units()["twin@16"][views[1] == "elm"], minlength=256).reshape(16, 16)
+    smoothed = convolve(hits.astype(float), np.outer(*[[1, 2, 3, 4, 3, 2, 1]] * 2), mode="reflect")
+    row = table.loc["twin", 16, "elm"]
     assert len(table) == 3 * 2 * 4
     assert row["count"] == 80
-    assert row["entropy"] == pytest.approx(entropy(hits.ravel(), base=64))
-    assert row["convolved"] == pytest.approx(entropy(smoothed.ravel(), base=64))
+    assert row["entropy"] == pytest.approx(entropy(hits.ravel(), base=256))
+    assert row["convolved"] == pytest.approx(entropy(smoothed.ravel(), base=256))
 
 
 def test_compactness_tells_a_good_descriptor_from_noise(analysis):
-    compactness = analysis.entropy().query("side == 8 and count == 80").groupby("descriptor")["compactness"]
+    compactness = analysis.entropy().query("side == 16 and count == 80").groupby("descriptor")["compactness"]
     assert compactness.min()["sharp"] > 0.05
     assert compactness.max()["noise"] < 0.01
 
@@ -65,7 +65,7 @@ def test_constant_columns_change_nothing_and_are_named(analysis, views):
     table = pd.DataFrame(views[0]["sharp"], columns=list("abcde"))
     padded = table.assign(flat=7.0, jitter=np.resize([0.3, 0.1 + 0.2], 240))
     found = somviz.analyze({"sharp": padded}, dims=())
-    assert found.units()["sharp@8"].tolist() == analysis.units()["sharp@8"].tolist()
+    assert found.units()["sharp@16"].tolist() == analysis.units()["sharp@16"].tolist()
     assert any("“flat”, “jitter”" in note for note in found.notes)
 
 
@@ -146,8 +146,8 @@ def test_uploads_are_never_overwritten(study_of, files):
 def test_figures_show_the_tables(analysis):
     curves = analysis.curves().query("descriptor == 'sharp' and method == 'pca'")
     assert list(analysis.plot_curves().data[0].y) == curves["accuracy"].tolist()
-    assert analysis.plot_class("sharp", 8, "oak").data[0].z.sum() == pytest.approx(80)
-    assert analysis.plot_information().data[1].z[0][1] == analysis.mutual_information()["relative"][0]
+    assert analysis.plot_class("sharp", 16, "oak").data[0].z.sum() == pytest.approx(80)
+    assert analysis.plot_information().data[1].z[0][1] == analysis.mutual_information()["adjusted"][0]
     assert [trace.name for trace in analysis.plot_reduced("sharp").data] == ["ash", "elm", "oak"]
     with pytest.raises(somviz.InputError, match="'sharp', 'twin', 'noise'"):
-        analysis.plot_class("blunt", 8)
+        analysis.plot_class("blunt", 4)

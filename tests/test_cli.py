@@ -22,7 +22,11 @@ def test_inspect_prints_what_was_read(somviz, files, views):
     status, out, _ = somviz("inspect", files["sharp"], files["noise"], "--labels", files["labels"], "--json")
     found = json.loads(out)
     assert (status, found["objects"], found["classes"]) == (0, 240, {"ash": 80, "elm": 80, "oak": 80})
-    assert found["descriptors"]["noise"] == {"columns": 3, "missing": 0, "mean": pytest.approx(views[0]["noise"].mean())}
+    assert found["descriptors"]["noise"] == {
+        "columns": 3,
+        "missing": 0,
+        "mean": pytest.approx(views[0]["noise"].mean()),
+    }
     assert "sharp: 5 columns" in somviz("inspect", files["sharp"])[1]
 
 
@@ -44,7 +48,9 @@ def test_analyze_writes_the_tables_with_progress(somviz, files, tmp_path):
 def test_an_undefined_value_is_an_empty_cell(somviz, files, tmp_path):
     # Under unit scaling one positive column is all ones, so its map has one occupied unit.
     (tmp_path / "size.csv").write_text("size\n" + "".join(f"{index % 17 + 1.5}\n" for index in range(240)))
-    somviz("analyze", files["sharp"], tmp_path / "size.csv", "--scale", "unit", "--sides", "4", "--out", tmp_path / "out")
+    somviz(
+        "analyze", files["sharp"], tmp_path / "size.csv", "--scale", "unit", "--sides", "4", "--out", tmp_path / "out"
+    )
     table = pd.read_csv(tmp_path / "out/mutual_information.csv", keep_default_na=False)
     assert table[["relative", "adjusted"]].to_numpy().tolist() == [["", ""]]
 

@@ -31,13 +31,18 @@ def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lo
             if np.isnan(value) or pair.chance > SATURATED:
                 greyed[cell] = 1
             else:
-                values[cell] = value
+                values[cell] = pair.adjusted  # or chance alone would darken the larger map’s triangle
             text[cell], hover[cell] = _wording(pair, value)
 
     cells = {"xgap": 3, "ygap": 3, "hovertext": hover, "hoverinfo": "text", "hoverongaps": False, "zmin": 0, "zmax": 1}
     grey = [[0, "rgba(128, 138, 160, 0.22)"], [1, "rgba(128, 138, 160, 0.22)"]]
     blue = [[0, "rgba(59, 130, 246, 0.04)"], [1, "rgba(59, 130, 246, 0.85)"]]
-    bar = {"thickness": 8, "outlinewidth": 0, "len": 0.6, "title": {"text": measure, "side": "right"}}
+    bar = {
+        "thickness": 8,
+        "outlinewidth": 0,
+        "len": 0.6,
+        "title": {"text": "shade: adjusted for chance", "side": "right"},
+    }
     figure = go.Figure(
         [
             go.Heatmap(z=greyed, colorscale=grey, showscale=False, **cells),
@@ -49,6 +54,7 @@ def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lo
         font = {"size": 13 if count <= 8 else 10, "color": INK}
         figure.add_scatter(x=columns, y=rows, text=text.ravel(), mode="text", textfont=font, hoverinfo="skip")
     axis = {"tickvals": list(range(count)), "ticktext": list(map(short, names)), "showgrid": False, "fixedrange": True}
+    axis["ticklabelstandoff"] = 6
     figure.update_xaxes(axis, side="top", range=[-0.5, count - 0.5], title=f"upper triangle: {upper}×{upper} maps")
     figure.update_yaxes(axis, range=[count - 0.5, -0.5], title=f"lower triangle: {lower}×{lower} maps")
     return styled(figure, min(900, 110 + 72 * count), showlegend=False)

@@ -8,7 +8,6 @@ from plotly.graph_objects import Figure
 INK = "#6b7385"
 GRID = "rgba(128, 138, 160, 0.18)"
 NEUTRAL = "rgba(128, 138, 160, 0.45)"
-FIELD_SCALE = "Magma"
 METHOD_COLOURS = {"pca": "#3b8fd9", "som": "#e0701a", "afn": "#12a37f"}
 METHOD_SYMBOLS = {"pca": "circle", "som": "square", "afn": "diamond"}
 CLASS_COLOURS = (

@@ -29,7 +29,13 @@ def _store_descriptor(parts: Parts, descriptor: Descriptor) -> StoredDescriptor:
     found = survey(descriptor)
     part = parts.add("descriptor", {"values": descriptor.values, "columns": np.array(descriptor.columns, object)})
     return StoredDescriptor(
-        descriptor.name, part, len(descriptor.columns), found.varying_columns, found.default_scaling, found.warnings
+        descriptor.name,
+        part,
+        len(descriptor.columns),
+        found.varying_columns,
+        found.default_scaling,
+        found.warnings,
+        found.unscaled_warning,
     )
 
 

@@ -34,6 +34,7 @@ class StoredDescriptor:
     varying_columns: int
     default_scaling: Scaling
     warnings: tuple[str, ...]
+    unscaled_warning: str | None
 
 
 @dataclass(frozen=True)
@@ -105,13 +106,18 @@ class Manifest:
     @property
     def input_parts(self) -> set[str]:
         parts = {stored.part for stored in self.descriptors} | {stored.part for stored in self.labellings}
-        return parts | set(filter(None, [self.reading_part, self.collection and self.collection.ids_part]))
+        return parts | set(filter(None, [self.reading_part, self.collection.ids_part if self.collection else None]))
 
     def title(self, descriptor: StoredDescriptor) -> str:
         return self.renamed.get(descriptor.name, descriptor.name)
 
     def scaling(self, descriptor: StoredDescriptor) -> Scaling:
         return self.settings.scales.get(descriptor.name) or self.settings.scale or descriptor.default_scaling
+
+    def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
+        if descriptor.unscaled_warning and self.scaling(descriptor) != "standard":
+            return (*descriptor.warnings, descriptor.unscaled_warning)
+        return descriptor.warnings
 
     def holding(self, collection: StoredCollection | None) -> "Manifest":
         """With another collection. A renaming gives way to a new descriptor that was read under that name."""

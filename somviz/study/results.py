@@ -66,7 +66,7 @@ class Results:
         """Every guess, repair and doubt about the data."""
         manifest = self.manifest
         notes = list(manifest.collection.notes) if manifest.collection else []
-        notes += [f"{manifest.title(d)}: {warning}" for d in manifest.descriptors for warning in d.warnings]
+        notes += [f"{manifest.title(d)}: {warning}" for d in manifest.descriptors for warning in manifest.warnings(d)]
         return [*notes, self.plan.why_no_curves] if self.plan.why_no_curves else notes
 
     @property

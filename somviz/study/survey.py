@@ -21,6 +21,8 @@ class Survey:
     varying_columns: int
     default_scaling: Scaling
     warnings: tuple[str, ...]
+    unscaled_warning: str | None
+    """Applies unless the columns are standardised."""
 
 
 def survey(descriptor: Descriptor) -> Survey:
@@ -32,6 +34,7 @@ def survey(descriptor: Descriptor) -> Survey:
         varying_columns=int((~profile.constant).sum()),
         default_scaling=default_scaling(profile),
         warnings=tuple(_warnings(descriptor, profile)),
+        unscaled_warning=_dominance(descriptor, profile),
     )
 
 
@@ -45,14 +48,17 @@ def _warnings(descriptor: Descriptor, profile: ColumnProfile) -> Iterator[str]:
     if profile.constant.any():
         yield f"Constant columns contribute nothing: {_named(descriptor, profile.constant)}."
     if repeats := _repeated_rows(descriptor.values):
-        yield f"Duplicate rows are kept, and vote for each other: {repeats:,} of {len(descriptor.values):,}."
+        yield f"Rows that repeat an earlier one, and are kept: {repeats:,}."
     if default_scaling(profile) == "unit":
         yield f"{profile.zero_share:.0%} of its values are zero, so by default its rows are scaled to length 1."
+
+
+def _dominance(descriptor: Descriptor, profile: ColumnProfile) -> str | None:
     spread = np.where(profile.constant, 0, profile.spread)
-    variance = (spread / spread.max()) ** 2
-    if np.count_nonzero(variance) > 1 and (share := 1 / variance.sum()) > DOMINANT_SHARE:
-        column = descriptor.columns[spread.argmax()]
-        yield f"Column “{column}” holds {share:.0%} of the variance, and dominates unless columns are standardised."
+    if np.count_nonzero(spread) < 2 or (share := 1 / np.sum((spread / spread.max()) ** 2)) <= DOMINANT_SHARE:
+        return None
+    column = descriptor.columns[spread.argmax()]
+    return f"“{column}” holds {share:.0%} of the variance. Standardise the columns, or it drowns out the rest."
 
 
 def _named(descriptor: Descriptor, which: NDArray[np.bool_]) -> str:

@@ -29,7 +29,7 @@ def create_server(data: Path | None = None) -> Flask:
     manager = JobManager(workspace.jobs, running.authorise)
     app = Dash(
         __name__,
-        server=server,
+        server=server,  # type: ignore[arg-type]
         title="somviz",
         update_title=None,
         assets_folder=str(_ASSETS),

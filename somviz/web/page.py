@@ -58,7 +58,7 @@ class Page:
 def side_choice(results: Results, name: str = "side", label: str = "Map", default: int | None = None) -> Choice:
     """By default, the largest map that still has a few objects per unit."""
     sides, objects = results.plan.sides, next(iter(results.class_sizes.values()))
-    default = default or max([side for side in sides if 4 * side**2 <= objects], default=min(sides, default=0))
+    default = default or max([side for side in sides if 2 * side**2 <= objects], default=min(sides, default=0))
     return Choice(name, label, {str(side): f"{side}×{side}" for side in sides}, str(default))
 
 

@@ -9,7 +9,7 @@ from somviz.jobs.training import train
 from somviz.model import InputError
 from somviz.study.results import Results
 from somviz.web.access import open_study
-from somviz.web.signals import View, redraw
+from somviz.web.signals import redraw
 from somviz.web.workspace import workspace
 
 callback(Output("job-ended", "data"), Input("launch", "data"), background=True, prevent_initial_call=True)(train)
@@ -69,12 +69,12 @@ def status_bar() -> html.Div:
     )
 
 
-@callback(Input("resume", "n_clicks"), State("view", "data"), prevent_initial_call=True)
-def resume(_: Any, view: View) -> None:
-    start(view.get("study", ""))
+@callback(Input("resume", "n_clicks"), State("study", "data"), prevent_initial_call=True)
+def resume(_: Any, study_id: str) -> None:
+    start(study_id)
     redraw()
 
 
-@callback(Input("cancel", "n_clicks"), State("view", "data"), prevent_initial_call=True)
-def cancel(_: Any, view: View) -> None:
-    workspace().jobs.cancel(open_study(view.get("study", "")).folder)
+@callback(Input("cancel", "n_clicks"), State("study", "data"), prevent_initial_call=True)
+def cancel(_: Any, study_id: str) -> None:
+    workspace().jobs.cancel(open_study(study_id).folder)

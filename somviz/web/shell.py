@@ -26,8 +26,14 @@ PAGES = {
     "redundancy": redundancy.PAGE,
     "dimensions": dimensions.PAGE,
 }
-_THEME: Any = {"primaryColor": "indigo", "defaultRadius": "md", "fontFamily": "Inter, system-ui, sans-serif"}
-_STORES = ("address", "view", "go", "drawn", "stale", "launch", "job-ended")
+_DARK = "#e4e7ee #b8bfce #9ba4b7 #7d879c #3a4254 #465069 #1f2430 #171b24 #12161d #0f1218"
+_THEME: Any = {
+    "primaryColor": "indigo",
+    "defaultRadius": "md",
+    "fontFamily": "Inter, system-ui, sans-serif",
+    "colors": {"dark": _DARK.split()},
+}
+_STORES = ("address", "view", "go", "drawn", "study", "stale", "launch", "job-ended")
 
 
 def layout() -> dmc.MantineProvider:
@@ -66,30 +72,37 @@ def draw_frame(view: View) -> tuple[Children, Children]:
         *(_tab(other.title, address(view["study"], name), other is page) for name, other in PAGES.items()),
     ]
     controls = [choice.control(view) for choice in page.choices(results) if len(choice.options) > 1]
-    return tabs, [html.H1(page.title), html.P(page.lead, className="lead"), html.Div(controls, className="choices")]
+    title = html.Div([html.H1(page.title), html.P(page.lead, className="lead")], className="title")
+    return tabs, [title, html.Div(controls, className="choices")]
 
 
 @callback(
     Output("body", "children"),
     Output("drawn", "data"),
+    Output("study", "data"),
     Input("view", "data"),
     Input("stale", "data"),
     prevent_initial_call=True,
 )
-def draw_body(view: View, _: Any) -> tuple[Children, dict[str, Any]]:
-    drawn = {"view": view, "nonce": secrets.token_hex(4), "stamp": None}
+def draw_body(view: View, _: Any) -> tuple[Children, dict[str, Any], str]:
+    """`study` changes with the body, not with the address, so a control always acts on the study it was drawn for."""
+    stamp, body = _body(view)
+    return body, {"view": view, "nonce": secrets.token_hex(4), "stamp": stamp}, view.get("study", "")
+
+
+def _body(view: View) -> tuple[str | None, Children]:
     try:
         if "study" not in view:
-            stamp = studies.stamp()
-            return studies.body(), drawn | {"stamp": stamp}
+            return studies.stamp(), studies.body()
         study = open_study(view["study"])
         if _page(view) is data.PAGE:
             study.read()
         results = Results(study)
-        stamp = _stamp(results, view)
-        return html.Div(_page(view).draw(results, view), key=_page(view).title), drawn | {"stamp": stamp}
+        # Within one key React keeps focus, zoom and open panels from one drawing to the next.
+        key = f"{view['study']} {_page(view).title}"
+        return _stamp(results, view), html.Div(_page(view).draw(results, view), key=key)
     except Exception as error:  # noqa: BLE001  whatever it was, the page must say so
-        return empty("This page cannot be shown", explain(error), ("All studies", "?"), "problem"), drawn
+        return None, empty("This page cannot be shown", explain(error), ("All studies", "?"), "problem")
 
 
 @callback(

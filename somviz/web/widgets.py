@@ -19,11 +19,13 @@ _GRAPH = {
 }
 
 
-def card(title: Children, reading: Children, *content: Children, **attributes: Any) -> html.Section:
+def card(title: Children, reading: Children, *content: Children) -> html.Section:
     """`reading` is the one sentence on how to read what follows."""
-    return html.Section(
-        [html.H2(title), html.P(reading, className="reading"), *content], className="card", **attributes
-    )
+    return html.Section([html.H2(title), html.P(reading, className="reading"), *content], className="card")
+
+
+def titled(title: str, aside: str) -> Children:
+    return [title, " ", html.Small(aside)]
 
 
 def graph(name: str, figure: Figure) -> dcc.Graph:

@@ -20,7 +20,7 @@ def test_drop_run_read_and_restart(user, files, server):
     user.run()
     user.wait_until_finished()
     saved = somviz.open_study(server.data / re.search(r"study=(\w+)", page.url)[1])
-    entropy = saved.entropy().set_index(["descriptor", "side", "class"]).round(4).map("{:.3f}".format)
+    entropy = saved.entropy().set_index(["descriptor", "side", "class"]).map("{:.3f}".format)
 
     expect(page.locator(".tile img")).to_have_count(6)
     expect(page.locator(".tile figcaption b").nth(1)).to_have_text(entropy.loc["sharp", 4, "ash"]["convolved"])

@@ -17,11 +17,11 @@ def test_the_address_holds_the_view(user, views):
     page = user.page
     open_saved(user, "address", "maps", *views, dims=())
     page.locator(".choices").get_by_text("oak").click()
-    page.locator(".choices").get_by_text("8×8").click()
+    page.locator(".choices").get_by_text("16×16").click()
     user.pick("Radius", "5")
     expect(page.locator("#class-figure")).to_contain_text("radius 5")
     pasted = user.open(page.url)
-    expect(pasted.get_by_role("heading", name="Class oak 80 objects on 8×8 units")).to_be_visible()
+    expect(pasted.get_by_role("heading", name="Class oak 80 objects on 16×16 units")).to_be_visible()
     expect(pasted.locator(".tiles")).to_have_text(page.locator(".tiles").text_content())
     page.go_back()
     page.go_back()
@@ -89,7 +89,7 @@ def test_without_labels_the_curves_say_what_they_need(user, views):
 
 def test_entropy_columns_sort_by_compactness(user, views):
     labels = pd.Series(views[1]).mask(np.arange(240) % 3 == 0, "anywhere")
-    open_saved(user, "sorted", "entropy&side=8", views[0], labels, dims=())
+    open_saved(user, "sorted", "entropy&side=16", views[0], labels, dims=())
     grid = user.page.locator("#convolved-table")
     grid.get_by_role("columnheader", name="sharp").click()
     expect(grid.locator("[row-index='3'] [col-id=name]")).to_have_text("anywhere")

@@ -49,7 +49,7 @@ def test_adding_renaming_or_removing_a_descriptor_retrains_no_other(study_of, fi
     assert run(study) == ["twin: maps", "twin: entropies", "Leaves and twin: mutual information"]
     study.edit(lambda manifest: edits.use_descriptor(manifest, "twin", used=False))
     assert run(study) == []
-    assert list(Results(study).units()) == ["id", "Leaves@4", "Leaves@8"]
+    assert list(Results(study).units()) == ["id", "Leaves@4", "Leaves@16"]
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"sides": (5,)}, {"scale": "none"}, {"scales": {"sharp": "unit"}}])

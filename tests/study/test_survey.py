@@ -15,7 +15,7 @@ def values():
 
 
 def test_clean_data_gets_no_warning(values):
-    assert surveyed(values).warnings == ()
+    assert (surveyed(values).warnings, surveyed(values).unscaled_warning) == ((), None)
 
 
 def test_the_mean_is_over_the_values_that_are_present(values):
@@ -27,11 +27,11 @@ def test_the_mean_is_over_the_values_that_are_present(values):
 
 def test_duplicate_rows_are_counted(values):
     values[:3] = values[9]
-    assert "3 of 50" in surveyed(values).warnings[0]
+    assert surveyed(values).warnings[0].endswith(": 3.")
 
 
 def test_a_dominating_column_is_named(values):
-    assert "“b” holds 100%" in surveyed(values * [1, 1000, 1, 1]).warnings[0]
+    assert "“b” holds 100%" in surveyed(values * [1, 1000, 1, 1]).unscaled_warning
 
 
 def test_mostly_zero_data_gets_unit_rows_with_a_note(values):

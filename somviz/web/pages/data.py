@@ -15,7 +15,7 @@ def body(results: Results, view: View) -> Children:
     manifest = results.manifest
     obstacle = [callout("problem", manifest.obstacle)] if manifest.obstacle and manifest.files else []
     descriptors = [descriptors_card(results)] if manifest.collection and not manifest.problem else []
-    main = html.Div([*obstacle, *descriptors, files_card(results, view["study"])])
+    main = html.Div([html.Div(obstacle), html.Div(descriptors), files_card(results, view["study"])])
     return html.Div([main, settings_card(results)], className="with-sidebar")
 
 

@@ -11,8 +11,8 @@ from somviz.study import edits
 from somviz.study.manifest import Manifest, StoredDescriptor
 from somviz.study.results import Results
 from somviz.web.access import open_study
-from somviz.web.signals import View, redraw
-from somviz.web.widgets import Children, card, counted, options_of, table
+from somviz.web.signals import redraw
+from somviz.web.widgets import Children, card, counted, options_of, table, titled
 
 _SCALINGS = {"standard": "Standardise columns", "unit": "Rows of length 1", "none": "Leave as it is"}
 
@@ -29,7 +29,7 @@ def descriptors_card(results: Results) -> Children:
         ]
     )
     return card(
-        ["Descriptors", html.Small(facts)],
+        titled("Descriptors", facts),
         "Each gets its own maps and curves. Renaming, adding or removing one retrains no other.",
         table(
             ["Name", "Columns", "Scaling", "Warnings", ""],
@@ -51,7 +51,7 @@ def _row(manifest: Manifest, descriptor: StoredDescriptor) -> list[Children]:
         dmc.Select(
             id={"scaling-of": name}, data=options_of(_SCALINGS), allowDeselect=False, w=172, **scaling, **shared
         ),
-        html.Ul([html.Li(warning) for warning in descriptor.warnings], className="remarks warnings"),
+        html.Ul([html.Li(warning) for warning in manifest.warnings(descriptor)], className="remarks warnings"),
         html.Button(
             "Restore" if removed else "Remove", id={"use": name, "to": removed}, className="button small quiet"
         ),
@@ -61,13 +61,13 @@ def _row(manifest: Manifest, descriptor: StoredDescriptor) -> list[Children]:
 @callback(
     Output({"title-of": MATCH}, "error"),
     Input({"title-of": MATCH}, "value"),
-    State("view", "data"),
+    State("study", "data"),
     prevent_initial_call=True,
 )
-def rename(title: str, view: View) -> str | None:
+def rename(title: str, study_id: str) -> str | None:
     descriptor = ctx.triggered_id["title-of"]
     try:
-        open_study(view["study"]).edit(lambda manifest: edits.rename_descriptor(manifest, descriptor, title))
+        open_study(study_id).edit(lambda manifest: edits.rename_descriptor(manifest, descriptor, title))
     except InputError as error:
         return str(error)
     return None
@@ -76,25 +76,26 @@ def rename(title: str, view: View) -> str | None:
 @callback(
     Output({"scaling-of": MATCH}, "error"),
     Input({"scaling-of": MATCH}, "value"),
-    State("view", "data"),
+    State("study", "data"),
     prevent_initial_call=True,
 )
-def rescale(scaling: Scaling, view: View) -> None:
+def rescale(scaling: Scaling, study_id: str) -> None:
     def change(manifest: Manifest) -> Manifest:
         scales = {**manifest.settings.scales, ctx.triggered_id["scaling-of"]: scaling}
         return replace(manifest, settings=replace(manifest.settings, scales=scales))
 
-    open_study(view["study"]).edit(change)
+    open_study(study_id).edit(change)
+    redraw()
 
 
 @callback(
     Output({"use": MATCH, "to": MATCH}, "title"),
     Input({"use": MATCH, "to": MATCH}, "n_clicks"),
-    State("view", "data"),
+    State("study", "data"),
     prevent_initial_call=True,
 )
-def use(_: Any, view: View) -> str:
+def use(_: Any, study_id: str) -> str:
     button = ctx.triggered_id
-    open_study(view["study"]).edit(lambda manifest: edits.use_descriptor(manifest, button["use"], button["to"]))
+    open_study(study_id).edit(lambda manifest: edits.use_descriptor(manifest, button["use"], button["to"]))
     redraw()
     return ""

@@ -11,8 +11,8 @@ from somviz.study import edits
 from somviz.study.manifest import StoredFile
 from somviz.study.results import Results
 from somviz.web.access import open_study
-from somviz.web.signals import View, redraw
-from somviz.web.widgets import Children, callout, card, counted, drop_zone, options_of, table
+from somviz.web.signals import redraw
+from somviz.web.widgets import Children, callout, card, counted, drop_zone, options_of, table, titled
 
 _IDS_LISTED = 500
 
@@ -36,8 +36,8 @@ def files_card(results: Results, study_id: str) -> Children:
     return card(
         "Files",
         "Open a file to see its first rows and change how it is read.",
-        *([left_out] if report.left_out else []),
-        *files,
+        html.Div(left_out if report.left_out else None),
+        html.Div(files),
         drop_zone("Add files", "More descriptors of the same objects, or labels.", study_id),
     )
 
@@ -52,7 +52,7 @@ def _file(file: StoredFile, tables: list[TableReport]) -> Children:
     return html.Details(
         [
             html.Summary([html.Strong(file.name), html.Span(summary), *badges]),
-            *(_table(key, found, titled=len(tables) > 1) for found in tables),
+            *(_table(key, found, one_of_many=len(tables) > 1) for found in tables),
             html.Div(
                 [
                     html.Button(text, id={"file": key, "do": do}, className="button small")
@@ -67,15 +67,15 @@ def _file(file: StoredFile, tables: list[TableReport]) -> Children:
     )
 
 
-def _table(file: str, found: TableReport, titled: bool) -> Children:
+def _table(file: str, found: TableReport, one_of_many: bool) -> Children:
     header = [[html.Span(column.name), html.Small(column.role, className=column.role)] for column in found.preview]
     rows = zip(*(column.cells for column in found.preview), strict=False)
     return html.Div(
         [
-            *([html.H3([found.title, html.Small(found.summary)])] if titled else []),
-            *([callout("problem", found.problem)] if found.problem else []),
-            *(callout("warning", warning) for warning in found.warnings),
-            *([table(header, rows, "preview")] if found.preview else []),
+            html.H3(titled(found.title, found.summary)) if one_of_many else None,
+            callout("problem", found.problem) if found.problem else None,
+            html.Div([callout("warning", warning) for warning in found.warnings]),
+            table(header, rows, "preview") if found.preview else None,
             html.Div([_control(file, found.key, guess) for guess in found.guesses], className="guesses"),
         ]
     )
@@ -95,25 +95,25 @@ def _control(file: str, table_key: str, guess: Guess) -> Children:
 @callback(
     Output({"guess": MATCH}, "error"),
     Input({"guess": MATCH}, "value"),
-    State("view", "data"),
+    State("study", "data"),
     prevent_initial_call=True,
 )
-def correct(value: Answer, view: View) -> None:
+def correct(value: Answer, study_id: str) -> None:
     file, table_key, guess = json.loads(ctx.triggered_id["guess"])
     answer = [json.loads(item) for item in value] if isinstance(value, list) else json.loads(value)
-    open_study(view["study"]).edit(lambda manifest: edits.correct(manifest, file, table_key, guess, answer))
+    open_study(study_id).edit(lambda manifest: edits.correct(manifest, file, table_key, guess, answer))
     redraw()
 
 
 @callback(
     Output({"file": MATCH, "do": MATCH}, "title"),
     Input({"file": MATCH, "do": MATCH}, "n_clicks"),
-    State("view", "data"),
+    State("study", "data"),
     prevent_initial_call=True,
 )
-def change_file(_: Any, view: View) -> str:
+def change_file(_: Any, study_id: str) -> str:
     button = ctx.triggered_id
     change = {"remove": edits.remove_file, "reset": edits.forget_corrections}[button["do"]]
-    open_study(view["study"]).edit(lambda manifest: change(manifest, button["file"]))
+    open_study(study_id).edit(lambda manifest: change(manifest, button["file"]))
     redraw()
     return ""

@@ -13,7 +13,7 @@ from somviz.study.manifest import Manifest
 from somviz.study.results import Results
 from somviz.web import running
 from somviz.web.access import open_study
-from somviz.web.signals import View, address, go_to
+from somviz.web.signals import address, go_to
 from somviz.web.widgets import Children, card, is_running, options_of
 
 
@@ -75,18 +75,18 @@ def _filled_in(manifest: Manifest, form: dict[str, str]) -> Manifest:
     Input({"setting": ALL}, "value"),
     Input("run", "n_clicks"),
     State({"setting": ALL}, "id"),
-    State("view", "data"),
+    State("study", "data"),
     prevent_initial_call=True,
 )
-def save_and_run(values: list[str], _: Any, fields: list[dict[str, str]], view: View) -> str:
+def save_and_run(values: list[str], _: Any, fields: list[dict[str, str]], study_id: str) -> str:
     """One callback for both, so that Run cannot overtake the setting that was typed just before."""
     form = {field["setting"]: value for field, value in zip(fields, values, strict=True)}
     try:
-        manifest = open_study(view["study"]).edit(lambda manifest: _filled_in(manifest, form))
+        manifest = open_study(study_id).edit(lambda manifest: _filled_in(manifest, form))
         set_props("study-title", {"children": manifest.name})
         if "run.n_clicks" in ctx.triggered_prop_ids:
-            running.start(view["study"])
-            go_to(address(view["study"], "maps"))
+            running.start(study_id)
+            go_to(address(study_id, "maps"))
     except InputError as error:
         return str(error)
     return ""

@@ -11,7 +11,7 @@ from somviz.study.results import Results
 from somviz.study.steps import METHODS
 from somviz.web.page import Choice, Page, descriptor_choice
 from somviz.web.signals import View
-from somviz.web.widgets import Children, awaited, card, empty, graph, number, table, to_data
+from somviz.web.widgets import Children, awaited, card, empty, graph, number, table, titled, to_data
 
 _READINGS = {
     "accuracy": "The share of objects whose five nearest neighbours, in d features, vote for the right class.",
@@ -91,7 +91,7 @@ def _points(curves: pd.DataFrame, view: View) -> Children:
         for point in curves.itertuples()
     ]
     return card(
-        [view["descriptor"], html.Small(f"all columns {first['all_columns']:.1%}, chance {first['chance']:.1%}")],
+        titled(view["descriptor"], f"all columns {first['all_columns']:.1%}, chance {first['chance']:.1%}"),
         "Recall weighs every class alike, whatever its size. Time is that of fitting the reducer.",
         table(["Reducer", "d", first["measure"].capitalize(), "Recall", "Time"], rows, "numbers"),
     )

@@ -43,7 +43,7 @@ def _grid(table: pd.DataFrame, measure: str, view: View) -> AgGrid:
     """grid.js draws the cells. Fields are numbered, so that a descriptor's name is only ever text."""
     judged = (table["count"] >= SMALLEST_JUDGED) & (table["class"] != EVERYTHING)
     table = table.assign(value=table[measure], chance=table[f"{measure}_chance"])
-    table = table.assign(gap=(table["chance"] - table["value"]).where(judged)).round(4)
+    table = table.assign(gap=(table["chance"] - table["value"]).where(judged))
     descriptors = list(dict.fromkeys(table["descriptor"]))
     rows: dict[str, dict[str, Any]] = {}
     for cell in table.to_dict("records"):
@@ -57,7 +57,7 @@ def _grid(table: pd.DataFrame, measure: str, view: View) -> AgGrid:
     columns = [
         {"field": "name", "headerName": "Class", "pinned": "left", "width": 220, "cellRenderer": "ClassName"}
         | {"filter": len(rows) > _MOST_ROWS, "tooltipField": "name"},
-        {"field": "count", "headerName": "Objects", "width": 100, "type": "rightAligned"},
+        {"field": "count", "headerName": "Objects", "width": 100, "type": "rightAligned", "cellRenderer": "Count"},
         *(
             {"field": f"d{index}", "headerName": name, "headerTooltip": name, "flex": 1, "minWidth": 124}
             | {"cellRenderer": "Entropy", "cellClass": "entropy", "sortingOrder": ["desc", "asc", None]}

@@ -7,7 +7,7 @@ from somviz.model import EVERYTHING
 from somviz.study.results import SMALLEST_JUDGED, ClassMap, Results
 from somviz.web.page import Choice, Page, side_choice
 from somviz.web.signals import View, address
-from somviz.web.widgets import Children, awaited, callout, card, counted, graph, number
+from somviz.web.widgets import Children, awaited, callout, card, counted, graph, number, titled
 
 _RADII = (1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32)
 
@@ -46,15 +46,16 @@ def body(results: Results, view: View) -> Children:
     return [
         *_caveats(results, name, inspected.count),
         card(
-            [subject, html.Small(f"{counted(inspected.count, 'object')} on {side}×{side} units")],
-            "Brighter units hold more of the class. The further its entropy falls below chance, "
-            "the better the descriptor keeps it together; compactness is that gap after convolution.",
+            titled(subject, f"{counted(inspected.count, 'object')} on {side}×{side} units"),
+            "Hits on the left, convolved on the right, each brightest at its own peak. Compactness is how far the "
+            "convolved entropy lies below chance: higher is better.",
             html.Div(tiles, className="tiles"),
         ),
         card(
-            [f"{subject} on {inspected.descriptor}", html.Small(_errors(results, inspected.descriptor, side))],
+            titled(f"{subject} on {inspected.descriptor}", _errors(results, inspected.descriptor, side)),
             "Convolution spreads each hit over its neighbours, so that hits close together count as one cluster. "
-            "Choose a map above to inspect it here.",
+            "Quantisation error is the mean distance from an object to its unit; topographic error is the share of "
+            "objects whose two nearest units are not neighbours. Choose a map above to inspect it here.",
             graph("class-figure", class_figure(inspected)),
         ),
     ]
@@ -70,16 +71,14 @@ def _caveats(results: Results, name: str, count: int) -> list[Children]:
 
 def _errors(results: Results, descriptor: str, side: int) -> str:
     errors = results.map_errors().set_index(["descriptor", "side"]).loc[descriptor, side]
-    return (
-        f"mean distance to the nearest unit {errors['quantisation_error']:.3g}; "
-        f"two nearest units apart for {errors['topographic_error']:.1%} of objects"
-    )
+    return f"quantisation error {errors['quantisation_error']:.3g}, topographic error {errors['topographic_error']:.1%}"
 
 
 def _tile(shown: ClassMap, view: View, judged: bool, inspected: bool) -> html.A:
     def picture(kind: str, source: str, entropy: float, chance: float) -> html.Figure:
-        caption = [html.Span(kind), html.B(number(entropy)), html.Small(f"chance {number(chance)}")]
-        return html.Figure([html.Img(src=source, alt=f"{kind} on {shown.descriptor}"), html.Figcaption(caption)])
+        caption = ["entropy ", html.B(number(entropy)), f" chance {number(chance)}"]
+        image = html.Img(src=source, alt=f"{kind} on {shown.descriptor}")
+        return html.Figure([image, html.Figcaption(caption)])
 
     compactness = [html.Span(["compactness ", html.B(number(shown.compactness))])] if judged else []
     controls = {name: view[name] for name in ("class", "side", "radius")}

@@ -7,7 +7,7 @@ from somviz.figures.redundancy import SATURATED, UNDEFINED_BECAUSE, default_tria
 from somviz.study.results import Results
 from somviz.web.page import Choice, Page, side_choice
 from somviz.web.signals import View
-from somviz.web.widgets import Children, awaited, callout, card, empty, graph, number, table, to_data
+from somviz.web.widgets import Children, awaited, callout, card, empty, graph, number, table, titled, to_data
 
 _PAIRS_LISTED = 15
 _READINGS = {
@@ -61,7 +61,7 @@ def _ranking(pairs: pd.DataFrame, side: int) -> Children:
         for pair in pairs.sort_values("adjusted", ascending=False).head(_PAIRS_LISTED).itertuples()
     ]
     return card(
-        ["Most alike", html.Small(f"on {side}×{side} maps")],
+        titled("Most alike", f"on {side}×{side} maps"),
         "Pairs at the top tend to say the same thing. Sharing little does not make a pair worth combining.",
         table(["Pair", "Adjusted", "Relative", "Chance"], rows, "numbers"),
     )
