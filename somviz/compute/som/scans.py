@@ -6,8 +6,8 @@ its search begins, and rows arrive grouped by home.
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from somviz.compute.parallel import kernel
 from somviz.compute.som.lanes import (
@@ -23,7 +23,7 @@ from somviz.compute.som.lanes import (
 )
 
 RUN = 64  # rows that meet a tile in one go
-HASH_SLOTS = 2_039
+HASH_SLOTS = 2_039  # a prime, about twice the rows of a batch
 
 
 class Index(NamedTuple):
@@ -60,7 +60,7 @@ def group_by_home(homes: np.ndarray, ends: np.ndarray, order: np.ndarray) -> Non
         order[ends[homes[row]]] = row
 
 
-@kernel
+@register_jitable
 def _measure(
     points: np.ndarray, rows: np.ndarray, start: int, stop: int, tiles: np.ndarray, tile: int, out: np.ndarray
 ) -> None:
@@ -86,7 +86,7 @@ def _measure(
         store(out, at - start + 3, to_d)
 
 
-@kernel
+@register_jitable
 def _end_of_run(homes: np.ndarray, start: int) -> int:
     stop = start + 1
     while stop < min(start + RUN, len(homes)) and homes[stop] == homes[start]:
@@ -119,7 +119,7 @@ def scan_windows(
         start = stop
 
 
-@numba.njit(fastmath={"reassoc", "contract"})
+@register_jitable(fastmath={"reassoc", "contract"})
 def _squared_distance(A: np.ndarray, a: int, B: np.ndarray, b: int, scale: float) -> float:
     total = 0.0
     for column in range(A.shape[1]):
@@ -128,7 +128,7 @@ def _squared_distance(A: np.ndarray, a: int, B: np.ndarray, b: int, scale: float
     return total
 
 
-@kernel
+@register_jitable
 def _settle(
     batch: Batch, index: Index, queue: np.ndarray, start: int, stop: int, tile: int, bounds: np.ndarray
 ) -> None:
@@ -152,7 +152,7 @@ def _settle(
             lane = first_lane(rivals)
 
 
-@kernel
+@register_jitable
 def _find_twins(batch: Batch, twins: np.ndarray, distinct: np.ndarray) -> int:
     """Points each row at an earlier copy of it, if one is met, and lists and counts the rest.
 
@@ -198,6 +198,7 @@ def scan_all(batch: Batch, homes: np.ndarray, index: Index) -> None:
 
     count = _find_twins(batch, twins, live)
     for group in range(len(index.centres)):
+        # Queue the rows by tile first, so that each tile is read once for all of them.
         lanes = min(LANES, len(index.tiles) - group * LANES)
         for lane in range(lanes):
             ends[lane] = lane * size
@@ -211,7 +212,7 @@ def scan_all(batch: Batch, homes: np.ndarray, index: Index) -> None:
                 lane = first_lane(touched)
                 touched &= touched - 1
                 queues[ends[lane]] = at
-                ends[lane] += group * LANES + lane != homes[at]
+                ends[lane] += group * LANES + lane != homes[at]  # its home is settled already
         for lane in range(lanes):
             if ends[lane] > lane * size:
                 _settle(batch, index, queues, lane * size, ends[lane], group * LANES + lane, bounds)

@@ -7,17 +7,19 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from somviz.compute.parallel import Cores, Progress, all_cores, quiet, stage
+from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet, stage
 from somviz.compute.pca import principal_axes
 from somviz.compute.som.frame import Frame, fit_frame, frozen
 from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import ExactSearch, NearbySearch, Rows
 from somviz.compute.som.update import Neighbourhood, interpolate
 
-FINAL_WIDTHS = {4: 0.45, 16: 0.61, 64: 1.35, 256: 1.5}  # by longest side; see `final_width`
-GROWING = (1.7, 1.4, 1.2)  # the widths of every level's epochs, as multiples of its final one
-SETTLING = (1.1, 1.0)  # and of those that only a map that was asked for gets
-OVERSHOOT = 0.7  # batch epochs creep, so going this much past the mean saves about half of them
+FINAL_WIDTHS = {4: 0.45, 16: 0.6, 64: 1.35, 256: 1.5}  # by longest side; see `final_width`
+# The width of each epoch, as a multiple of its lattice's final width.
+ORDERING = (3.0, 2.0, 1.4)  # on the coarsest level
+GROWING = (1.7, 1.4, 1.2)  # on each finer one
+SETTLING = (1.1, 1.0)  # afterwards, on a copy of a level that was asked for
+OVERSHOOT = 0.7  # batch epochs creep, so a unit goes this share of its move past the mean
 ROWS_PER_UNIT = 25  # enough to order a map
 LAST_ROWS_PER_UNIT = 100  # enough that more would hardly move a unit
 FEWEST_ROWS = 500
@@ -76,6 +78,10 @@ class _Level:
     points: np.ndarray  # of the units, in the frame
     last: np.ndarray  # each row's latest unit, or -1 if it has not been drawn yet
 
+    def refined(self, fine: Lattice) -> "_Level":
+        heirs = np.append(self.lattice.units_on(fine), -1)  # so that -1 stays -1
+        return _Level(fine, interpolate(self.points, self.lattice, fine), heirs[self.last])
+
 
 class _Trainer:
     def __init__(self, X: np.ndarray, seed: int, cores: Cores, progress: Progress) -> None:
@@ -87,24 +93,36 @@ class _Trainer:
 
     def train(self, lattice: Lattice, progress: Progress) -> TrainedMap:
         X, frame = self._rows.X, self._frame
-        level = self._grow(lattice, stage(progress, 0, 0.3))
-        level = self._epochs(level, SETTLING, stage(progress, 0.3, 0.4))
-        # The last epoch averages the rows themselves, where the others had only their points.
-        last, rule = self._assign(level, 1.0, LAST_ROWS_PER_UNIT, stage(progress, 0.4, 0.45))
-        codebook = rule.means(X, frame, np.float64, self._cores, stage(progress, 0.45, 0.55))
-        codebook[rule.unreached] = frame.rows(level.points[rule.unreached])
+        codebook, last = self._settle(self._grow(lattice, stage(progress, 0, 0.3)), stage(progress, 0.3, 0.55))
         search = ExactSearch(codebook, lattice, frame, self._cores, stage(progress, 0.55, 0.6))
         units, distances = search.nearest(self._rows, last, progress=stage(progress, 0.6, 1))
         return TrainedMap(lattice, codebook, units, float(distances.mean()), X, frame, self._sample(ERROR_SAMPLE))
 
+    def _settle(self, level: _Level, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """The level's final codebook, in the coordinates of X, and each row's latest unit."""
+        X, frame = self._rows.X, self._frame
+        level = self._epochs(level, SETTLING, OVERSHOOT, stage(progress, 0, 0.4))
+        # The last epoch averages the rows themselves, where the others had only their points.
+        last, rule = self._assign(level, 1.0, LAST_ROWS_PER_UNIT, stage(progress, 0.4, 0.6))
+        codebook = rule.means(X, frame, np.float64, self._cores, stage(progress, 0.6, 0.9))
+
+        def keep(part: slice) -> None:
+            codebook[rule.unreached[part]] = frame.rows(level.points[rule.unreached[part]])
+
+        self._cores.map(keep, chunks(len(rule.unreached), 256), stage(progress, 0.9, 1))
+        return codebook, last
+
     def _grow(self, lattice: Lattice, progress: Progress) -> _Level:
-        if lattice not in self._levels:
-            if lattice.coarser() == lattice:
-                level = self._principal_plane(lattice)
-            else:
-                level = self._refined(self._grow(lattice.coarser(), stage(progress, 0, 0.4)), lattice)
-            self._levels[lattice] = self._epochs(level, GROWING, stage(progress, 0.4, 1))
-        return self._levels[lattice]
+        if lattice in self._levels:
+            return self._levels[lattice]
+        if lattice.coarser() == lattice:
+            # So wide a Gaussian shrinks the map, and overshooting would turn it inside out.
+            level = self._epochs(self._principal_plane(lattice), ORDERING, 0, progress)
+        else:
+            coarse = self._grow(lattice.coarser(), stage(progress, 0, 0.4))
+            level = self._epochs(coarse.refined(lattice), GROWING, OVERSHOOT, stage(progress, 0.4, 1))
+        self._levels[lattice] = level
+        return level
 
     def _principal_plane(self, lattice: Lattice) -> _Level:
         """Units laid evenly along the principal axes, the longest side along the first, and shaken a little."""
@@ -117,19 +135,15 @@ class _Trainer:
         points = found.mean + deviations * np.sqrt(found.variances) @ found.axes
         return _Level(lattice, points.astype(np.float32), np.full(len(self._order), -1))
 
-    def _refined(self, coarse: _Level, lattice: Lattice) -> _Level:
-        heirs = np.append(coarse.lattice.units_on(lattice), -1)  # so that -1 stays -1
-        return _Level(lattice, interpolate(coarse.points, coarse.lattice, lattice), heirs[coarse.last])
-
-    def _epochs(self, level: _Level, widths: tuple[float, ...], progress: Progress) -> _Level:
+    def _epochs(self, level: _Level, widths: tuple[float, ...], overshoot: float, progress: Progress) -> _Level:
         as_they_are = Frame(np.zeros(self._frame.width), 1.0, self._frame.fence)  # points need no more placing
         for epoch, width in enumerate(widths):
             report = stage(progress, epoch / len(widths), (epoch + 1) / len(widths))
             last, rule = self._assign(level, width, ROWS_PER_UNIT, stage(report, 0, 0.7))
             points = rule.means(self._rows.points, as_they_are, np.float32, self._cores, stage(report, 0.7, 1))
             points[rule.unreached] = level.points[rule.unreached]
-            # A unit without hits only follows its neighbours, and between far clusters would swing for ever.
-            points += np.float32(OVERSHOOT) * (rule.hits > 0)[:, None] * (points - level.points)
+            # A unit without hits only follows its neighbours, and between far clusters would swing to and fro.
+            points += np.float32(overshoot) * (rule.hits > 0)[:, None] * (points - level.points)
             level = _Level(level.lattice, points, last)
         return level
 

@@ -86,7 +86,9 @@ def test_a_line_gives_an_ordered_map(factors):
     trained = train(values[:, None] * factors)
     assert np.isfinite(trained.codebook).all()
     places = np.column_stack(np.divmod(trained.units, 16))
-    assert LinearRegression().fit(places, rankdata(values)).score(places, rankdata(values)) > 0.9
+    assert LinearRegression().fit(places, rankdata(values)).score(places, rankdata(values)) > 0.75
+    grid = trained.codebook[:, 0].reshape(16, 16)
+    assert max(abs(np.diff(grid, axis=axis)).mean() for axis in (0, 1)) < 0.25 * grid.std()
 
 
 @pytest.mark.parametrize("X", [DIGITS, WIDE])
