@@ -8,7 +8,17 @@ from somviz.web.workspace import workspace
 
 
 def open_study(study_id: str) -> Study:
+    """For a caller who may change it."""
     return workspace().shelf.open(study_id)
+
+
+def view_study(study_id: str) -> Study:
+    """For a caller who may look at it."""
+    return workspace().shelf.open(study_id)
+
+
+def may_change(study_id: str) -> bool:
+    return study_id in visible_studies()
 
 
 def visible_studies() -> list[str]:

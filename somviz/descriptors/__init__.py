@@ -1,0 +1,1 @@
+"""Pictures and keywords in, descriptors out."""
