@@ -1,9 +1,7 @@
 """The short way in from Python: files, arrays or data frames in, tables and figures out."""
 
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from shutil import rmtree
@@ -13,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from somviz.export.tables import write_tables
-from somviz.model import EVERYTHING, InputError, Settings
+from somviz.model import EVERYTHING, InputError
 from somviz.readers.arrays import read_arrays
 from somviz.readers.paths import File, read_whole, sources_of
-from somviz.readers.sources import ColumnNames, Reading, Source
+from somviz.readers.sources import ColumnNames, Reading
+from somviz.settings import Settings
 from somviz.study.folder import Study
-from somviz.study.manifest import MANIFEST, Manifest
+from somviz.study.intake import Edits, refill
+from somviz.study.manifest import MANIFEST
 from somviz.study.results import Results
 
 if TYPE_CHECKING:
@@ -64,24 +64,29 @@ def analyze(
     out: File | None = None,
     label_column: str | None = None,
     id_column: str | None = None,
+    group_column: str | None = None,
+    groups: Any = None,
+    edits: str | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Analysis:
     """Runs a study, or resumes the one in `out`, and writes its tables there.
 
     `data` is files, with `labels` a file too; or arrays and data frames by descriptor name, with `labels`
-    a label per object. `settings` are the fields of `Settings`. Without `out`, the study lasts as long
-    as the result does.
+    and `groups` a value per object. `settings` are the fields of `Settings`. Without `out`, the study lasts
+    as long as the result does.
     """
-    chosen, names = Settings(**settings), ColumnNames(label_column, id_column)
+    chosen, names = Settings(**settings), ColumnNames(label_column, id_column, group_column)
+    changes = Edits.parse(edits or "{}")
     if isinstance(data, Mapping):
-        if label_column or id_column:
-            raise InputError("label_column and id_column are for files. Pass labels, and put ids in the index.")
-        sources, reading = [], Reading([], read_arrays(data, labels))
+        if names != ColumnNames():
+            raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
+        sources, reading = [], Reading([], read_arrays(data, labels, *[groups][groups is None :]))
     else:
-        sources = sources_of([data] if isinstance(data, str | PathLike) else data, labels)
+        if groups is not None:
+            raise InputError("With files as data, name the groups with group_column.")
+        sources = changes.correcting(sources_of([data] if isinstance(data, str | PathLike) else data, labels))
         reading = read_whole(sources, names)
-    _check_names(reading, chosen)
 
     folder = Path(out or mkdtemp(prefix="somviz-")).resolve()
     is_new = not (folder / MANIFEST).exists()
@@ -89,7 +94,7 @@ def analyze(
     if not out:
         weakref.finalize(study, rmtree, folder, ignore_errors=True)
     try:
-        _refill(study, sources, names, reading, chosen)
+        refill(study, sources, names, reading, chosen, changes)
     except BaseException:
         if is_new:
             study.delete()
@@ -110,40 +115,3 @@ def analyze(
 def open_study(folder: File) -> Analysis:
     """A study that `analyze` or the dashboard saved."""
     return Analysis(Study(Path(folder)))
-
-
-def _check_names(reading: Reading, settings: Settings) -> None:
-    assert reading.collection
-    descriptors = [descriptor.name for descriptor in reading.collection.descriptors]
-    labellings = [labelling.name for labelling in reading.collection.labellings]
-    for what, asked, known in (
-        ("descriptor", list(settings.scales), descriptors),
-        ("labelling", [settings.labelling] if settings.labelling else [], labellings),
-    ):
-        if unknown := [name for name in asked if name not in known]:
-            raise InputError(f"There is no {what} “{unknown[0]}”. The data has: {', '.join(known) or 'none'}.")
-
-
-def _refill(study: Study, sources: Sequence[Source], names: ColumnNames, reading: Reading, settings: Settings) -> None:
-    """Makes these the study's data. The files are copied in, so that the dashboard can read them again."""
-    with ExitStack() as stack:
-        copies = [stack.enter_context(study.receiving(source.name, _blocks(source.path))) for source in sources]
-
-        def refill(manifest: Manifest) -> Manifest:
-            if any(file.uploaded for file in manifest.files):
-                raise InputError(f"{study.folder.name}: this study holds uploaded files. Choose another folder.")
-            files = [replace(file, labels_only=s.labels_only) for (file, _), s in zip(copies, sources, strict=True)]
-            manifest = replace(manifest, files=tuple(files), column_names=names, settings=settings, removed=())
-            manifest = study.with_reading(manifest, reading)
-            if manifest.obstacle:
-                raise InputError(manifest.obstacle)
-            for _, keep in copies:
-                keep()
-            return manifest
-
-        study.edit(refill)
-
-
-def _blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(lambda: file.read(1 << 20), b"")

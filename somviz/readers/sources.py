@@ -26,6 +26,7 @@ class ColumnNames:
 
     label: str | None = None
     id: str | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True)

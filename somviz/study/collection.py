@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from somviz.model import Collection, Descriptor, Labelling
-from somviz.study.manifest import StoredCollection, StoredDescriptor, StoredLabelling
+from somviz.model import Collection, Descriptor, Groups, Labelling
+from somviz.study.manifest import StoredCollection, StoredDescriptor, StoredGroups, StoredLabelling
 from somviz.study.parts import Parts
 from somviz.study.survey import survey
 
-INPUT_KINDS = ("ids-", "descriptor-", "labelling-", "reading-")
+INPUT_KINDS = ("ids-", "descriptor-", "labelling-", "groups-", "selection-", "reading-")
 
 
 def store_collection(parts: Parts, collection: Collection) -> StoredCollection:
@@ -17,6 +17,7 @@ def store_collection(parts: Parts, collection: Collection) -> StoredCollection:
         descriptors=tuple(_store_descriptor(parts, descriptor) for descriptor in collection.descriptors),
         labellings=tuple(_store_labelling(parts, labelling) for labelling in collection.labellings),
         notes=collection.notes,
+        groups=_store_groups(parts, collection.groups) if collection.groups else None,
     )
 
 
@@ -37,6 +38,10 @@ def _store_descriptor(parts: Parts, descriptor: Descriptor) -> StoredDescriptor:
         found.warnings,
         found.unscaled_warning,
     )
+
+
+def _store_groups(parts: Parts, groups: Groups) -> StoredGroups:
+    return StoredGroups(groups.name, parts.add("groups", {"codes": groups.codes}), len(np.unique(groups.codes)))
 
 
 def _store_labelling(parts: Parts, labelling: Labelling) -> StoredLabelling:

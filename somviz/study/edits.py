@@ -1,10 +1,11 @@
 """The changes that a user can make to a study, each a function for `Study.edit`."""
 
 from dataclasses import replace
+from typing import Any
 
-from somviz.model import InputError
+from somviz.model import InputError, Scaling
 from somviz.readers.sources import Answer
-from somviz.study.manifest import Manifest, StoredFile
+from somviz.study.manifest import TWIN_WORDS, Manifest, StoredFile
 
 NAME_LENGTH = 200
 
@@ -15,11 +16,11 @@ def file_key(file: StoredFile) -> str:
 
 
 def rename_study(manifest: Manifest, name: str) -> Manifest:
-    return replace(manifest, name=_checked(name))
+    return replace(manifest, name=checked_name(name))
 
 
 def rename_descriptor(manifest: Manifest, descriptor: str, title: str) -> Manifest:
-    title = _checked(title)
+    title = checked_name(title)
     if any(manifest.title(other) == title for other in manifest.descriptors if other.name != descriptor):
         raise InputError(f"Another descriptor is called “{title}”. Choose a different name.")
     renamed = manifest.renamed | {descriptor: title}
@@ -29,6 +30,17 @@ def rename_descriptor(manifest: Manifest, descriptor: str, title: str) -> Manife
 def use_descriptor(manifest: Manifest, descriptor: str, used: bool) -> Manifest:
     removed = set(manifest.removed) - {descriptor} if used else {*manifest.removed, descriptor}
     return replace(manifest, removed=tuple(sorted(removed)))
+
+
+def change_settings(manifest: Manifest, **changes: Any) -> Manifest:
+    return replace(manifest, settings=replace(manifest.settings, **changes))
+
+
+def add_twin(manifest: Manifest, descriptor: str, scaling: Scaling) -> Manifest:
+    twins = manifest.settings.twins
+    scalings = tuple(dict.fromkeys([*twins.get(descriptor, ()), scaling]))
+    manifest = change_settings(manifest, twins={**twins, descriptor: scalings})
+    return use_descriptor(manifest, f"{descriptor} ({TWIN_WORDS[scaling]})", True)
 
 
 def remove_file(manifest: Manifest, key: str) -> Manifest:
@@ -49,7 +61,7 @@ def forget_corrections(manifest: Manifest, key: str) -> Manifest:
     return replace(manifest, files=files, unread=True)
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     name = name.strip()
     if not 0 < len(name) <= NAME_LENGTH:
         raise InputError(f"A name needs 1 to {NAME_LENGTH} characters.")

@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.linalg
 from numpy.typing import NDArray
 
-from somviz.model import Settings
+from somviz.settings import Settings
 from somviz.study.folder import Study
 
 Images = NDArray[np.float64]

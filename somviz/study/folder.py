@@ -27,8 +27,8 @@ from somviz.study.atomic import DRAFT, draft_in, durable
 from somviz.study.collection import INPUT_KINDS, store_collection
 from somviz.study.manifest import FORMAT, MANIFEST, Manifest, StoredFile, read_manifest, write_manifest
 from somviz.study.parts import Parts
-from somviz.study.plan import Plan
-from somviz.study.tasks import Report, run_tasks
+from somviz.study.plan import Plan, run_plan
+from somviz.study.tasks import Report
 
 _EDIT_LOCK, _RUN_LOCK = "study.editing", "study.running"
 
@@ -119,7 +119,7 @@ class Study:
         if manifest.obstacle:
             raise InputError(manifest.obstacle)
         with self._not_running():
-            run_tasks(Plan(self.manifest()).tasks, self.parts, report)
+            run_plan(self.manifest(), self.parts, report)
             self.edit(self._discard_results)
 
     def delete(self) -> None:
@@ -150,5 +150,6 @@ class Study:
                 self.parts.discard({k for k in self.parts.saved() if k.startswith(INPUT_KINDS)} - after.input_parts)
 
     def _discard_results(self, manifest: Manifest) -> Manifest:
-        self.parts.discard(self.parts.saved() - manifest.input_parts - {task.key for task in Plan(manifest).tasks})
+        called_for = {task.key for task in Plan(manifest, self.parts).tasks}
+        self.parts.discard(self.parts.saved() - manifest.input_parts - called_for)
         return manifest

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from somviz.model import InputError, Scaling, Settings
+from somviz.model import InputError, Scaling
 from somviz.readers.sources import Answer, ColumnNames
+from somviz.settings import Settings
 from somviz.study.atomic import replacing
 
 FORMAT = 1
 MANIFEST = "study.json"
+TWIN_WORDS: dict[Scaling, str] = {"standard": "standardised", "unit": "unit rows", "none": "unscaled"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class StoredDescriptor:
     default_scaling: Scaling
     warnings: tuple[str, ...]
     unscaled_warning: str | None
+    saw_labels: tuple[str, ...] = ()
+    """The labellings whose classes are defined by the same words as its values."""
+    twin_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,12 +51,20 @@ class StoredLabelling:
 
 
 @dataclass(frozen=True)
+class StoredGroups:
+    name: str
+    part: str
+    count: int
+
+
+@dataclass(frozen=True)
 class StoredCollection:
     objects: int
     ids_part: str
     descriptors: tuple[StoredDescriptor, ...]
     labellings: tuple[StoredLabelling, ...]
     notes: tuple[str, ...]
+    groups: StoredGroups | None = None
 
 
 @dataclass(frozen=True)
@@ -70,10 +83,18 @@ class Manifest:
     """From the last reading that had no problem, so that a bad file added later costs no results."""
     renamed: dict[str, str] = field(default_factory=dict)
     removed: tuple[str, ...] = ()
+    selections: dict[str, str] = field(default_factory=dict)
+    """The part that holds the ids of each saved selection."""
 
     @property
     def descriptors(self) -> tuple[StoredDescriptor, ...]:
-        return self.collection.descriptors if self.collection else ()
+        """Those that were read, each followed by its twins."""
+        found = {d.name: d for d in self.collection.descriptors} if self.collection else {}
+        return tuple(one for d in found.values() for one in (d, *self._twins(d)) if found.get(one.name, one) is one)
+
+    @property
+    def groups(self) -> StoredGroups | None:
+        return self.collection.groups if self.collection else None
 
     @property
     def labellings(self) -> tuple[StoredLabelling, ...]:
@@ -106,13 +127,15 @@ class Manifest:
     @property
     def input_parts(self) -> set[str]:
         parts = {stored.part for stored in self.descriptors} | {stored.part for stored in self.labellings}
-        return parts | set(filter(None, [self.reading_part, self.collection.ids_part if self.collection else None]))
+        others = [self.reading_part, self.collection and self.collection.ids_part, self.groups and self.groups.part]
+        return parts | set(self.selections.values()) | {part for part in others if isinstance(part, str)}
 
     def title(self, descriptor: StoredDescriptor) -> str:
         return self.renamed.get(descriptor.name, descriptor.name)
 
     def scaling(self, descriptor: StoredDescriptor) -> Scaling:
-        return self.settings.scales.get(descriptor.name) or self.settings.scale or descriptor.default_scaling
+        general = None if descriptor.twin_of else self.settings.scale
+        return self.settings.scales.get(descriptor.name) or general or descriptor.default_scaling
 
     def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
         if descriptor.unscaled_warning and self.scaling(descriptor) != "standard":
@@ -121,7 +144,7 @@ class Manifest:
 
     def holding(self, collection: StoredCollection | None) -> "Manifest":
         """With another collection. A renaming gives way to a new descriptor that was read under that name."""
-        names = {descriptor.name for descriptor in collection.descriptors} if collection else set()
+        names = {descriptor.name for descriptor in replace(self, collection=collection).descriptors}
         arrived = names - {descriptor.name for descriptor in self.descriptors}
         renamed = {} if arrived & set(self.renamed.values()) else self.renamed
         return replace(
@@ -129,7 +152,19 @@ class Manifest:
             collection=collection,
             renamed={name: title for name, title in renamed.items() if name in names},
             removed=tuple(name for name in self.removed if name in names),
+            settings=replace(
+                self.settings,
+                scales={name: value for name, value in self.settings.scales.items() if name in names},
+                twins={name: value for name, value in self.settings.twins.items() if name in names},
+            ),
         )
+
+    def _twins(self, descriptor: StoredDescriptor) -> list[StoredDescriptor]:
+        name = descriptor.name
+        return [
+            replace(descriptor, name=f"{name} ({TWIN_WORDS[scaling]})", default_scaling=scaling, twin_of=name)
+            for scaling in self.settings.twins.get(name, ())
+        ]
 
 
 @dataclass(frozen=True)

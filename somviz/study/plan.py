@@ -6,7 +6,7 @@ from itertools import combinations
 from somviz.compute.som.tree import default_sides
 from somviz.study import steps
 from somviz.study.manifest import Manifest, StoredLabelling
-from somviz.study.tasks import Task
+from somviz.study.tasks import Task, run_tasks
 
 _REDUCER_WEIGHTS = {"pca": 0.1, "som": 1, "afn": 3}
 
@@ -23,7 +23,7 @@ class Point:
 class Plan:
     """`tasks` lists them in the order that results should appear: maps first, then curves."""
 
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, parts: object = None) -> None:
         self._settings = settings = manifest.settings
         self.sides = settings.sides or (default_sides(manifest.collection.objects) if manifest.collection else ())
         self.maps: dict[str, Task] = {}
@@ -74,6 +74,10 @@ class Plan:
                 self.reductions[point] = Task(steps.reduced, (data,), options, label, _REDUCER_WEIGHTS[method])
                 self.scores[point] = score(self.reductions[point], label)
                 self.tasks += [self.reductions[point], self.scores[point]]
+
+
+def run_plan(manifest, parts, report):
+    run_tasks(Plan(manifest).tasks, parts, report)
 
 
 def _why_no_curves(manifest: Manifest) -> str | None:

@@ -96,6 +96,9 @@ class Results:
             sizes.update(zip(self.labelling.classes, self.labelling.sizes.tolist(), strict=True))
         return sizes
 
+    def answers(self):
+        return []
+
     def entropy(self) -> pd.DataFrame:
         """Relative entropies of every class on every map, each beside its chance level."""
         rows = [

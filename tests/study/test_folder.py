@@ -4,7 +4,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from somviz.model import InputError, Settings
+from somviz.model import InputError
+from somviz.settings import Settings
 from somviz.study import edits
 from somviz.study.results import Results
 from somviz.study.shelf import Shelf

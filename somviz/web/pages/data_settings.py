@@ -7,7 +7,8 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, ctx, html, set_props
 
 from somviz.compute.som.tree import default_sides
-from somviz.model import DIMS, SIDES, InputError, parse_numbers
+from somviz.model import InputError
+from somviz.settings import DIMS, SIDES, parse_numbers
 from somviz.study import edits
 from somviz.study.manifest import Manifest
 from somviz.study.results import Results

@@ -1,0 +1,48 @@
+"""`somviz inspect`, and the options that name the input."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+_CLASSES_SHOWN = 12
+
+
+def register(commands: Any) -> None:
+    inspect = commands.add_parser("inspect", help="show how files are read")
+    inspect.set_defaults(command=_inspect)
+    add_inputs(inspect)
+    inspect.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="descriptors, or a folder of pictures")
+    inputs = parser.add_argument_group("input")
+    inputs.add_argument("--labels", type=Path, metavar="FILE", help="a file that holds the labels")
+    inputs.add_argument("--label-column", metavar="NAME", help="the column that holds the labels")
+    inputs.add_argument("--id-column", metavar="NAME", help="the column that the files are joined by")
+    inputs.add_argument("--group-column", metavar="NAME", help="objects of one group never vote for each other")
+
+
+def _inspect(args: argparse.Namespace) -> None:
+    from somviz.readers.paths import read_whole, sources_of
+    from somviz.readers.sources import ColumnNames
+    from somviz.study.survey import describe
+
+    names = ColumnNames(args.label_column, args.id_column, args.group_column)
+    reading = read_whole(sources_of(args.files, args.labels), names)
+    assert reading.collection
+    summary = describe(reading.collection)
+    print(json.dumps(summary, indent=2) if args.json else _in_words(summary))
+
+
+def _in_words(summary: dict[str, Any]) -> str:
+    lines = [f"Objects: {summary['objects']:,}", "Descriptors:"]
+    for name, found in summary["descriptors"].items():
+        lines.append(f"  {name}: {found['columns']:,} columns, {found['missing']:,} missing values")
+    classes = [f"{name} ({count:,})" for name, count in summary["classes"].items()]
+    more = f" and {len(classes) - _CLASSES_SHOWN:,} more" if len(classes) > _CLASSES_SHOWN else ""
+    lines.append(f"Classes: {', '.join(classes[:_CLASSES_SHOWN]) or 'none'}{more}")
+    if summary["notes"]:
+        lines += ["Notes:", *(f"  {note}" for note in summary["notes"])]
+    return "\n".join(lines)

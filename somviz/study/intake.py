@@ -1,0 +1,93 @@
+"""Makes files on this machine, or arrays, the data of a study."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from somviz.model import InputError, Scaling
+from somviz.readers.sources import Answer, ColumnNames, Reading, Source
+from somviz.settings import Settings
+from somviz.study.edits import rename_descriptor
+from somviz.study.folder import Study
+from somviz.study.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Edits:
+    """What was changed on the Data page, in a form that fits a command line."""
+
+    corrections: dict[str, dict[str, dict[str, Answer]]] = field(default_factory=dict)
+    """By file name."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    removed: tuple[str, ...] = ()
+    scales: dict[str, Scaling] = field(default_factory=dict)
+    twins: dict[str, tuple[Scaling, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Self:
+        corrections = {file.name: file.corrections for file in manifest.files if file.corrections}
+        settings = manifest.settings
+        return cls(corrections, manifest.renamed, manifest.removed, dict(settings.scales), dict(settings.twins))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            return msgspec.json.decode(text, type=cls)
+        except msgspec.DecodeError as error:
+            raise InputError(f"The edits cannot be read ({error}). Copy them again from the Export page.") from None
+
+    def write(self) -> str:
+        return msgspec.json.encode({name: value for name, value in vars(self).items() if value}).decode()
+
+    def correcting(self, sources: Sequence[Source]) -> list[Source]:
+        return [replace(source, corrections=self.corrections.get(source.name, {})) for source in sources]
+
+
+def refill(
+    study: Study, sources: Sequence[Source], names: ColumnNames, reading: Reading, settings: Settings, edits: Edits
+) -> None:
+    """The files are copied in, so that the dashboard can read them again."""
+    settings = replace(settings, scales={**edits.scales, **settings.scales}, twins={**edits.twins, **settings.twins})
+    with ExitStack() as stack:
+        copies = [stack.enter_context(study.receiving(source.name, _blocks(source.path))) for source in sources]
+
+        def change(manifest: Manifest) -> Manifest:
+            if any(file.uploaded for file in manifest.files):
+                raise InputError(f"{study.folder.name}: this study holds uploaded files. Choose another folder.")
+            files = tuple(
+                replace(file, labels_only=source.labels_only, corrections=edits.corrections.get(source.name, {}))
+                for (file, _), source in zip(copies, sources, strict=True)
+            )
+            manifest = replace(manifest, files=files, column_names=names, renamed={})
+            manifest = replace(study.with_reading(manifest, reading), settings=settings, removed=edits.removed)
+            for descriptor, title in edits.renamed.items():
+                manifest = rename_descriptor(manifest, descriptor, title)
+            _check_names(manifest)
+            if manifest.obstacle:
+                raise InputError(manifest.obstacle)
+            for _, keep in copies:
+                keep()
+            return manifest
+
+        study.edit(change)
+
+
+def _check_names(manifest: Manifest) -> None:
+    settings = manifest.settings
+    descriptors = [descriptor.name for descriptor in manifest.descriptors]
+    labellings = [labelling.name for labelling in manifest.labellings]
+    for what, asked, known in (
+        ("descriptor", [*settings.scales, *settings.twins, *manifest.renamed, *manifest.removed], descriptors),
+        ("labelling", [settings.labelling] if settings.labelling else [], labellings),
+    ):
+        if unknown := [name for name in asked if name not in known]:
+            raise InputError(f"There is no {what} “{unknown[0]}”. The data has: {', '.join(known) or 'none'}.")
+
+
+def _blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(1 << 20), b"")
