@@ -148,7 +148,7 @@ def test_a_study_fits_on_a_sample_and_encodes_every_row(monkeypatch):
     features, network = afn_features(X, 1, seed=0)
     assert not np.allclose(network.mean, X.mean(axis=0))
     assert np.square(network.decode(features) - X).sum() < 0.02 * pca_error(X, 1)
-    assert [hidden_width(columns) for columns in (10, 30, 240)] == [20, 30, 40]
+    assert [hidden_width(columns, 2) for columns in (10, 30, 240)] == [20, 30, 40]
 
 
 def test_progress_can_cancel_midway():

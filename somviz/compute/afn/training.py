@@ -9,6 +9,7 @@ from somviz.compute.afn.network import Floats, Network, Weights
 from somviz.compute.afn.objective import Objective, ridges
 from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet
 from somviz.compute.pca import PrincipalAxes, principal_axes
+from somviz.compute.sampling import seeded_rows
 
 MOST_ROWS = 10_000
 BLOCK = 512  # rows centred at a time
@@ -21,18 +22,21 @@ LEAST_GAIN = 0.005
 MOST_ITERATIONS = 500
 
 
-def hidden_width(columns: int) -> int:
-    """x in a study: D, held between 20 and 40."""
-    return min(max(columns, 20), 40)
+def hidden_width(columns: int, d: int) -> int:
+    """x in a study: D, held between 20 and 40, and never narrower than the middle layer."""
+    return max(min(max(columns, 20), 40), d)
 
 
 def afn_features(X: Floats, d: int, *, seed: int, progress: Progress = quiet) -> tuple[Floats, Network]:
-    """d features for every row, from a network of a study's width that is fitted on at most 10,000 seeded rows."""
-    rows = X
-    if len(X) > MOST_ROWS:
-        rows = X[np.sort(np.random.default_rng(seed).choice(len(X), MOST_ROWS, replace=False))]
-    network = train_afn(rows, d, hidden=hidden_width(X.shape[1]), seed=seed, progress=progress)
+    """d features for every row, from a network of a study's width."""
+    network = train_on_sample(X, d, hidden=hidden_width(X.shape[1], d), seed=seed, progress=progress)
     return network.encode(X), network
+
+
+def train_on_sample(X: Floats, d: int, *, hidden: int, seed: int, progress: Progress = quiet) -> Network:
+    """As a study trains it: on at most 10,000 seeded rows."""
+    rows = X[seeded_rows(len(X), MOST_ROWS, seed)] if len(X) > MOST_ROWS else X
+    return train_afn(rows, d, hidden=hidden, seed=seed, progress=progress)
 
 
 def train_afn(X: Floats, d: int, *, hidden: int, seed: int, progress: Progress = quiet) -> Network:

@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.reducer import SIDES, split_layout, train_joined
 from somviz.compute.som.search import nearest_units
 from somviz.compute.som.trainer import train_maps
 from somviz.compute.som.tree import train_tree
@@ -75,6 +76,38 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
         return self.fit(X).lattice_.coordinates(self.units_).astype(np.float64)
+
+
+class SplitSOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The approximation to a SOM of many dimensions: groups of columns, each on a square map of its own.
+
+    The features are the coordinates on all the maps, each from 0 to `side` − 1. If `n_components` is
+    odd, the last map is a chain. After `fit`, `n_components_` is that number capped at the number of
+    columns, and `maps_` holds each map's columns, lattice and codebook.
+    """
+
+    def __init__(self, n_components: int = 6, side: int = SIDES[2], random_state: RandomState = 0) -> None:
+        self.n_components = n_components
+        self.side = side
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The coordinates of each row's unit on each map."""
+        check_is_fitted(self)
+        return self.maps_.transform(validate_data(self, X, dtype=FLOATS, reset=False))
+
+    def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
+        check_scalar(self.n_components, "n_components", Integral, min_val=1)
+        check_scalar(self.side, "side", Integral, min_val=1)
+        rows = validate_data(self, X, dtype=FLOATS)
+        self.n_components_ = self._n_features_out = min(self.n_components, rows.shape[1])
+        layout = split_layout(rows.shape[1], self.n_components_, self.side)
+        self.maps_, features = train_joined(rows, layout, seed=_seed(self.random_state))
+        return features
 
 
 def _seed(random_state: RandomState) -> int:

@@ -11,6 +11,7 @@ from somviz.compute.som.lanes import LANES
 
 COARSEST_SIDE = 4
 MOST_AXES = 6  # a unit has 3ᵈ − 1 neighbours
+MOST_UNITS = 512**2
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,10 @@ class Lattice:
         sides = np.asarray(shape)
         if sides.ndim != 1 or sides.dtype.kind not in "iu" or not 1 <= len(sides) <= MOST_AXES or sides.min() < 1:
             raise ValueError(f"A shape is 1 to {MOST_AXES} positive whole numbers, such as (15, 15), not {shape!r}.")
-        return cls(tuple(sides.tolist()))
+        lattice = cls(tuple(sides.tolist()))
+        if lattice.size > MOST_UNITS:
+            raise ValueError(f"The lattice {lattice.shape} has {lattice.size:,} units. The most is {MOST_UNITS:,}.")
+        return lattice
 
     @property
     def size(self) -> int:

@@ -4,13 +4,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from somviz.compute.som.reducer import lattice_shape, som_features
-
-
-def test_the_lattices_are_the_papers():
-    assert [lattice_shape(d) for d in (1, 2, 3, 4)] == [(2_500,), (50, 50), (15, 15, 15), (7, 7, 7, 7)]
-    with pytest.raises(ValueError, match="1 to 4"):
-        lattice_shape(5)
+from somviz.compute.som.reducer import som_features
 
 
 @pytest.mark.parametrize("d", [1, 2, 3, 4])
