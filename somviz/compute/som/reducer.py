@@ -45,7 +45,7 @@ def som_layout(columns: int, d: int, side: int | None = None) -> Layout:
 
 
 def split_layout(columns: int, d: int, side: int) -> Layout:
-    """⌈d/2⌉ runs of columns, each with its share of them. The last gets a chain if d is odd, and the others a square."""
+    """⌈d/2⌉ runs of columns, in proportion to their axes. Each gets a square map, but the last a chain if d is odd."""
     axes = [(first, min(first + 2, d)) for first in range(0, d, 2)]
     return [(slice(a * columns // d, b * columns // d), Lattice.checked((side,) * (b - a))) for a, b in axes]
 
