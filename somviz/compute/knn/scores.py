@@ -1,15 +1,14 @@
 """From the vote to accuracy, recall and precision."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from somviz.compute.knn.vote import Floats, Ints, vote
+from somviz.compute.knn.labelling import Labelling, prepare_labelling, read_labels, take_rows
+from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.knn.vote import Outcome
 from somviz.compute.parallel import Progress, quiet
-
-MOST_SCORED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,21 @@ class Score:
     """The object of each of `scores`."""
     classes: Ints
     """The class of each of `scores`."""
+    clusters: Ints
+    """What counts as independent, for each of `scores`: a number for its group, or else its object."""
+    class_chance: Floats
+    """What each class would score if the features did not tell its members from other objects. NaN if not scored.
+
+    That is the share of all scored objects that the vote gives to it, or its share of the voters where classes overlap.
+    """
+    confused_from: Ints
+    confused_to: Ints
+    confused_share: Floats
+    """The share of the scored members of one class that the vote gives to another, largest first."""
+
+    @property
+    def overlapping(self) -> bool:
+        return bool(np.isnan(self.recall))
 
 
 def knn_accuracy(X: ArrayLike, y: ArrayLike, k: int = 5) -> float:
@@ -39,14 +53,8 @@ def knn_accuracy(X: ArrayLike, y: ArrayLike, k: int = 5) -> float:
     point, so the result depends on neither row order nor class names. An object labelled None, NaN
     or "" takes no part. With k or fewer other objects, all of them vote.
     """
-    X, codes = np.asarray(X), _class_codes(y)
-    if X.ndim != 2 or len(X) != len(codes):
-        raise ValueError(f"X must be a table with a row for each of the {len(codes):,} labels, not of shape {X.shape}.")
-    labelled = np.flatnonzero(codes >= 0)
-    if len(labelled) < 2:
-        raise ValueError("Leaving one out takes at least two objects with a label.")
-    everyone = np.arange(len(labelled))
-    return _mean(vote(_rows(X, labelled), everyone, codes[labelled], everyone, k=k).credit)
+    X, labelling = read_labels(X, y)
+    return _mean(labelling.vote(take_rows(X, labelling.voters), k, name_winners=False).credit)
 
 
 def score_classes(
@@ -57,6 +65,7 @@ def score_classes(
     overlapping: bool,
     k: int = 5,
     seed: int,
+    groups: Ints | None = None,
     progress: Progress = quiet,
 ) -> Score:
     """Score the classes `members[starts[c]:starts[c + 1]]` on the features `X`.
@@ -65,58 +74,74 @@ def score_classes(
     vote as non-members, and the score is precision: the share of a member's votes that come from its
     class, averaged over members, then over classes of two or more. Above 10,000 objects, a seeded
     10,000 are scored against all; which ones depends on the classes and the seed, and not on `X`.
+    No object votes on one with the same code in `groups`, unless that code is negative.
     """
-    sizes = np.diff(starts)
-    by_object = np.argsort(members, kind="stable")
-    owners, classes = np.asarray(members[by_object]), np.repeat(np.arange(len(sizes)), sizes)[by_object]
-    if overlapping:
-        owners, classes = owners[sizes[classes] >= 2], classes[sizes[classes] >= 2]
-    if len(owners) < 2:
-        return Score(np.nan, np.nan, np.nan, owners[:0], np.empty(0), owners[:0], classes[:0])
+    labelling = prepare_labelling(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
+    if not len(labelling.objects):
+        return no_score(labelling)
+    return summarise(labelling, labelling.vote(take_rows(X, labelling.voters), k, progress))
 
-    objects = owners[np.diff(owners, prepend=-1) > 0]
-    if len(objects) > MOST_SCORED:
-        objects = np.sort(np.random.default_rng(seed).choice(objects, MOST_SCORED, replace=False))
-    scored = np.flatnonzero(np.isin(owners, objects))
 
-    if overlapping:
-        scores = vote(X, owners, classes, scored, k=k, progress=progress).share
-        score, recall = _mean_over_classes(scores, classes[scored]), np.nan
-        chance = sizes[np.unique(classes[scored])].mean() / len(X)
+def no_score(labelling: Labelling) -> Score:
+    none, unknown = np.empty(0, np.int64), np.full(len(labelling.sizes), np.nan)
+    return Score(np.nan, np.nan, np.nan, none, np.empty(0), none, none, none, unknown, none, none, np.empty(0))
+
+
+def summarise(labelling: Labelling, outcome: Outcome) -> Score:
+    """`outcome` has an entry for each of the labelling's scored memberships."""
+    scored, sizes = labelling.scored, labelling.sizes
+    owners, classes = labelling.owners[scored], labelling.classes[scored]
+    counts = np.bincount(classes, minlength=len(sizes))
+    given, taken, amounts = _count_wins(classes, outcome.winners, len(sizes))
+    if labelling.overlapping:
+        scores = outcome.share
+        score, recall = mean_over_classes(scores, classes), np.nan
+        chance = sizes[counts > 0].mean() / len(labelling.voters)
+        class_chance = np.bincount(classes, _prevalence(labelling)[scored], len(sizes)) / np.maximum(counts, 1)
     else:
-        scores = vote(_rows(X, owners), np.arange(len(owners)), classes, scored, k=k, progress=progress).credit
-        score, recall = _mean(scores), _mean_over_classes(scores, classes[scored])
-        chance = sizes.max() / len(owners)
-    return Score(score, recall, float(chance), objects, scores, owners[scored], classes[scored])
+        scores = outcome.credit
+        score, recall = _mean(scores), mean_over_classes(scores, classes)
+        chance = sizes.max() / len(labelling.voters)
+        unnamed = np.mean(outcome.winners[:, 0] < 0)  # in ties too wide to list
+        class_chance = (np.bincount(taken, amounts, len(sizes)) + unnamed * counts) / len(scores)
+    shares = amounts / counts[given]
+    wrong = np.flatnonzero(given != taken)
+    wrong = wrong[np.argsort(-shares[wrong], kind="stable")]
+    return Score(
+        score=score,
+        recall=recall,
+        chance=float(chance),
+        objects=labelling.objects,
+        scores=scores,
+        owners=owners,
+        classes=classes,
+        clusters=labelling.groups[owners],
+        class_chance=np.where(counts > 0, class_chance, np.nan),
+        confused_from=given[wrong],
+        confused_to=taken[wrong],
+        confused_share=shares[wrong],
+    )
 
 
-def _rows(X: NDArray, rising: Ints) -> NDArray:
-    return X if len(rising) == len(X) else X[rising]
+def mean_over_classes(scores: Floats, classes: Ints) -> float:
+    counts = np.bincount(classes)
+    return _mean(np.bincount(classes, scores)[counts > 0] / counts[counts > 0])
 
 
 def _mean(scores: Floats) -> float:
     return float(np.sort(scores).mean())  # sorted, so that not even the last digit depends on the order of the rows
 
 
-def _mean_over_classes(scores: Floats, classes: Ints) -> float:
-    counts = np.bincount(classes)
-    return _mean(np.bincount(classes, scores)[counts > 0] / counts[counts > 0])
+def _count_wins(classes: Ints, winners: Ints, class_count: int) -> tuple[Ints, Ints, Floats]:
+    """Each pair of a true and a winning class that occurs, and its objects. One that m classes win counts 1/m."""
+    rows, places = np.nonzero(winners >= 0)
+    pairs, pair_of = np.unique(classes[rows] * class_count + winners[rows, places], return_inverse=True)
+    return pairs // class_count, pairs % class_count, np.bincount(pair_of, 1 / np.bincount(rows)[rows])
 
 
-def _class_codes(y: ArrayLike) -> Ints:
-    """A number from 0 up for each distinct label, and −1 for an empty one."""
-    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if labels.ndim != 1:
-        raise ValueError(f"y must hold one label per object, not an array of shape {labels.shape}.")
-    if labels.dtype == object:  # of mixed types perhaps, which cannot be sorted
-        seen: dict[Hashable, int] = {}
-        codes = np.array([seen.setdefault(label, len(seen)) for label in labels], np.int64)
-        names = np.fromiter(seen, object)
-    else:
-        names, codes = np.unique(labels, return_inverse=True)
-    return np.where(np.array([_is_empty(name) for name in names], bool)[codes], -1, codes)
-
-
-def _is_empty(label: object) -> bool:
-    same = label == label  # false for NaN, and neither true nor false for pandas' NA
-    return label is None or not isinstance(same, bool | np.bool_) or not same or label == ""
+def _prevalence(labelling: Labelling) -> Floats:
+    """For each membership, the share of its class among the objects outside its group."""
+    groups, classes = labelling.groups[labelling.owners], labelling.classes
+    _, pair_of, fellows = np.unique(groups * len(labelling.sizes) + classes, return_inverse=True, return_counts=True)
+    outsiders = len(labelling.groups) - np.bincount(labelling.groups)[groups]
+    return (labelling.sizes[classes] - fellows[pair_of]) / outsiders

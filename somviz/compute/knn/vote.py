@@ -1,14 +1,16 @@
 """The leave-one-out vote of the k nearest neighbours.
 
-1. An object is left out by its index, so its duplicates still vote.
+1. An object is left out by its index, with the rest of its group. Other duplicates still vote.
 2. Objects nearer than the k-th distance have a vote each. Those at that distance share the rest.
 3. If m classes tie for the most votes, each of them is credited 1/m.
 
-Equal rows are merged into one point first, so that duplicates cost nothing.
+Equal rows are merged into one point first, so that duplicates cost nothing. The objects of one
+group on one point form a seat, and have the same voters. Without groups, each point is one seat.
 """
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,119 +29,224 @@ class Outcome(NamedTuple):
     """The share of the object's votes that went to the class."""
     credit: Floats
     """1/m if the class is one of m with the most votes, else 0."""
+    winners: Ints
+    """A row of those m classes, padded with −1. It names none if there is no room for all."""
+
+
+class Seats(NamedTuple):
+    """Point p has the seats from `starts[p]` to `starts[p + 1]`, by rising group."""
+
+    starts: Ints
+    points: Ints
+    groups: Ints
+    left_out: Ints
+    """How many of a seat's objects may not vote on one of them."""
 
 
 class Ballots(NamedTuple):
-    """Point p has `counts[i]` objects in the class `classes[i]`, for i from `starts[p]` to `starts[p + 1]`."""
+    """Point or seat p has `counts[i]` objects in the class `classes[i]`, for i from `starts[p]` to `starts[p + 1]`."""
 
     starts: Ints
     classes: Ints
     counts: Ints
 
 
-def vote(X: NDArray, owners: Ints, classes: Ints, scored: Ints, *, k: int, progress: Progress = quiet) -> Outcome:
-    """Row `owners[i]` is a member of `classes[i]`. Gives the outcome for each i in `scored`.
+class Roll(NamedTuple):
+    """Who votes, and for what."""
 
-    Every row of `X` votes, for each class that it is in. There must be two rows at least.
+    of_points: Ballots
+    of_seats: Ballots
+    places: Ints
+    """The place in the outcome of each ballot of a seat, or −1 if nobody asked for it."""
+    class_count: int
+    grouped: bool
+
+
+def vote(
+    X: NDArray,
+    owners: Ints,
+    classes: Ints,
+    scored: Ints,
+    *,
+    k: int,
+    groups: Ints | None = None,
+    named: int = 0,
+    progress: Progress = quiet,
+) -> Outcome:
+    """Row `owners[i]` is a member of `classes[i]`. Gives the outcome for each i in `scored`, with up to `named` winners.
+
+    Every row of `X` votes, for each class that it is in, on the rows outside its group. Groups are
+    numbered from 0. There must be two rows at least, and two groups.
     """
     if not isinstance(k, int | np.integer) or k < 1:
         raise ValueError(f"k must be a whole number from 1 up, not {k!r}.")
     k = min(int(k), len(X) - 1)
     points = merge_duplicates(X)
-    search = neighbour_search(points.places)
-    class_count = int(classes.max()) + 1
-    ballots, ballot_of = _collect_ballots(points, owners, classes, class_count)
-    outcome = Outcome(*np.zeros((2, len(ballots.counts))))
+    seats, seat_of_row = _take_seats(points, groups)
+    roll, place_of = _call_roll(points, seats, seat_of_row[owners], classes, scored, grouped=groups is not None)
+    size = int(place_of.max()) + 1
+    outcome = Outcome(np.zeros(size), np.zeros(size), np.full((size, named), -1))
 
-    def settle(queries: Ints, count: int) -> Ints:
-        """Vote among the `count` nearest points. Gives back the queries for which a tie runs past the last of them."""
-        distances, neighbours = search.nearest(queries, count)
-        weights = _weigh(queries, distances, neighbours, points.copies, points.blur(queries), k)
-        whole = (weights[:, -1] == 0) | (count == len(points.places))
-        _tally(queries[whole], neighbours[whole], weights[whole], ballots, class_count, k, outcome)
-        return queries[~whole]
+    firsts = seats.starts[:-1]
+    search = neighbour_search(
+        points.places, np.where(seats.left_out[firsts] == points.copies, seats.groups[firsts], -1)
+    )
 
-    def settle_all(queries: Ints) -> None:
-        count = k + 2  # the point itself, k others, and one more to show that there is no tie
-        while len(queries):
-            count = min(count, len(points.places))
-            parts = chunks(len(queries), max(1, MOST_NEIGHBOURS // count))
-            queries = np.concatenate([settle(queries[part], count) for part in parts])
-            count *= 8
+    def settle(asked: Ints, count: int) -> Ints:
+        """Vote among the `count` nearest points. Gives back the seats for which a tie runs past the last of them."""
+        queries = seats.points[asked]
+        distances, neighbours = search.nearest(queries, seats.groups[asked], count)
+        weights, fellows, cast = _weigh(asked, distances, neighbours, seats, points.copies, points.blur(queries), k)
+        whole = weights[:, -1] == 0
+        _tally(np.flatnonzero(whole), asked, neighbours, fellows, weights, cast, roll, outcome)
+        return asked[~whole]
 
-    wanted = np.zeros(len(points.places), bool)
-    wanted[points.of_row[owners[scored]]] = True
-    asked = search.order[wanted[search.order]]
+    def settle_all(asked: Ints) -> None:
+        count = k + 1  # one more, to show that there is no tie
+        while len(asked):
+            count = min(count, len(points.places) + 1)
+            parts = chunks(len(asked), max(1, MOST_NEIGHBOURS // count))
+            asked = np.concatenate([settle(asked[part], count) for part in parts])
+            count *= 4
+
+    wanted = np.zeros(len(seats.points), bool)
+    wanted[seat_of_row[owners[scored]]] = True
+    queue = _queue(search.order, seats.starts, wanted)
     with all_cores() as cores:
-        cores.map(settle_all, [asked[part] for part in chunks(len(asked), search.batch)], progress)
+        cores.map(settle_all, [queue[part] for part in chunks(len(queue), search.batch)], progress)
     progress(1)
-    return Outcome(outcome.share[ballot_of[scored]], outcome.credit[ballot_of[scored]])
+    return Outcome(*(part[place_of] for part in outcome))
 
 
-def _collect_ballots(points: Points, owners: Ints, classes: Ints, class_count: int) -> tuple[Ballots, Ints]:
-    """The ballots, and the place among them of each membership."""
-    keys = points.of_row[owners] * class_count + classes
-    keys, ballot_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    starts = np.append(0, np.cumsum(np.bincount(keys // class_count, minlength=len(points.places))))
-    return Ballots(starts, keys % class_count, counts), ballot_of
+def _take_seats(points: Points, groups: Ints | None) -> tuple[Seats, Ints]:
+    """The seats, and the seat of each row."""
+    count = len(points.places)
+    if groups is None:  # each point is a group to itself, of which only one object is left out
+        return Seats(np.arange(count + 1), np.arange(count), np.arange(count), np.ones(count, np.int64)), points.of_row
+    (starts, seat_groups, sizes), seat_of_row = _count_pairs(points.of_row, count, groups)
+    return Seats(starts, np.repeat(np.arange(count), np.diff(starts)), seat_groups, sizes), seat_of_row
+
+
+def _call_roll(
+    points: Points, seats: Seats, seated: Ints, classes: Ints, scored: Ints, *, grouped: bool
+) -> tuple[Roll, Ints]:
+    """The roll, and the place in the outcome of each scored membership. `seated` has the seat of each membership."""
+    of_seats, ballot_of = _count_pairs(seated, len(seats.points), classes)
+    of_points = _count_pairs(seats.points[seated], len(points.places), classes)[0] if grouped else of_seats
+    wanted = np.zeros(len(of_seats.counts), bool)
+    wanted[ballot_of[scored]] = True
+    places = np.where(wanted, np.cumsum(wanted) - 1, -1)
+    return Roll(of_points, of_seats, places, int(classes.max()) + 1, grouped), places[ballot_of[scored]]
+
+
+def _count_pairs(holders: Ints, holder_count: int, kinds: Ints) -> tuple[Ballots, Ints]:
+    """The distinct pairs of a holder and a kind, and the place among them of each pair."""
+    bits = int(kinds.max()).bit_length()
+    keys, place_of, counts = np.unique(holders << bits | kinds, return_inverse=True, return_counts=True)
+    starts = np.append(0, np.cumsum(np.bincount(keys >> bits, minlength=holder_count)))
+    return Ballots(starts, keys & (1 << bits) - 1, counts), place_of
 
 
 @kernel
-def _weigh(queries: Ints, distances: Floats, neighbours: Ints, copies: Ints, blur: Floats, k: int) -> Floats:
-    """The vote that each object on a neighbouring point has, by rules 1 and 2. Neighbours come nearest first."""
-    weights = np.zeros(distances.shape)
-    for q in range(len(queries)):
-        seen, kth = 0, 0.0
-        for j in range(neighbours.shape[1]):
-            if seen < k:
-                seen += copies[neighbours[q, j]] - (neighbours[q, j] == queries[q])
-                kth = distances[q, j]
-        slack = TIE * kth + blur[q]
+def _queue(order: Ints, starts: Ints, wanted: NDArray[np.bool_]) -> Ints:
+    """The wanted seats, in this order of their points."""
+    queue, count = np.empty(len(wanted) + 1, np.int64), 0
+    for point in order:
+        for seat in range(starts[point], starts[point + 1]):
+            queue[count] = seat
+            count += wanted[seat]
+    return queue[:count]
 
-        nearer = tied = 0
+
+@kernel
+def _weigh(
+    asked: Ints, distances: Floats, neighbours: Ints, seats: Seats, copies: Ints, blur: Floats, k: int
+) -> tuple[Floats, Ints, Ints]:
+    """Rules 1 and 2, given the neighbours of each asked seat, nearest first.
+
+    Gives the vote that each object on a neighbouring point has, the seat of the asker's own group on
+    that point or −1, and the votes cast in all, which fall short of k only if the voters do.
+    """
+    starts, _, groups, left_out = seats
+    weights, fellows = np.zeros(distances.shape), np.full(distances.shape, -1)
+    cast, voters = np.empty(len(asked), np.int64), np.empty(neighbours.shape[1], np.int64)
+    for q in range(len(asked)):
+        seen, reach, nearer, tied, kth, slack = 0, 0, 0, 0, 0.0, 0.0
         for j in range(neighbours.shape[1]):
-            voters = copies[neighbours[q, j]] - (neighbours[q, j] == queries[q])
-            if distances[q, j] < kth - slack:
-                nearer += voters
-            elif distances[q, j] <= kth + slack:
-                tied += voters
-        for j in range(neighbours.shape[1]):
-            if distances[q, j] <= kth + slack:
-                weights[q, j] = 1.0 if distances[q, j] < kth - slack else (k - nearer) / tied
-    return weights
+            point = neighbours[q, j]
+            if point < 0 or (seen >= k and distances[q, j] > kth + slack):
+                break
+            if seen < k:
+                kth, slack = distances[q, j], TIE * distances[q, j] + blur[q]
+            voters[j] = copies[point]
+            if voters[j] > 1:  # or else the search would have passed over a fellow
+                seat = starts[point] + np.searchsorted(groups[starts[point] : starts[point + 1] - 1], groups[asked[q]])
+                if groups[seat] == groups[asked[q]]:
+                    fellows[q, j] = seat
+                    voters[j] -= left_out[seat]
+            seen, reach = seen + voters[j], j + 1
+
+        cast[q] = min(k, seen)
+        for j in range(reach):
+            nearer += voters[j] * (distances[q, j] < kth - slack)
+        tied = seen - nearer
+        for j in range(reach):
+            weights[q, j] = 1.0 if distances[q, j] < kth - slack else (cast[q] - nearer) / tied
+    return weights, fellows, cast
 
 
 @kernel
 def _tally(
-    queries: Ints, neighbours: Ints, weights: Floats, ballots: Ballots, class_count: int, k: int, outcome: Outcome
+    rows: Ints, asked: Ints, neighbours: Ints, fellows: Ints, weights: Floats, cast: Ints, roll: Roll, outcome: Outcome
 ) -> None:
-    """Count the votes around each query point, and write the outcome for each of its ballots, by rule 3."""
-    starts, classes, counts = ballots
-    share, credit = outcome
-    votes = np.zeros(class_count)
+    """Count the votes around the seats `asked[rows]`, and write the outcome for each of their ballots, by rule 3."""
+    (starts, classes, counts), (seat_starts, seat_classes, seat_counts), places, class_count, grouped = roll
+    share, credit, winners = outcome
+    votes, last_seen = np.zeros(class_count), np.full(class_count, -1)
     running = np.empty(class_count + 1, np.int64)  # the classes that have a vote
-    for q, point in enumerate(queries):
-        runners, most, own = 0, 0.0, 0.0
+    for q in rows:
+        runners, own = 0, 0.0
         for j in range(neighbours.shape[1]):
-            neighbour, weight = neighbours[q, j], weights[q, j]
+            point, fellow, weight = neighbours[q, j], fellows[q, j], weights[q, j]
             if weight == 0:
                 break
-            own = weight if neighbour == point else own
-            for i in range(starts[neighbour], starts[neighbour + 1]):
+            for i in range(starts[point], starts[point + 1]):
                 running[runners] = classes[i]
-                runners += votes[classes[i]] == 0
+                runners += last_seen[classes[i]] != q
+                last_seen[classes[i]] = q
                 votes[classes[i]] += weight * counts[i]
-                most = max(most, votes[classes[i]])
+            if fellow >= 0 and grouped:
+                for i in range(seat_starts[fellow], seat_starts[fellow + 1]):
+                    votes[seat_classes[i]] -= weight * seat_counts[i]
+            elif fellow >= 0:
+                own = weight  # comes off the class of whichever object is left out
 
-        for i in range(starts[point], starts[point + 1]):
-            others = votes[classes[i]] - own  # an object does not vote for itself
-            share[i] = others / k
-            if votes[classes[i]] == most:  # a class that is behind even with that vote cannot win
-                ahead = level = 0
-                for r in range(runners):
-                    if running[r] != classes[i]:
-                        ahead += votes[running[r]] > others + TIE
-                        level += votes[running[r]] >= others - TIE
-                credit[i] = 0.0 if ahead else 1 / (1 + level)
+        for i in range(seat_starts[asked[q]], seat_starts[asked[q] + 1]):
+            place, mine = places[i], seat_classes[i]
+            if place >= 0:
+                with_own = votes[mine]
+                votes[mine] = with_own - own
+                share[place] = min(votes[mine] / cast[q], 1.0) if votes[mine] > TIE else 0.0
+                credit[place] = _decide(votes, running, runners, mine, winners, place)
+                votes[mine] = with_own
         for r in range(runners):
             votes[running[r]] = 0
+
+
+@numba.njit(nogil=True, cache=True, inline="always")
+def _decide(votes: Floats, running: Ints, runners: int, mine: int, winners: Ints, place: int) -> float:
+    """Name the winners in `winners[place]`, and give the credit of the class `mine`."""
+    most, level = 0.0, 0
+    for r in range(runners):
+        most = max(most, votes[running[r]])
+        if most > votes[mine] + TIE and not winners.shape[1]:
+            return 0.0
+    for r in range(runners):
+        level += votes[running[r]] >= most - TIE
+    if level <= winners.shape[1]:
+        named = 0
+        for r in range(runners):
+            if votes[running[r]] >= most - TIE:
+                winners[place, named] = running[r]
+                named += 1
+    return 1 / level if votes[mine] >= max(most - TIE, TIE) else 0.0

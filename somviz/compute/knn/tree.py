@@ -1,0 +1,177 @@
+"""Exact neighbours in few dimensions, by a k-d tree."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from somviz.compute.knn.heap import empty_heaps, replace_farthest, sort_heaps
+from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.parallel import kernel
+
+LEAF = 24
+
+
+class Nodes(NamedTuple):
+    """Node n holds the points from `spans[n, 0]` to `spans[n, 1]`, which lie between `boxes[n, 0]` and `boxes[n, 1]`."""
+
+    spans: Ints
+    boxes: Floats
+    children: Ints
+    """The first of two that lie side by side, or 0 for a leaf."""
+    depth: int
+
+
+class Tree:
+    batch = 2048
+
+    def __init__(self, places: NDArray[np.floating], keepers: Ints) -> None:
+        self._places = places
+        self.order, self._columns, self._nodes = grow(places, LEAF)
+        self._keepers = keepers[self.order]
+        self._node_keepers = keepers_of_nodes(self._nodes, self._keepers)
+
+    def nearest(self, queries: Ints, barred: Ints, count: int) -> tuple[Floats, Ints]:
+        squares, neighbours = empty_heaps(len(queries), count)
+        probes = self._places.take(queries, axis=0).astype(np.float64, copy=False)
+        _descend(
+            self._nodes,
+            self._node_keepers,
+            self._columns,
+            self._keepers,
+            self.order,
+            probes,
+            barred,
+            squares,
+            neighbours,
+        )
+        sort_heaps(squares, neighbours)
+        return np.sqrt(squares), neighbours
+
+
+def grow(places: NDArray[np.floating], leaf: int) -> tuple[Ints, Floats, Nodes]:
+    """The points in the order of the leaves, their coordinates in that order with a row per column, and the nodes."""
+    columns, order = np.array(places.T, np.float64, order="C"), np.arange(len(places))
+    return order, columns, _split(columns, order, leaf)
+
+
+@kernel
+def _split(columns: Floats, order: Ints, leaf: int) -> Nodes:
+    """Cut each node at the mean of its widest column, until none has more than `leaf` points."""
+    room = 2 * len(order)  # most of which is never touched
+    spans, boxes = np.empty((room, 2), np.int64), np.empty((room, 2, len(columns)))
+    children, depths = np.empty(room, np.int64), np.empty(room, np.int64)
+    strays = np.empty((2, len(order) + 1), np.int64)
+    spans[0, 0], spans[0, 1], depths[0] = 0, len(order), 1
+    node, count = 0, 1
+    while node < count:
+        start, stop = spans[node, 0], spans[node, 1]
+        widest, width, cut = 0, 0.0, 0.0
+        for column in range(len(columns)):
+            low, high, total = _extent(columns[column, start:stop])
+            boxes[node, 0, column], boxes[node, 1, column] = low, high
+            if high - low > width:
+                mean = total / (stop - start)
+                widest, width, cut = column, high - low, mean if low < mean < high else high
+        children[node] = 0
+        if stop - start > leaf and width > 0:
+            middle = _partition(columns, order, start, stop, widest, cut, strays)
+            children[node] = count
+            spans[count, 0], spans[count, 1], spans[count + 1, 0], spans[count + 1, 1] = start, middle, middle, stop
+            depths[count] = depths[count + 1] = depths[node] + 1
+            count += 2
+        node += 1
+    return Nodes(spans[:count].copy(), boxes[:count].copy(), children[:count].copy(), depths[count - 1])
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _extent(values: Floats) -> tuple[float, float, float]:
+    low, high, total = values[0], values[0], 0.0
+    for i in range(len(values)):
+        low = values[i] if values[i] < low else low
+        high = values[i] if values[i] > high else high
+        total += values[i]
+    return low, high, total
+
+
+@kernel
+def _partition(columns: Floats, order: Ints, start: int, stop: int, column: int, cut: float, strays: Ints) -> int:
+    """Move the points below the cut to the front, with no branch that could be mispredicted."""
+    values, below = columns[column, start:stop], 0
+    for i in range(len(values)):
+        below += values[i] < cut
+    early = late = 0
+    for i in range(below):
+        strays[0, early] = start + i
+        early += values[i] >= cut
+    for i in range(below, len(values)):
+        strays[1, late] = start + i
+        late += values[i] < cut
+    for i in range(early):
+        a, b = np.uint64(strays[0, i]), np.uint64(strays[1, i])
+        order[a], order[b] = order[b], order[a]
+        for c in range(len(columns)):
+            columns[c, a], columns[c, b] = columns[c, b], columns[c, a]
+    return start + below
+
+
+@kernel
+def keepers_of_nodes(nodes: Nodes, keepers: Ints) -> Ints:
+    """The keeper of all a node's points, or −1."""
+    result = np.empty(len(nodes.children), np.int64)
+    for node in range(len(result) - 1, -1, -1):
+        child = nodes.children[node]
+        parts = result[child : child + 2] if child else keepers[nodes.spans[node, 0] : nodes.spans[node, 1]]
+        result[node] = parts[0]
+        for part in parts:
+            if part != parts[0]:
+                result[node] = -1
+                break
+    return result
+
+
+@kernel
+def _descend(
+    nodes: Nodes,
+    node_keepers: Ints,
+    columns: Floats,
+    keepers: Ints,
+    order: Ints,
+    probes: Floats,
+    barred: Ints,
+    squares: Floats,
+    neighbours: Ints,
+) -> None:
+    spans, boxes, children, depth = nodes
+    waiting, gaps = np.empty(depth + 1, np.int64), np.empty(depth + 1)
+    for q in range(len(probes)):
+        waiting[0], gaps[0], top = 0, 0.0, 1
+        while top:
+            top -= 1
+            node = waiting[top]
+            if gaps[top] >= squares[q, 0] or node_keepers[node] == barred[q]:
+                continue
+            child = children[node]
+            if child:
+                left, right = _gap(boxes, child, probes, q), _gap(boxes, child + 1, probes, q)
+                waiting[top], gaps[top] = child + (left <= right), max(left, right)
+                waiting[top + 1], gaps[top + 1] = child + (left > right), min(left, right)
+                top += 2
+                continue
+            for i in range(np.uint64(spans[node, 0]), np.uint64(spans[node, 1])):
+                square = 0.0
+                for column in range(len(columns)):
+                    square += (columns[column, i] - probes[q, column]) ** 2
+                if square < squares[q, 0] and keepers[i] != barred[q]:
+                    replace_farthest(squares, neighbours, q, squares.shape[1], square, order[i])
+
+
+@numba.njit(nogil=True, cache=True, inline="always")
+def _gap(boxes: Floats, node: int, probes: Floats, q: int) -> float:
+    """The squared distance from a probe to a node's box."""
+    total = 0.0
+    for column in range(probes.shape[1]):
+        value = probes[q, column]
+        total += (min(max(value, boxes[node, 0, column]), boxes[node, 1, column]) - value) ** 2
+    return total

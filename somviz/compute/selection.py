@@ -1,0 +1,191 @@
+"""Sequential floating forward selection of columns, with the vote as its criterion."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from somviz.compute.folds import deal_folds
+from somviz.compute.knn.labelling import Labelling, prepare_labelling, read_labels
+from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.knn.scores import mean_over_classes, summarise
+from somviz.compute.parallel import Progress, all_cores, quiet, stage
+from somviz.compute.ranking import interval, standard_error
+from somviz.compute.screening import screen_columns
+
+MOST_CHOOSING = 1_000  # objects, in a study
+MOST_CANDIDATES = 48
+
+Subset = tuple[int, ...]
+Merit = tuple[float, float]  # the criterion, and the share of right votes to settle a tie
+
+
+@dataclass(frozen=True, eq=False)
+class Subsets:
+    """The best columns found, for each number of them from 1 up."""
+
+    subsets: dict[int, Ints]
+    accuracies: dict[int, float]
+    """On the objects that made the choice, which flatters them."""
+    chosen_on: int
+    candidates: int
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Entry m − 1 is about the best m columns. A size that was not reached has no columns, and NaN for numbers."""
+
+    columns: Ints
+    """A row for each size, padded with −1."""
+    choosing: Floats
+    """The criterion, on the objects that made the choice."""
+    score: Floats
+    """On objects that took no part in the choice."""
+    low: Floats
+    high: Floats
+    estimate: int
+    """The smallest size whose score is within one standard error of the best, or 0 if none has a score."""
+    chosen_on: int
+    scored_on: int
+    candidates: int
+    """How many columns were tried."""
+
+
+def select_features(
+    X: ArrayLike,
+    y: ArrayLike,
+    max_features: int = 10,
+    *,
+    k: int = 5,
+    max_objects: int = 2_000,
+    max_candidates: int = MOST_CANDIDATES,
+    random_state: int = 0,
+) -> Subsets:
+    """The subsets of up to `max_features` columns with the best leave-one-out accuracy that a floating search finds.
+
+    `subsets[m]` holds m column indices in rising order. The values are taken as given, so scale them first.
+    Longer data is sampled down to `max_objects` rows, and wider data is screened down to `max_candidates`
+    columns, or twice `max_features` if that is more. A constant column is never chosen.
+    """
+    _check_count("max_features", max_features, 1)
+    _check_count("max_objects", max_objects, 2)
+    X, labelling = read_labels(X, y)
+    choosers = labelling.among(_sample(labelling, labelling.voters, max_objects, random_state))
+    found, candidates = _choose(X, choosers, max_features, max_candidates, k, quiet)
+    subsets = {len(columns): columns for columns, _ in found}
+    return Subsets(subsets, {len(columns): merit for columns, merit in found}, len(choosers.voters), candidates)
+
+
+def select_for_classes(
+    X: NDArray[np.floating],
+    starts: Ints,
+    members: Ints,
+    *,
+    overlapping: bool,
+    max_features: int,
+    k: int = 5,
+    seed: int,
+    groups: Ints | None = None,
+    progress: Progress = quiet,
+) -> Selection:
+    """Choose columns on up to half of the objects, and score them on the others, as `score_classes` would."""
+    _check_count("max_features", max_features, 1)
+    labelling = prepare_labelling(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
+    columns, (choosing, score, low, high, errors) = np.full((max_features,) * 2, -1), np.full((5, max_features), np.nan)
+    parts = _split(labelling, seed)
+    if parts is None:
+        return Selection(columns, choosing, score, low, high, 0, 0, 0, 0)
+    choosers, judges = parts
+    found, candidates = _choose(X, choosers, max_features, MOST_CANDIDATES, k, stage(progress, 0, 0.7))
+    for row, (subset, merit) in enumerate(found):
+        report = stage(progress, 0.7 + 0.3 * row / len(found), 0.7 + 0.3 * (row + 1) / len(found))
+        result = summarise(judges, judges.vote(X[np.ix_(judges.voters, subset)], k, report))
+        columns[row, : row + 1], choosing[row], score[row] = subset, merit, result.score
+        (low[row], high[row]), errors[row] = interval(result), standard_error(result)
+    progress(1)
+    estimate = 0
+    if found:
+        best = np.nanargmax(score)
+        estimate = int(np.argmax(score >= score[best] - errors[best])) + 1
+    return Selection(
+        columns, choosing, score, low, high, estimate, len(choosers.voters), len(judges.objects), candidates
+    )
+
+
+def floating_search(
+    best_of: Callable[[list[Subset]], tuple[Merit, Subset]], candidates: int, most: int, progress: Progress = quiet
+) -> list[tuple[Merit, Subset]]:
+    """Pudil's search: add the best column, then drop columns for as long as that beats the best smaller subset."""
+    best: dict[int, tuple[Merit, Subset]] = {}
+    subset: Subset = ()
+    reach = min(most + 1, candidates)  # one further, so that the largest subset can float too
+    while len(subset) < reach:
+        progress(len(best) / reach)
+        grown = best_of([tuple(sorted((*subset, new))) for new in range(candidates) if new not in subset])
+        size = len(subset) + 1
+        if size not in best or grown[0] > best[size][0]:
+            best[size] = grown
+        subset = best[size][1]
+        while len(subset) > 2:
+            shrunk = best_of([subset[:place] + subset[place + 1 :] for place in range(len(subset))])
+            if shrunk[0] <= best[len(subset) - 1][0]:
+                break
+            best[len(subset) - 1], subset = shrunk, shrunk[1]
+    return [best[size] for size in range(1, min(most, candidates) + 1)]
+
+
+def _choose(
+    X: NDArray, choosers: Labelling, most: int, most_candidates: int, k: int, progress: Progress
+) -> tuple[list[tuple[Ints, float]], int]:
+    """The best columns of each size with their criterion, and how many columns were tried."""
+    table = np.asarray(X[choosers.voters], np.float32 if X.dtype == np.float32 else np.float64)
+    if not np.isfinite(table).all():
+        raise ValueError("X has a missing or infinite value.")
+    choosers = choosers.renumbered()
+    candidates = screen_columns(table, choosers.owners, choosers.classes, max(most_candidates, 2 * most))
+    table = table[:, candidates]
+
+    @cache
+    def merit(subset: Subset) -> Merit:
+        share, credit, _ = choosers.vote(table.take(subset, axis=1), k, name_winners=False)
+        criterion = mean_over_classes(share, choosers.classes) if choosers.overlapping else float(credit.mean())
+        return round(criterion, 12), round(float(share.mean()), 12)
+
+    with all_cores() as cores:
+
+        def best_of(subsets: list[Subset]) -> tuple[Merit, Subset]:
+            return max(zip(cores.map(merit, subsets), subsets, strict=True), key=lambda pair: pair[0])
+
+        found = floating_search(best_of, len(candidates), most, progress)
+    return [(candidates[list(subset)], criterion) for (criterion, _), subset in found], len(candidates)
+
+
+def _split(labelling: Labelling, seed: int) -> tuple[Labelling, Labelling] | None:
+    """Those who choose and those who are scored, with no group in both. None if there are too few for that."""
+    if not len(labelling.objects):
+        return None
+    thirds = deal_folds(labelling, 3, seed)[labelling.voters]
+    halves = deal_folds(labelling, 2, seed)[labelling.voters]
+    for side in (halves == 0, halves == 1, thirds < 2):  # the last two serve where groups are very few
+        choosers = labelling.among(_sample(labelling, labelling.voters[side], MOST_CHOOSING, seed))
+        involved = np.isin(labelling.groups[labelling.objects], labelling.groups[choosers.voters])
+        if len(choosers.objects) and np.ptp(labelling.groups[choosers.voters]) and not involved.all():
+            return choosers, replace(labelling, objects=labelling.objects[~involved])
+    return None
+
+
+def _sample(labelling: Labelling, objects: Ints, count: int, seed: int) -> Ints:
+    """At most `count` of the objects. Those with a class come first, up to half, in case they are rare."""
+    if len(objects) <= count:
+        return objects
+    shuffled = np.random.default_rng(seed).permutation(objects)
+    classed = labelling.marks(labelling.owners)[shuffled]
+    early = classed & (np.cumsum(classed) <= count // 2)
+    return np.sort(shuffled[np.argsort(~early, kind="stable")[:count]])
+
+
+def _check_count(name: str, value: int, least: int) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
