@@ -1,0 +1,72 @@
+"""The descriptors of a picture. Importing this module does not load numba: describing a picture does."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from somviz.compute.imaging import layout
+from somviz.descriptors.decoding import SUFFIXES, decode, thumbnail_of
+from somviz.model import InputError, Scaling
+
+if TYPE_CHECKING:
+    from somviz.compute.parallel import Progress
+
+__all__ = ["COLUMNS", "SCALINGS", "SUFFIXES", "Described", "describe", "describe_all", "thumbnail"]
+
+COLUMNS: dict[str, tuple[str, ...]] = {
+    "colour structure": layout.STRUCTURE_COLUMNS,
+    "scalable colour": layout.SCALABLE_COLUMNS,
+    "edge histogram": layout.EDGE_COLUMNS,
+    "homogeneous texture": layout.TEXTURE_COLUMNS,
+}
+SCALINGS: dict[str, Scaling] = {
+    # The bins of a histogram share one unit, and standardising would blow up the rarest.
+    "colour structure": "none",
+    "scalable colour": "none",
+    "edge histogram": "none",
+    "homogeneous texture": "standard",
+}
+
+
+class Described(NamedTuple):
+    vectors: dict[str, NDArray[np.float32]]
+    thumbnail: bytes
+
+
+def describe(data: bytes) -> Described:
+    """A vector for each name in `COLUMNS`, and the thumbnail. An unreadable picture raises InputError."""
+    from somviz.compute.imaging.colour import colour_structure, scalable_colour
+    from somviz.compute.imaging.edges import edge_histogram
+    from somviz.compute.imaging.gabor import homogeneous_texture
+
+    rgb = decode(data)
+    red, green, blue = np.moveaxis(rgb, 2, 0)
+    grey = green + 0.299 * (red - green) + 0.114 * (blue - green)  # luma, in a form that leaves a grey exact
+    vectors = {
+        "colour structure": colour_structure(rgb),
+        "scalable colour": scalable_colour(rgb),
+        "edge histogram": edge_histogram(grey),
+        "homogeneous texture": homogeneous_texture(grey),
+    }
+    return Described(vectors, thumbnail_of(rgb))
+
+
+def describe_all(pictures: Iterable[bytes], count: int, progress: "Progress") -> Iterator[Described | InputError]:
+    """Describes `count` pictures in order, on all cores. An unreadable one gives its error in its place."""
+    from somviz.descriptors.batches import map_pictures
+
+    return map_pictures(_described_or_error, pictures, count, progress)
+
+
+def thumbnail(data: bytes) -> bytes:
+    """The same JPEG as `describe` gives: at most 96 pixels a side, and never enlarged."""
+    return thumbnail_of(decode(data))
+
+
+def _described_or_error(data: bytes) -> Described | InputError:
+    try:
+        return describe(data)
+    except InputError as error:
+        return InputError(str(error))  # a new one, since the traceback holds on to the file and its pixels
