@@ -22,6 +22,7 @@ SIDE_LIMIT = 1_000_000
 WORKING_PIXELS = 256 * 256
 THUMBNAIL_SIDE = 96
 
+_DAMAGED = "The picture is damaged or cut short. Copy or save it again."
 _LARGE_PIXELS = 16_000_000
 _few_large_pictures = threading.BoundedSemaphore(4)  # so that memory does not grow with the number of cores
 _UPRIGHT = {
@@ -49,7 +50,7 @@ def decode(data: bytes, pixels: int = WORKING_PIXELS) -> Pixels:
     except UnidentifiedImageError:
         raise InputError(_why_unidentified(data)) from None
     except Exception as error:  # Pillow's decoders raise errors of many kinds
-        raise InputError("The picture is damaged or cut short. Copy or save it again.") from error
+        raise InputError(_DAMAGED) from error
     if small.mode == "F":
         return np.repeat(np.asarray(small).clip(0, 1)[:, :, None], 3, axis=2)
     values = np.asarray(small if small.mode == "RGBA" else small.convert("RGB"), np.float32) / 255
@@ -93,10 +94,7 @@ def _resizable(image: Image.Image) -> Image.Image:
     """In a mode whose values can be averaged: L, RGB, RGBA, CMYK, or F from 0 to 1."""
     if image.mode[0] in "IF":
         return Image.fromarray(_deep_grey(image))
-    if image.has_transparency_data:
-        mode = "RGBA"
-    else:
-        mode = {"1": "L", "L": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
+    mode = "RGBA" if image.has_transparency_data else {"1": "L", "L": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
     return image if image.mode == mode else image.convert(mode)
 
 
@@ -154,6 +152,8 @@ def _too_large() -> InputError:
 def _why_unidentified(data: bytes) -> str:
     if not data:
         return "The file is empty."
-    if data.startswith((b"\xff\xd8", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-        return "The picture is damaged, or stores its pixels in an unusual way. Save it again as PNG or JPEG."
+    if data.startswith((b"\xff\xd8", b"\x89PNG")):
+        return _DAMAGED
+    if data.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        return "The TIFF is damaged, or stores its pixels in an unusual way. Save it again as PNG or JPEG."
     return "It is not a JPEG, PNG, TIFF or WebP picture. Save it as one of these."

@@ -1,13 +1,16 @@
 """The descriptors of a picture. Importing this module does not load numba: describing a picture does."""
 
+import math
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from somviz.compute.imaging import layout
-from somviz.descriptors.decoding import SUFFIXES, decode, thumbnail_of
+from somviz.descriptors import wavelets
+from somviz.descriptors.decoding import SUFFIXES, Pixels, decode, thumbnail_of
 from somviz.model import InputError, Scaling
 
 if TYPE_CHECKING:
@@ -20,6 +23,16 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "scalable colour": layout.SCALABLE_COLUMNS,
     "edge histogram": layout.EDGE_COLUMNS,
     "homogeneous texture": layout.TEXTURE_COLUMNS,
+    "wavelet rings": tuple(
+        f"{part} at {wavelength:.1f} px"
+        for part, wavelength in product(("energy", "stripes", "grid"), wavelets.WAVELENGTHS)
+    ),
+    "colour wavelets": tuple(
+        f"{plane} level {level + 1} {band}"
+        for plane, level, band in product(
+            ("red", "green", "blue"), range(wavelets.LEVELS), ("horizontal", "vertical", "diagonal", "coarser")
+        )
+    ),
 }
 SCALINGS: dict[str, Scaling] = {
     # The bins of a histogram share one unit, and standardising would blow up the rarest.
@@ -27,6 +40,8 @@ SCALINGS: dict[str, Scaling] = {
     "scalable colour": "none",
     "edge histogram": "none",
     "homogeneous texture": "standard",
+    "wavelet rings": "standard",
+    "colour wavelets": "standard",
 }
 
 
@@ -41,7 +56,8 @@ def describe(data: bytes) -> Described:
     from somviz.compute.imaging.edges import edge_histogram
     from somviz.compute.imaging.gabor import homogeneous_texture
 
-    rgb = decode(data)
+    decoded = decode(data)
+    rgb = _large_enough(decoded)
     red, green, blue = np.moveaxis(rgb, 2, 0)
     grey = green + 0.299 * (red - green) + 0.114 * (blue - green)  # luma, in a form that leaves a grey exact
     vectors = {
@@ -49,8 +65,10 @@ def describe(data: bytes) -> Described:
         "scalable colour": scalable_colour(rgb),
         "edge histogram": edge_histogram(grey),
         "homogeneous texture": homogeneous_texture(grey),
+        "wavelet rings": wavelets.ring_energies(grey),
+        "colour wavelets": wavelets.colour_energies(rgb),
     }
-    return Described(vectors, thumbnail_of(rgb))
+    return Described(vectors, thumbnail_of(decoded))
 
 
 def describe_all(pictures: Iterable[bytes], count: int, progress: "Progress") -> Iterator[Described | InputError]:
@@ -63,6 +81,13 @@ def describe_all(pictures: Iterable[bytes], count: int, progress: "Progress") ->
 def thumbnail(data: bytes) -> bytes:
     """The same JPEG as `describe` gives: at most 96 pixels a side, and never enlarged."""
     return thumbnail_of(decode(data))
+
+
+def _large_enough(rgb: Pixels) -> Pixels:
+    for axis, side in enumerate(rgb.shape[:2]):
+        if side < wavelets.SMALLEST:
+            rgb = rgb.repeat(math.ceil(wavelets.SMALLEST / side), axis)
+    return rgb
 
 
 def _described_or_error(data: bytes) -> Described | InputError:
