@@ -7,6 +7,6 @@ if __name__ == "__main__":
 
     sys.exit(main(["serve", *sys.argv[1:]]))
 
-from somviz.web.app import create_server
+from somviz.web.app import create_hosted_server
 
-server = create_server()
+server = create_hosted_server()

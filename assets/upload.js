@@ -7,13 +7,14 @@
     return new Promise((resolve, reject) => {
       const xhr = new XMLHttpRequest();
       xhr.open(method, `upload?${new URLSearchParams(parameters)}`);
-      xhr.responseType = "json";
       if (file) xhr.upload.onprogress = (event) => onProgress(event.loaded);
-      xhr.onload = () =>
-        xhr.status === 200
-          ? resolve(xhr.response)
-          : reject(xhr.response?.error ?? `${parameters.name}: the server answered ${xhr.status}. Reload the page.`);
-      xhr.onerror = () => reject(`${parameters.name}: it could not be sent. If it is a folder, zip it first.`);
+      xhr.onload = () => {
+        if (xhr.status === 200) resolve(JSON.parse(xhr.response));
+        else if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) reject(xhr.response);
+        else if (xhr.status === 413) reject(`${parameters.name} is larger than the proxy in front of this server allows.`);
+        else reject(`${parameters.name}: the server answered ${xhr.status}. Reload the page.`);
+      };
+      xhr.onerror = () => reject(`${parameters.name}: it could not be sent. Try again or, if it is a folder, zip it first.`);
       xhr.send(file);
     });
   }
@@ -36,12 +37,13 @@
 
     const from = location.href;
     let sent = 0;
+    let page;
     for (const [index, file] of files.entries()) {
       text.textContent = `Uploading ${file.name} (${index + 1} of ${files.length})`;
       try {
-        await request("GET", { name: file.name, size: file.size });
+        await request("GET", { name: file.name, size: file.size, study });
         const parameters = { name: file.name, study, title: titleOf(files) };
-        ({ study } = await request("POST", parameters, file, (loaded) => (bar.value = sent + loaded)));
+        ({ study, page } = await request("POST", parameters, file, (loaded) => (bar.value = sent + loaded)));
       } catch (message) {
         const notice = { id: `upload-${Math.random()}`, action: "show", color: "red", autoClose: false, message };
         dash_clientside.set_props("notices", { sendNotifications: [notice] });
@@ -50,7 +52,7 @@
     }
     panel.remove();
     // Someone who went elsewhere meanwhile is not pulled back.
-    if (study && location.href === from) dash_clientside.somviz.navigate(`?${new URLSearchParams({ study, page: "data" })}`);
+    if (study && location.href === from) dash_clientside.somviz.navigate(`?${new URLSearchParams({ study, page: page ?? "data" })}`);
   }
 
   document.addEventListener("click", (event) => {

@@ -1,7 +1,7 @@
 """A job's life inside its process: wait for a slot, run, and record how it ended."""
 
 import logging
-import os
+import sqlite3
 import threading
 import time
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 
 from filelock import FileLock, Timeout
 
+from somviz.jobs.machine import exit_now, in_bytes, memory_in_use
 from somviz.jobs.records import Record, Records, State
 from somviz.model import InputError
 
@@ -25,19 +26,26 @@ class Cancelled(Exception):
 
 
 class Job:
-    def __init__(self, records: Records, record: Record, callback: str) -> None:
+    _record: Record
+
+    def __init__(self, records: Records, job: str, callback: str) -> None:
         self._records = records
-        self._record = record
+        self._job = job
         self._callback = callback
         self._cancelled = threading.Event()
         self._reported = 0.0
-        self._life = records.life(record.job)
+        self._began: float | None = None
+        self._saving = threading.Lock()
+        self._life = records.life(job)
+        self.scratch = records.folder
 
-    def claim(self) -> None:
+    def claim(self) -> bool:
         """Shows that the job lives, and starts listening for Cancel."""
         self._life.acquire(timeout=1)
-        self._save("running", "Loading the numerical kernels")
-        threading.Thread(target=self._watch, daemon=True).start()
+        if record := self._records.claim(self._job):
+            self._record = record
+            threading.Thread(target=self._watch, daemon=True).start()
+        return bool(record)
 
     def run(self) -> None:
         try:
@@ -50,7 +58,7 @@ class Job:
         except Exception as error:
             logging.getLogger(__name__).exception("A job failed")
             cause = error.strerror if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
-            self._save("failed", f"{self._record.detail}: {cause}")
+            self._save("failed", f"{self._record.detail}: {cause or error}")
         else:
             self._save("done")
         finally:
@@ -61,34 +69,51 @@ class Job:
             raise Cancelled
         if step != self._record.detail or time.monotonic() > self._reported + _TICK_SECONDS:
             self._reported = time.monotonic()
-            self._record = replace(self._record, share=share)
-            self._save("running", step)
+            self._save("running", step, share)
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
         slots = [FileLock(self._records.folder / f"slot-{index}.lock") for index in range(SLOTS)]
-        while not (free := next(filter(_take, slots), None)):
-            self._save("queued")
+        self._save("queued")
+        while not (free := self._records.next_in_line() == self._job and next(filter(_take, slots), None)):
             if self._cancelled.wait(3 * _TICK_SECONDS):
                 raise Cancelled
         try:
+            self._began = time.monotonic()
             self._save("running", "Starting")
             yield
         finally:
             free.release()
 
     def _watch(self) -> None:
-        while self._life.is_locked and not self._records.is_cancelled(self._record.job):
+        """Parts are saved atomically, so ending the process loses only the step at hand."""
+        while self._life.is_locked and not self._records.is_cancelled(self._job):
+            if excess := self._excess():
+                self._save("failed", f"{self._record.detail}: {excess}")
+                exit_now()
             time.sleep(_TICK_SECONDS)
         self._cancelled.set()
         time.sleep(GRACE_SECONDS)
-        if self._record.active:  # deep in one long call; parts are saved atomically, so nothing is lost
+        if self._record.active:  # deep in one long call
             self._save("cancelled")
-            os._exit(0)
+            exit_now()
 
-    def _save(self, state: State, detail: str = "") -> None:
-        self._record = replace(self._record, state=state, detail=detail)
-        self._records.save(self._record)
+    def _excess(self) -> str | None:
+        allowed = self._record.allowance
+        if self._began is None or not self._record.active:
+            return None
+        if allowed.memory and memory_in_use() > allowed.memory:
+            return f"it needs more than the {in_bytes(allowed.memory)} of memory that a job may use"
+        if allowed.seconds and time.monotonic() > self._began + allowed.seconds:
+            return f"it reached the limit of {allowed.seconds / 3600:.3g} hours a job. Run it again to go on"
+        return None
+
+    def _save(self, state: State, detail: str = "", share: float | None = None) -> None:
+        # On a full disk the record goes stale, and reads as interrupted once this process has ended.
+        with self._saving, suppress(sqlite3.OperationalError):
+            if self._record.active:
+                self._record = replace(self._record, state=state, detail=detail, share=share or self._record.share)
+                self._records.save(self._record)
 
 
 def _take(lock: FileLock) -> bool:

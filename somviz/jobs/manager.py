@@ -17,7 +17,10 @@ from typing import Any
 from dash import DiskcacheManager
 from diskcache import Cache
 
+from somviz.jobs.machine import give_way
 from somviz.jobs.records import Record, Records
+from somviz.model import InputError
+from somviz.study.sweeping import sweep
 
 
 class JobManager(DiskcacheManager):
@@ -33,6 +36,7 @@ class JobManager(DiskcacheManager):
         self._lock = threading.Lock()
         self._spare: subprocess.Popen[bytes] | None = None
         super().__init__(Cache(records.folder / "dash", eviction_policy="none"))
+        sweep(records.folder)
 
     def keep_spare(self) -> None:
         """Has a worker load its kernels while the user is still choosing files."""
@@ -44,14 +48,19 @@ class JobManager(DiskcacheManager):
         return f"{fn.__module__}:{fn.__qualname__}"
 
     def call_job_fn(self, key: str, job_fn: str, args: list[Any], context: Any) -> str:
-        record = self._authorise(*args)
+        try:
+            record = self._authorise(*args)
+        except InputError:
+            return ""  # no job, which the page takes for one that has ended
         with self._lock:
             spare, self._spare = self._spare, None
         worker = spare if spare and spare.poll() is None else self._start_worker()
         assert worker.stdin
+        if record.allowance.gives_way:
+            give_way(worker.pid)
         order = {"records": str(self._records.folder), "job": record.job, "callback": job_fn}
         worker.stdin.write(json.dumps(order).encode() + b"\n")
-        threading.Thread(target=self._replace, args=(worker,), daemon=True).start()
+        threading.Thread(target=self._replace, args=(worker, record), daemon=True).start()
         return record.job
 
     def job_running(self, job: str) -> bool:
@@ -65,16 +74,19 @@ class JobManager(DiskcacheManager):
         """Only Cancel stops a job: not a second click, a reload or a closed tab."""
 
     def _start_worker(self) -> subprocess.Popen[bytes]:
-        # The worker stops when its input closes, so none outlives the server. Its own session keeps Ctrl-C away.
+        # The worker stops when its input closes, so none outlives the server. Its own group keeps Ctrl-C away.
+        # Its own session would too, but Linux shares the cores equally between sessions, whatever their priority.
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "somviz.jobs.worker"],
             stdin=subprocess.PIPE,
             bufsize=0,
-            start_new_session=True,
+            process_group=0,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)},
         )
 
-    def _replace(self, worker: subprocess.Popen[bytes]) -> None:
+    def _replace(self, worker: subprocess.Popen[bytes], record: Record) -> None:
         with worker:
             worker.wait()
+        sweep(Path(record.study))
+        sweep(self._records.folder)
         self.keep_spare()

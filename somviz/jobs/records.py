@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -12,11 +13,27 @@ from filelock import FileLock, Timeout
 
 from somviz.model import InputError
 
-State = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
+State = Literal["starting", "loading", "queued", "running", "done", "cancelled", "failed", "interrupted"]
 
 MOST_JOBS = 16
 START_SECONDS = 20
 """How long a new job may take to show that it lives."""
+STOP_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Who starts a job, and within which limits. Zero is no limit."""
+
+    member: str = ""
+    jobs: float = 0
+    memory: float = 0
+    seconds: float = 0
+    gives_way: bool = False
+    """Others use this server, and their pages come first."""
+
+
+_UNLIMITED = Allowance()
 
 
 @dataclass(frozen=True)
@@ -28,10 +45,11 @@ class Record:
     share: float = 0
     detail: str = ""
     """The step at hand, or the cause of a failure."""
+    allowance: Allowance = _UNLIMITED
 
     @property
     def active(self) -> bool:
-        return self.state in ("starting", "queued", "running")
+        return self.state in ("starting", "loading", "queued", "running")
 
 
 class Records:
@@ -42,17 +60,39 @@ class Records:
         self.folder = folder
         self._cache = Cache(folder / "records", eviction_policy="none")
 
-    def admit(self, study: Path) -> Record:
+    def admit(self, study: Path, allowance: Allowance = _UNLIMITED) -> Record:
         with self._cache.transact():
             if (latest := self.of_study(study)) and latest.active:
                 raise InputError("This study is already running.")
-            if sum(record.active for record in self._all()) >= MOST_JOBS:
+            active = self._active()
+            own = sum(record.allowance.member == allowance.member for record in active)
+            if allowance.jobs and own >= allowance.jobs:
+                raise InputError(
+                    f"A member may have {allowance.jobs:g} running or waiting at once, and you have {own}. "
+                    "Run this study when one of your others has finished."
+                )
+            if len(active) >= MOST_JOBS:
                 raise InputError(f"{MOST_JOBS} studies are running or waiting. Try again when one has finished.")
             self.forget(study)
-            record = Record(secrets.token_hex(8), str(study), time.time())
+            record = Record(secrets.token_hex(8), str(study), time.time(), allowance=allowance)
             self.save(record)
             self._cache.set(f"study/{study}", record.job)
             return record
+
+    def claim(self, job: str) -> Record | None:
+        """For the job's process, which holds its life. None if it was cancelled, or another process has it."""
+        with self._cache.transact():
+            if (record := self.of_job(job)) and record.state == "starting":
+                self.save(record := replace(record, state="loading"))
+                return record
+        return None
+
+    def next_in_line(self) -> str | None:
+        """The earliest waiting job, among the members who have the fewest running."""
+        active = self._active()
+        running = [record.allowance.member for record in active if record.state == "running"]
+        waiting = [(running.count(r.allowance.member), r.admitted, r.job) for r in active if r.state == "queued"]
+        return min(waiting)[-1] if waiting else None
 
     def save(self, record: Record) -> None:
         self._cache.set(f"job/{record.job}", msgspec.json.encode(record))
@@ -70,7 +110,18 @@ class Records:
 
     def cancel(self, study: Path) -> None:
         if (record := self.of_study(study)) and record.active:
-            self._cache.set(f"cancel/{record.job}", True)
+            with self._cache.transact():
+                self._cache.set(f"cancel/{record.job}", True)
+                if self._load(record.job) == replace(record, state="starting"):  # no process is listening yet
+                    self.save(replace(record, state="cancelled"))
+
+    def stop(self, study: Path) -> None:
+        """Cancels the study's job, and waits until it has let go of the study."""
+        if (record := self.of_study(study)) and record.active:
+            self.cancel(study)
+            with suppress(Timeout), self.life(record.job).acquire(timeout=STOP_SECONDS):
+                return
+            raise InputError("This study’s run has not stopped yet. Try again in a moment.")
 
     def is_cancelled(self, job: str) -> bool:
         return f"cancel/{job}" in self._cache
@@ -92,9 +143,9 @@ class Records:
         stored = self._cache.get(f"job/{job}")
         return msgspec.json.decode(stored, type=Record) if stored else None
 
-    def _all(self) -> list[Record]:
+    def _active(self) -> list[Record]:
         jobs = [key.removeprefix("job/") for key in self._cache if key.startswith("job/")]
-        return list(filter(None, map(self.of_job, jobs)))
+        return [record for record in map(self.of_job, jobs) if record and record.active]
 
     def _lives(self, record: Record) -> bool:
         if record.state == "starting":

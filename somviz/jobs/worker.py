@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from somviz.jobs.job import Cancelled, Job
+from somviz.jobs.machine import exit_now
 from somviz.jobs.records import Records
+from somviz.study.sweeping import keep_temporary_files_in
 
 
 def main() -> None:
@@ -24,7 +26,9 @@ def main() -> None:
 
     with suppress(Cancelled):
         warm_up(until_ordered)
-    order.result().run()
+    job = order.result()
+    keep_temporary_files_in(job.scratch)
+    job.run()
 
 
 def _listen(order: Future[Job]) -> None:
@@ -33,15 +37,12 @@ def _listen(order: Future[Job]) -> None:
         with os.fdopen(sys.stdin.fileno(), "rb", buffering=0) as server:
             if line := server.readline():
                 sent = json.loads(line)
-                records = Records(Path(sent["records"]))
-                record = records.of_job(sent["job"])
-                if record and record.state == "starting":
-                    job = Job(records, record, sent["callback"])
-                    job.claim()
+                job = Job(Records(Path(sent["records"])), sent["job"], sent["callback"])
+                if job.claim():
                     order.set_result(job)
                     server.read()
     finally:
-        os._exit(0)
+        exit_now()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ DRAFT = ".draft-"
 
 
 def draft_in(folder: Path) -> Path:
-    return folder / f"{DRAFT}{secrets.token_hex(8)}"
+    """Named after its process, so that one left by a crash can be told from one being written."""
+    return folder / f"{DRAFT}{os.getpid()}-{secrets.token_hex(8)}"
 
 
 @contextmanager

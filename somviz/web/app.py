@@ -1,30 +1,47 @@
 """Puts the dashboard together."""
 
+import errno
+import sys
 from pathlib import Path
 
 from dash import Dash
 from flask import Flask
+from werkzeug import Response
 
 from somviz.jobs.manager import JobManager
-from somviz.web import running, shell
-from somviz.web.gate import Gate
-from somviz.web.signals import show_error
+from somviz.model import InputError
+from somviz.study.sweeping import keep_temporary_files_in, sweep
+from somviz.web import access, running, shell
+from somviz.web.environment import fixed_key, path_prefix
+from somviz.web.gate import Gate, plain
+from somviz.web.members import OWNER
+from somviz.web.pages import sharing  # noqa: F401  for its callbacks
+from somviz.web.routes import BLUEPRINTS
+from somviz.web.signals import explain, show_error
 from somviz.web.upload import uploads
 from somviz.web.workspace import Workspace
 
 _HERE = Path(__file__).parent
 # A wheel carries the assets beside this file; a checkout has them at its top.
 _ASSETS = _HERE / "assets" if (_HERE / "assets").is_dir() else _HERE.parents[1] / "assets"
+_CALLBACK_BYTES = 64 * 10**6
 
 
 def create_server(data: Path | None = None) -> Flask:
     """The WSGI application. Dash hands its callbacks to one app, so make one per process."""
     workspace = Workspace(data)
-    gate = Gate(workspace.private)
+    workspace.shelf.sweep()
+    sweep(workspace.private)
+    keep_temporary_files_in(workspace.private)
+
+    gate = Gate(workspace)
     server = Flask(__name__, static_folder=None)
-    server.extensions |= {"somviz": workspace, "somviz.gate": gate}
+    server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES  # `request_blocks` lifts it for files
     gate.guard(server)
-    server.register_blueprint(uploads)
+    for blueprint in (uploads, *BLUEPRINTS):
+        server.register_blueprint(blueprint)
+    server.register_error_handler(InputError, _refuse)
+    server.register_error_handler(OSError, _refuse)
 
     manager = JobManager(workspace.jobs, running.authorise)
     app = Dash(
@@ -33,17 +50,47 @@ def create_server(data: Path | None = None) -> Flask:
         title="somviz",
         update_title=None,
         assets_folder=str(_ASSETS),
+        requests_pathname_prefix=path_prefix(),
         background_callback_manager=manager,
         suppress_callback_exceptions=True,
-        on_error=show_error,
+        on_error=lambda error: show_error(_in_plain_words(error)),
         shared_storage=None,
         enable_mcp=False,
         add_log_handler=False,
     )
+    server.extensions |= {"somviz": workspace, "somviz.gate": gate, "somviz.dash": app}
 
     def layout() -> object:
-        manager.keep_spare()
+        if access.caller().member:
+            manager.keep_spare()
         return shell.layout()
 
     app.layout = layout
     return server
+
+
+def create_hosted_server() -> Flask:
+    """For gunicorn, whose output is a log: it says how to get a key, and prints none."""
+    server = create_server()
+    workspace = server.extensions["somviz"]
+    if not fixed_key() and not any(key.member == OWNER for key in workspace.roll.read().keys.values()):
+        print(
+            f"somviz has no owner yet. For the owner’s link, run: somviz key --data {workspace.shelf.folder}",
+            file=sys.stderr,
+        )
+    return server
+
+
+def _refuse(error: Exception) -> Response:
+    error = _in_plain_words(error)
+    return plain(explain(error), getattr(error, "status", 400 if isinstance(error, InputError) else 500))
+
+
+class _DiskFull(InputError):
+    status = 507
+
+
+def _in_plain_words(error: Exception) -> Exception:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return _DiskFull("The server’s disk is full, so this was not saved. Delete a study to make room.")
+    return error

@@ -1,39 +1,45 @@
-"""Keeps out every request that lacks the key, and every write from another origin."""
+"""Finds who sent each request. Keeps out those with no key, and every write from another origin."""
 
-import hmac
-import os
-import secrets
-import sys
-from pathlib import Path
+import hashlib
 from urllib.parse import urlencode, urlsplit
 
-from filelock import FileLock
-from flask import Flask, make_response, redirect, render_template, request
+from flask import Flask, g, make_response, redirect, render_template, request
 from werkzeug import Response
 
-from somviz.study.atomic import replacing
+from somviz.web import access
+from somviz.web.environment import fixed_key, path_prefix, public_url
+from somviz.web.keys import digest_of, new_key, pass_of
+from somviz.web.members import OWNER, Roll
+from somviz.web.workspace import Workspace
 
-_COOKIE_SECONDS = 30 * 24 * 3600
+CALLBACKS = "/_dash-update-component"
+_DOORS = ("/", "/open")
+_COOKIE_SECONDS = 365 * 24 * 3600
+_LINKS_KEPT = 60
+"""By one browser. Proxies refuse a request whose cookies pass 8 kB."""
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline'; frame-ancestors 'none'",
-    "Referrer-Policy": "same-origin",
+    "Referrer-Policy": "strict-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
 
 class Gate:
-    def __init__(self, private: Path) -> None:
-        self.key = os.environ.get("SOMVIZ_KEY") or _stored_key(private / "key")
-        self._single_use_keys: set[str] = set()
-        # Browsers share cookies between ports, so each data folder has a cookie name of its own.
-        self._cookie_name = f"somviz-{self._derived(str(private))[:8]}"
-        self._cookie = self._derived("cookie")
+    """A browser has two cookies: a member's pass, and the passes of the view-only links that it has opened."""
 
-    def single_use_key(self) -> str:
-        """For a browser's command line, which the machine's other users can read."""
-        key = secrets.token_urlsafe(24)
-        self._single_use_keys.add(key)
-        return key
+    def __init__(self, workspace: Workspace) -> None:
+        self._roll = workspace.roll
+        self._fixed = digest_of(pass_of(key)) if (key := fixed_key()) else None
+        self._stand_ins: dict[str, tuple[str, bool]] = {}
+        # Browsers share cookies between ports, so each data folder has names of its own.
+        self._member_cookie = f"somviz-{hashlib.sha256(bytes(workspace.private)).hexdigest()[:8]}"
+        self._links_cookie = f"{self._member_cookie}-links"
+
+    def stand_in(self, key: str, *, single_use: bool = False) -> str:
+        """Works as `key` does, but only until this process ends, so it is worthless in an old log."""
+        stand_in = new_key()
+        self._stand_ins[stand_in] = key, single_use
+        return stand_in
 
     def guard(self, server: Flask) -> None:
         server.before_request(self._check)
@@ -41,66 +47,117 @@ class Gate:
 
     def _check(self) -> Response | None:
         if request.path == "/healthz":
-            return Response("ok", mimetype="text/plain")
-        if request.method not in ("GET", "HEAD") and _is_cross_origin():
-            return Response("Requests from other sites are refused.", 403, mimetype="text/plain")
-        offered = _offered_key()
-        admitted = _same(request.cookies.get(self._cookie_name, ""), self._cookie)
-        if offered is not None and (self._opens(offered) or admitted):
-            return self._sign_in()
-        if admitted:
-            return None
-        if request.path == "/":
-            return make_response(render_template("key.html", wrong=offered is not None), 401)
-        return Response("This browser has no key. Reload the page.", 401, mimetype="text/plain")
+            return plain("ok")
+        writes = request.method not in ("GET", "HEAD")
+        if writes and _is_cross_origin():
+            return plain("Requests from other sites are refused.", 403)
+        roll = self._roll.read()
+        member = self._member_with(request.cookies.get(self._member_cookie, ""), roll)
+        links = self._links(roll)
+        g.caller = access.Caller(roll, member, frozenset(links))
+        if (offered := _offered_key()) is not None:
+            return self._open(offered, links)
+        if request.path == "/leave" and writes:
+            return self._with_cookies(redirect("./", 303), {self._member_cookie: "", self._links_cookie: ""})
+        if request.path == "/open":
+            return _key_page(200)
+        if not (member or links):
+            return _key_page(401) if request.path == "/" else plain("This browser has no key. Reload the page.", 401)
+        if request.path not in ("/", CALLBACKS):
+            _check_route(writes)
+        return None
 
-    def _opens(self, offered: str) -> bool:
-        if offered in self._single_use_keys:
-            self._single_use_keys.discard(offered)
-            return True
-        return _same(offered, self.key)
+    def _open(self, offered: str, links: dict[str, str]) -> Response:
+        caller = access.caller()
+        key, single_use = self._stand_ins.get(offered, (offered, False))
+        browser_pass = pass_of(key)
+        view = {name: value for name, value in request.args.items() if name != "key"}
+        if member := self._member_with(browser_pass, caller.roll):
+            # Or one member could send another a link that puts their next upload in the sender's hands.
+            if caller.member not in (None, member) and "switch" not in request.form:
+                names = {"present": caller.roll.name_of(caller.member or ""), "next": caller.roll.name_of(member)}
+                return _key_page(200, key=offered, **names)
+            if single_use:
+                self._stand_ins.pop(offered, None)
+            return self._with_cookies(_to(view), {self._member_cookie: browser_pass})
+        if study := _study_with(browser_pass, caller.roll):
+            kept = [other for linked, other in links.items() if linked != study][1 - _LINKS_KEPT :]
+            landing = view if view.get("study") == study else {"study": study, "page": "summary"}
+            return self._with_cookies(_to(landing), {self._links_cookie: ".".join([*kept, browser_pass])})
+        if caller.member and request.method == "GET":  # an old link from `somviz serve`
+            return _to(view)
+        return _key_page(401, wrong=True, admitted=bool(caller.member or links))
 
-    def _sign_in(self) -> Response:
-        view = urlencode([(name, value) for name, value in request.args.items() if name != "key"])
-        response = redirect(f"./?{view}" if view else "./", 303)
-        response.set_cookie(
-            self._cookie_name, self._cookie, _COOKIE_SECONDS, secure=request.is_secure, httponly=True, samesite="Lax"
-        )
+    def _member_with(self, browser_pass: str, roll: Roll) -> str | None:
+        digest = digest_of(browser_pass)
+        if digest == self._fixed:
+            return OWNER
+        return roll.keys[digest].member if digest in roll.keys else None
+
+    def _links(self, roll: Roll) -> dict[str, str]:
+        """The browser's passes that still work, by study."""
+        passes = request.cookies.get(self._links_cookie, "").split(".")[:_LINKS_KEPT]
+        return {study: browser_pass for browser_pass in passes if (study := _study_with(browser_pass, roll))}
+
+    def _with_cookies(self, response: Response, cookies: dict[str, str]) -> Response:
+        secure = root().startswith("https:") or request.headers.get("X-Forwarded-Proto") == "https"
+        for name, value in cookies.items():
+            seconds = _COOKIE_SECONDS if value else 0
+            response.set_cookie(name, value, seconds, path=path_prefix(), secure=secure, httponly=True, samesite="Lax")
         return response
 
-    def _derived(self, purpose: str) -> str:
-        return hmac.new(self.key.encode(), purpose.encode(), "sha256").hexdigest()
+
+def root() -> str:
+    """The address of the Studies page, as the caller's browser knows it."""
+    return public_url() or (f"{request.origin}/" if request.origin else request.url_root)
 
 
-def _stored_key(path: Path) -> str:
-    with FileLock(path.with_suffix(".lock")):  # several server workers may start at once
-        if not path.exists():
-            with replacing(path) as file:
-                file.write(secrets.token_urlsafe(24).encode())
-            path.chmod(0o600)
-            print(f"somviz keeps its key in {path}", file=sys.stderr)
-    return path.read_text().strip()
+def plain(text: str, status: int = 200) -> Response:
+    return Response(text, status, mimetype="text/plain")
+
+
+def _check_route(writes: bool) -> None:
+    """Each route asks for its study itself. This holds even for one that forgets."""
+    if study_id := request.args.get("study"):
+        (access.open_study if writes else access.view_study)(study_id)
+    if writes:
+        access.member()
+
+
+def _study_with(browser_pass: str, roll: Roll) -> str | None:
+    key = roll.keys.get(digest_of(browser_pass))
+    return key.study if key else None
 
 
 def _offered_key() -> str | None:
-    if request.path != "/":
+    if request.path not in _DOORS:
         return None
     request.max_content_length = 4096  # a stranger's body is read here
-    key = request.values.get("key") if request.method == "GET" else request.form.get("key")
-    return key if key is None else key.strip()
+    key = (request.args if request.method == "GET" else request.form).get("key")
+    return key if key is None else key.strip().rpartition("open#")[2]  # the key, or the whole link
 
 
-def _same(a: str, b: str) -> bool:
-    return hmac.compare_digest(a.encode(), b.encode())
+def _to(view: dict[str, str]) -> Response:
+    return redirect(f"./?{urlencode(view)}" if view else "./", 303)
+
+
+def _key_page(status: int, **facts: object) -> Response:
+    return make_response(render_template("key.html", **facts), status)
 
 
 def _is_cross_origin() -> bool:
     # Browsers send Sec-Fetch-Site only to HTTPS and loopback, and Origin on every write. Programs send neither.
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
-    return request.origin is not None and urlsplit(request.origin).netloc != request.host
+    ours = (request.host, urlsplit(public_url() or request.url_root).netloc)
+    return request.origin is not None and urlsplit(request.origin).netloc not in ours
 
 
 def _add_headers(response: Response) -> Response:
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    if "Cache-Control" in response.headers:  # no cache on the way may hand one person's answer to another
+        response.cache_control.public, response.cache_control.private = False, True
+    else:
+        response.cache_control.no_store = True
     return response

@@ -9,8 +9,11 @@ from somviz.jobs.training import train
 from somviz.model import InputError
 from somviz.study.results import Results
 from somviz.web.access import open_study
+from somviz.web.quotas import allowance_for, free_disk
 from somviz.web.signals import redraw
 from somviz.web.workspace import workspace
+
+_WAITING = {"loading": "Loading the numerical kernels", "queued": "Waiting for another study to finish"}
 
 callback(Output("job-ended", "data"), Input("launch", "data"), background=True, prevent_initial_call=True)(train)
 
@@ -20,7 +23,7 @@ def start(study_id: str) -> None:
     study = open_study(study_id)
     if obstacle := study.read().obstacle:
         raise InputError(obstacle)
-    record = workspace().jobs.admit(study.folder)
+    record = workspace().jobs.admit(study.folder, allowance_for(study_id))
     set_props("launch", {"data": {"study": study_id, "job": record.job}})
 
 
@@ -35,15 +38,20 @@ def status(results: Results) -> tuple[str, str, float]:
     """A study's state, its wording, and the share that is done."""
     record, share = workspace().jobs.of_study(results.study.folder), results.share_finished
     if record and record.active:
-        waiting = "Waiting for another study to finish" if record.state == "queued" else "Starting"
         stopping = workspace().jobs.is_cancelled(record.job)
-        return "running", "Stopping" if stopping else record.detail or waiting, record.share
+        return (
+            "running",
+            "Stopping" if stopping else record.detail or _WAITING.get(record.state, "Starting"),
+            record.share,
+        )
     if results.manifest.unread:
         return "blocked", "Its files have not been read yet.", 0
     if obstacle := results.manifest.obstacle:
         return "blocked", obstacle, 0
     if share == 1:
         return "done", "Finished", 1
+    if record and record.state in ("failed", "interrupted") and not free_disk():
+        return "failed", "The run stopped, and the server’s disk is full. Delete a study, then run it again.", share
     if record and record.state == "failed":
         return (
             "failed",

@@ -10,14 +10,20 @@ from somviz.model import InputError
 from somviz.readers.limits import check_file_size
 from somviz.study.edits import NAME_LENGTH
 from somviz.web.access import create_study, delete_study, open_study
+from somviz.web.quotas import NoRoom, check_room
+
+__all__ = ["check_room", "request_blocks", "uploads"]
 
 uploads = Blueprint("uploads", __name__)
+
+_BLOCK_BYTES = 1 << 20
+_BLOCKS_BETWEEN_CHECKS = 32
 
 
 @uploads.get("/upload")
 def check() -> ResponseReturnValue:
     """Lets the page ask before it sends: a browser hides the answer to an upload that is refused midway."""
-    check_file_size(request.args.get("name", ""), request.args.get("size", 0, int))
+    _check_size(request.args.get("name", ""), request.args.get("size", 0, int))
     return {}
 
 
@@ -25,42 +31,53 @@ def check() -> ResponseReturnValue:
 def receive() -> ResponseReturnValue:
     """Adds the body to the study named in the address, or to a new one."""
     name, study_id = request.args.get("name", "")[-NAME_LENGTH:] or "data", request.args.get("study")
-    size = request.content_length
-    if size is None:
-        raise InputError(f"{name}: the upload does not state its size.")
-    try:
-        check_file_size(name, size)
-    except InputError as error:
-        return {"error": str(error)}, 413
+    blocks = request_blocks(name)
     if study_id:
-        open_study(study_id).upload(name, _body(name, size))
-        return {"study": study_id}
+        study = open_study(study_id)
+        study.manifest()  # nothing is written into a study that cannot be opened
+        study.upload(name, blocks)
+        return {"study": study_id, "page": "data"}
     study_id = create_study(request.args.get("title", name)[:NAME_LENGTH])
     try:
-        open_study(study_id).upload(name, _body(name, size))
+        open_study(study_id).upload(name, blocks)
     except BaseException:
         delete_study(study_id)
         raise
-    return {"study": study_id}
+    return {"study": study_id, "page": "data"}
 
 
-@uploads.errorhandler(InputError)
-def refuse(error: InputError) -> ResponseReturnValue:
-    return {"error": str(error)}, 400
+def request_blocks(name: str) -> Iterator[bytes]:
+    """The request's body. A viewer, a file past the size limit and one past the disk quota are refused at once."""
+    size = request.content_length
+    if size is None:
+        raise InputError(f"{name}: the upload does not state its size.")
+    _check_size(name, size)
+    request.max_content_length = size
+    return _blocks(name, size)
 
 
-@uploads.errorhandler(OSError)
-def fail(error: OSError) -> ResponseReturnValue:
-    return {"error": f"The file could not be saved: {error.strerror or error}."}, 507
+def _check_size(name: str, size: int) -> None:
+    try:
+        check_file_size(name, size)
+    except InputError as error:
+        raise NoRoom(str(error)) from None
+    try:
+        check_room(size)
+    except NoRoom as error:
+        raise NoRoom(f"{name}: {error}") from None
 
 
-def _body(name: str, size: int) -> Iterator[bytes]:
-    while size:
+def _blocks(name: str, left: int) -> Iterator[bytes]:
+    unchecked = 0
+    while left:
         try:
-            block = request.stream.read(min(size, 1 << 20))
-        except ClientDisconnected:
+            block = request.stream.read(min(left, _BLOCK_BYTES))
+        except (ClientDisconnected, OSError):
             block = b""
         if not block:
             raise InputError(f"{name}: the upload was cut off. Send it again.")
-        size -= len(block)
+        left, unchecked = left - len(block), unchecked + len(block)
         yield block
+        if unchecked >= _BLOCKS_BETWEEN_CHECKS * _BLOCK_BYTES:  # other uploads may be taking the same room
+            _check_size(name, left)
+            unchecked = 0

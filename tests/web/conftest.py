@@ -12,9 +12,10 @@ def server(tmp_path_factory):
         yield create_server(tmp_path_factory.mktemp("web") / "data")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def key(server):
-    return server.extensions["somviz.gate"].key
+    with server.extensions["somviz"].roll.editing() as roll:
+        return roll.add_starting_key()
 
 
 @pytest.fixture

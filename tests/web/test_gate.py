@@ -2,8 +2,6 @@ import re
 
 import pytest
 
-from somviz.web.gate import Gate
-
 
 def test_a_stranger_reaches_only_the_health_check_and_the_key_page(server, stranger):
     paths = {re.sub(r"<[^>]+>", "x", rule.rule) for rule in server.url_map.iter_rules()}
@@ -31,8 +29,8 @@ def test_the_key_can_be_pasted_and_a_wrong_one_is_told_so(stranger, key):
     assert stranger.get("/_dash-layout").status_code == 200
 
 
-def test_the_key_given_to_the_browser_works_once(server):
-    once = {"key": server.extensions["somviz.gate"].single_use_key()}
+def test_the_key_given_to_the_browser_works_once(server, key):
+    once = {"key": server.extensions["somviz.gate"].stand_in(key, single_use=True)}
     assert [server.test_client().get("/", query_string=once).status_code for _ in range(2)] == [303, 401]
 
 
@@ -50,7 +48,7 @@ def test_writes_from_another_origin_are_refused_even_with_the_cookie(owner, path
     assert owner.post(path, data=b"1,2\n", headers=headers).status_code == 403
 
 
-def test_the_key_is_private_and_survives_a_restart(server, key):
+def test_the_key_is_stored_nowhere_and_the_folder_is_private(server, key):
     workspace = server.extensions["somviz"]
-    assert Gate(workspace.private).key == key
+    assert key not in workspace.roll.path.read_text()
     assert {path.stat().st_mode & 0o077 for path in (workspace.shelf.folder, workspace.private)} == {0}

@@ -30,9 +30,9 @@ def test_an_upload_too_large_or_cut_off_leaves_nothing(owner, shelf, size, statu
         "/upload?name=big.csv", input_stream=io.BytesIO(b"1,2\n"), environ_overrides={"CONTENT_LENGTH": str(size)}
     )
     assert response.status_code == status
-    assert cause in response.json["error"]
+    assert cause in response.text
     assert on_disk(shelf) == before
 
 
 def test_an_unknown_study_takes_no_upload(owner):
-    assert "no such study" in owner.post("/upload?name=a.csv&study=..", data=b"1,2\n").json["error"]
+    assert "no such study" in owner.post("/upload?name=a.csv&study=..", data=b"1,2\n").text

@@ -8,11 +8,24 @@ from somviz.model import InputError
 from somviz.study.examples import EXAMPLES
 from somviz.study.results import Results
 from somviz.web import running
-from somviz.web.access import create_study, delete_study, open_study, visible_studies
+from somviz.web.access import (
+    caller,
+    create_study,
+    delete_study,
+    may_change,
+    may_manage,
+    open_study,
+    view_study,
+    visible_studies,
+)
+from somviz.web.members import OWNER
+from somviz.web.pages.members import account_line, members_card
+from somviz.web.quotas import check_room
 from somviz.web.signals import address, go_to, redraw
 from somviz.web.widgets import Children, card, counted, drop_zone, table
 from somviz.web.workspace import workspace
 
+_EXAMPLE_BYTES = 10**7
 _STATES = {
     "running": "Running",
     "done": "Finished",
@@ -24,6 +37,14 @@ _STATES = {
 
 
 def body() -> Children:
+    member = caller().member
+    if not member:
+        return [_saved("Shared with you", "You can explore these studies and download their tables."), account_line()]
+    saved = _saved("Saved studies", "Every study is saved as you go, and is here after a restart.")
+    return [*_start(), saved, members_card() if member == OWNER else None, account_line()]
+
+
+def _start() -> list[Children]:
     hint = "One file per descriptor, a row per object. Labels can be a column or a file of their own."
     examples = [
         html.Button([html.Strong(example.title), html.Span(example.blurb)], id={"example": name}, className="example")
@@ -38,57 +59,77 @@ def body() -> Children:
         html.Div(
             [
                 drop_zone("Drop your files here, or choose them", hint),
-                html.Div([html.H2("Or try an example"), *examples], className="examples"),
+                html.Div([html.H2("Or try an example"), html.Div(examples)], className="examples"),
             ],
             className="start",
         ),
-        _saved(),
     ]
 
 
 def stamp() -> str:
     """Empty unless a job is at work."""
-    records = (workspace().jobs.of_study(open_study(study_id).folder) for study_id in sorted(visible_studies()))
+    records = (workspace().jobs.of_study(view_study(study_id).folder) for study_id in sorted(visible_studies()))
     return " ".join(f"{record.job}:{record.share:.1f}" for record in records if record and record.active)
 
 
-def _saved() -> Children:
+def _saved(title: str, reading: str) -> Children:
     rows = [row for _, row in sorted(map(_row, visible_studies()), key=lambda dated: -dated[0])]
     if not rows:
-        return card("Saved studies", "None yet. Every study is saved as you go, and is here after a restart.")
-    listing = table(["Name", "Contents", "Created", "State", ""], rows, "studies")
-    return card("Saved studies", "Every study is saved as you go, and is here after a restart.", listing)
+        return card(title, f"None yet. {reading}")
+    return card(title, reading, table(["Name", "Contents", "Created", "State", ""], rows, "studies"))
+
+
+def _standing(study_id: str) -> Children:
+    """Whose study it is, unless the caller's own."""
+    me = caller()
+    holder = me.roll.holder_of(study_id)
+    if holder == me.member or not me.member:
+        return None
+    return html.Small(f"from {me.roll.name_of(holder)}{'' if may_change(study_id) else ', view only'}")
 
 
 def _row(study_id: str) -> tuple[float, list[Children]]:
     confirm: dict[str, Any] = {"data-confirm": "Delete this study, with its files and results?"}
     delete = html.Button("Delete", id={"delete": study_id}, className="button small quiet", **confirm)
+    action = delete if may_manage(study_id) else None
     try:
-        results = Results(open_study(study_id))
-    except (InputError, OSError) as error:
-        return 0, [study_id, str(error), "", html.Span("Cannot be opened", className="badge failed"), delete]
-    manifest, (state, text, share) = results.manifest, running.status(results)
+        results = Results(view_study(study_id))
+        manifest, (state, text, share) = results.manifest, running.status(results)
+    except Exception as error:  # noqa: BLE001  whatever is wrong with one study, the others must be listed
+        cause = (
+            str(error)
+            if isinstance(error, InputError)
+            else "Some of its files are missing or damaged. Restore it from a backup."
+        )
+        badge = html.Span("Cannot be opened", className="badge failed")
+        return 0, [[study_id, _standing(study_id)], cause, "", badge, action]
     contents = counted(len(manifest.files), "file")
     if manifest.collection:
         contents = f"{counted(manifest.collection.objects, 'object')}, {counted(len(manifest.studied), 'descriptor')}"
     if manifest.labelling:
         contents += f", {counted(manifest.labelling.classes, 'class', 'classes')}"
-    badge = _STATES[state] + (f", {share:.0%}" if state == "running" else "")
+    wording = _STATES[state] + (f", {share:.0%}" if state == "running" else "")
+    link = html.A(manifest.name, href=address(study_id, "summary" if share or state == "running" else "data"))
     return manifest.created.timestamp(), [
-        html.A(manifest.name, href=address(study_id, "maps" if share or state == "running" else "data")),
+        [link, _standing(study_id)],
         contents,
         f"{manifest.created.astimezone():%d %b %Y, %H:%M}".lstrip("0"),
-        html.Span(badge, className=f"badge {state}", title=text),
-        delete,
+        html.Span(wording, className=f"badge {state}", title=text),
+        action,
     ]
 
 
 @callback(Output({"example": MATCH}, "title"), Input({"example": MATCH}, "n_clicks"), prevent_initial_call=True)
 def open_example(_: Any) -> str:
     example = EXAMPLES[ctx.triggered_id["example"]]
+    check_room(_EXAMPLE_BYTES)
     study_id = create_study(example.title)
-    example.fill(open_study(study_id))
-    go_to(address(study_id, "maps"))
+    try:
+        example.fill(open_study(study_id))
+    except BaseException:
+        delete_study(study_id)
+        raise
+    go_to(address(study_id, "summary"))
     running.start(study_id)
     return ""
 
