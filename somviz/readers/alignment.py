@@ -1,5 +1,6 @@
 """Which row of each table is which object."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from somviz.model import Descriptor, InputError
 from somviz.readers.cells import mask
 from somviz.readers.clues import counts_rows
+from somviz.readers.form import Form
 from somviz.readers.labels import Labels, tidy_cells
 from somviz.readers.table import Column, Table, spelled
-from somviz.readers.vocabulary import sounds_like
+from somviz.readers.vocabulary import sounds_like, words_of
 from somviz.readers.wording import counted, listed, quoted
 
 GIVE_IDS = "Give every file an id column, or study the files one at a time."
@@ -25,12 +27,16 @@ class Part:
 
     title: str
     table: Table
+    form: Form
     descriptors: list[Descriptor] = field(default_factory=list)
     labels: list[Labels] = field(default_factory=list)
     ids: pa.Array | None = None
     numbered: bool = False
     """The ids are a row index, such as pandas and R write, and may mean nothing outside this file."""
     counts_rows: bool = False
+    groups: Labels | None = None
+    witnesses: list[Column] = field(default_factory=list)
+    """Columns that another table may repeat, and which then show whether the rows line up."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +69,13 @@ def align(parts: list[Part]) -> Alignment:
     if len(keyed) == len(parts) > 1:
         return _by_id(parts)
     first = next((part for part in parts if part.descriptors), parts[0])
+    _check_samples(parts)
     for part in parts:
         if part.table.rows != first.table.rows:
             held = "row" if part.descriptors or not part.labels else "label"
             raise InputError(
                 f"{part.title} has {counted(part.table.rows, held)}, but {first.title} has "
-                f"{counted(first.table.rows, 'row')}, so they cannot be joined by position. "
+                f"{counted(first.table.rows, 'row')}, so they cannot be joined by position. {part.table.count_hint}"
                 "Look for a missing or extra row, give every file an id column, or study the files one at a time."
             )
     _check_positions(parts, keyed)
@@ -99,7 +106,25 @@ def _keyed(parts: list[Part]) -> list[Part]:
     return [part for part in parts if part in keyed]
 
 
+def _check_samples(parts: list[Part]) -> None:
+    """`train.csv` and `test.csv` are one descriptor of different objects, even if they are equally long."""
+    seen: dict[str, Part] = {}
+    for part in (part for part in parts if part.descriptors):
+        name = re.sub(r"\b(train(ing)?|test(ing)?|val(id(ation)?)?)\b", "*", words_of(part.title))
+        if words_of((other := seen.setdefault(name, part)).title) != words_of(part.title):
+            raise InputError(
+                f"{other.title} and {part.title} seem to hold different objects, but every table must describe "
+                "the same ones. Stack them into one table, or study them one at a time."
+            )
+
+
 def _check_positions(parts: list[Part], keyed: list[Part]) -> None:
+    if keyed and not keyed[0].counts_rows and counts_rows(Column(None, text=keyed[0].ids), in_order=False):
+        for bare in (part for part in parts if part not in keyed):
+            bare.form.warn(
+                f"It has no ids, so it was taken to be in the order of {keyed[0].title}, whose ids are shuffled. "
+                "If it is in the order of the ids instead, sort that file by them."
+            )
     for part in keyed[1:]:
         if (row := pc.index(pc.equal(part.ids, keyed[0].ids), False).as_py()) >= 0:
             bare = next(other for other in parts if other not in keyed)
@@ -131,8 +156,9 @@ def _by_id(parts: list[Part]) -> Alignment:
         if 2 * common.sum() < largest.table.rows and part is not first:
             raise InputError(
                 f"{first.title} and {part.title} have too few ids in common: {common.sum():,} of the "
-                f"{largest.table.rows:,} in {largest.title} are in every file. The first ids are {_id(first, 0)} and "
-                f"{_id(part, 0)}. Check the id columns, or study the files one at a time."
+                f"{largest.table.rows:,} in {largest.title} are in every file. Their ids look like "
+                f"{_id(first, int(common.argmin()))} and {_id(part, 0)}. Check the id columns, or study the files "
+                "one at a time."
             )
     assert first.ids is not None
     ids = first.ids.filter(common)

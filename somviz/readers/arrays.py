@@ -17,10 +17,11 @@ from somviz.readers.sources import ColumnNames
 from somviz.readers.table import Entry, Table
 
 
-def read_arrays(descriptors: Mapping[str, Any], labels: Any = None) -> Collection:
+def read_arrays(descriptors: Mapping[str, Any], labels: Any = None, groups: Any = None) -> Collection:
     """Each descriptor is an array, a sparse matrix or a data frame, with a row per object.
 
     `labels` is a sequence, a series or a data frame, or several of those by name. An item may list several classes.
+    `groups` has a value per object.
     An index other than 0, 1, 2, ... holds the ids, and rows are then matched as pandas would match them.
     """
     if not isinstance(labels, Mapping):
@@ -28,10 +29,9 @@ def read_arrays(descriptors: Mapping[str, Any], labels: Any = None) -> Collectio
         labels = {} if labels is None else {name: labels}
     given = [(name, values, "descriptor") for name, values in descriptors.items()]
     given += [(name, values, "labels") for name, values in labels.items()]
-    drafts = []
-    for name, values, use in given:
-        load = partial(_table, values, str(name), use)
-        drafts.append(Draft(Entry(str(name), str(name), str(name), load), use=use))
+    loads = [(str(name), partial(_table, values, str(name), use), use) for name, values, use in given]
+    loads += [] if groups is None else [("groups", partial(_groups, groups), "labels")]
+    drafts = [Draft(Entry(name, name, name, load), use=use) for name, load, use in loads]
     reading = assemble(drafts, ColumnNames(), {})
     if reading.collection is None:
         raise InputError(reading.problem)
@@ -57,6 +57,14 @@ def _table(values: Any, name: str, use: str, form: Form) -> Table:
     table.indexed = indexed and index is None
     if use == "labels" and values.shape[1] == 1:
         table.columns[-1].role = table.columns[-1].role or "label"
+    return table
+
+
+def _groups(values: Any, form: Form) -> Table:
+    table = _table(values, str(getattr(values, "name", None) or "groups"), "labels", form)
+    if np.shape(values)[1:] not in ((), (1,)):
+        raise InputError("Give one value per object.")
+    table.columns[-1].role = "group"
     return table
 
 

@@ -12,7 +12,7 @@ from somviz.readers.joining import join
 from somviz.readers.roles import find_column
 from somviz.readers.sources import ColumnNames, Reading
 from somviz.readers.table import Table
-from somviz.readers.vocabulary import sounds_like
+from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.readers.wording import listed, quoted
 
 
@@ -27,20 +27,19 @@ def assemble(drafts: list[Draft], names: ColumnNames, class_lists: Mapping[str, 
         others = [other for other in tables.values() if other is not table]
         draft.interpret(Context(draft.entry.name, names, draft.use, not others, class_columns, others))
     _complete_bundles(drafts)
-    reports = [draft.report() for draft in drafts]
     try:
         if problem := next((draft.problem for draft in drafts if draft.problem), None):
             raise InputError(problem)
         _check_named_columns(list(tables.values()), names, class_lists)
-        notes = [note for draft in drafts for note in draft.notes()]
         leading = [draft for draft, table in tables.items() if find_column(table, names.label)]
         leading += [draft for draft in drafts if draft.use == "labels"]
         leading += [draft for draft in drafts if draft.part and any(labels.plain for labels in draft.part.labels)]
         parts = [draft.part for draft in drafts if draft.part]
-        collection, left_out = join(parts, notes, labels_first=[draft.part for draft in leading if draft.part])
+        collection, left_out = join(parts, labels_first=[draft.part for draft in leading if draft.part])
     except InputError as error:
-        return Reading(reports, None, str(error))
-    return Reading(reports, collection, None, left_out)
+        return Reading([draft.report() for draft in drafts], None, str(error))
+    notes = (*(note for draft in drafts for note in draft.notes()), *collection.notes)
+    return Reading([draft.report() for draft in drafts], replace(collection, notes=notes), None, left_out)
 
 
 def _tables(drafts: list[Draft]) -> dict[Draft, Table]:
@@ -70,6 +69,15 @@ def _leave_out_extras(drafts: list[Draft]) -> None:
         labels = sounds_like(draft.entry.name, "plain label") and table.columns[0].distinct < table.rows
         if slight and not labels and 2 * table.rows < rows and table.rows not in sizes:
             draft.leave_out("it is too short to have a row per object")
+        elif len(bundle) > 1 and not names_a_role(draft.entry.name) and _picks_rows(table, max(sizes)):
+            draft.leave_out("it lists row numbers, as a training set or a shuffle does")
+
+
+def _picks_rows(table: Table, rows: int) -> bool:
+    column = table.columns[0]
+    if len(table.columns) > 1 or not column.whole or column.distinct < max(table.rows, 10):
+        return False
+    return bool(column.values.min() >= 0 and column.values.max() <= rows)
 
 
 def _share_a_bundle(a: Draft, b: Draft) -> bool:
@@ -98,7 +106,7 @@ def _complete_bundles(drafts: list[Draft]) -> None:
         bundle = [other.part for other in drafts if other.part and _share_a_bundle(draft, other)]
         if not (part := draft.part) or not bundle:
             continue
-        if part.ids is not None and not part.descriptors and not part.labels:
+        if part.ids is not None and not (part.descriptors or part.labels or part.groups):
             for other in bundle:
                 if other.ids is None and other.table.rows == part.table.rows:
                     other.ids, other.numbered, other.counts_rows = part.ids, part.numbered, part.counts_rows
@@ -108,7 +116,7 @@ def _complete_bundles(drafts: list[Draft]) -> None:
 
 def _check_named_columns(tables: list[Table], names: ColumnNames, class_lists: Mapping[str, list[str]]) -> None:
     present = list(dict.fromkeys(column.name for table in tables if not table.matrix for column in table.columns))
-    for role, name in (("label", names.label), ("id", names.id)):
+    for role, name in (("label", names.label), ("id", names.id), ("group", names.group)):
         if name is not None and not any(find_column(table, name) for table in tables):
             choice = f"Choose from {listed(present, 12)}." if present else "Arrays have no named columns."
             raise InputError(f"No table has the {role} column {quoted(name)}. {choice}")

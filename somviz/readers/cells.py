@@ -41,6 +41,10 @@ def to_numbers(cells: pa.Array, decimal: str = ".") -> tuple[NDArray[np.float64]
     """The values, with NaN for the rest, and which cells are neither a number nor missing."""
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(_with_points(cells, decimal)))
     cells = pc.replace_substring(cells, "−", "-")
+    between = "[ '’\xa0\u202f,]" if len(decimal) > 1 else "[ '’\xa0\u202f]"
+    grouped = pc.match_substring_regex(cells, rf"^[-+]?[1-9]\d?\d?({between}\d\d\d)+(\.\d*)?$")
+    if grouped.true_count:
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, between, ""), cells)
     for word, number in _SPELLINGS.items():
         cells = pc.if_else(pc.equal(cells, word), number, cells)
     numeric = pc.match_substring_regex(cells, f"^{_NUMBER}$")
@@ -79,7 +83,7 @@ def grid_to_numbers(
 
 def _with_points(cells: pa.Array, decimal: str) -> pa.Array:
     """Swaps the two marks, so that a point among decimal commas is a stray and not a thousandth of its value."""
-    if decimal == ".":
+    if decimal.endswith("."):
         return cells
     valid, offsets, data = cells.buffers()
     swapped = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))

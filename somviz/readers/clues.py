@@ -31,7 +31,7 @@ def is_special(column: Column, context: Context) -> bool:
     """Whether anything suggests that the column is not a feature."""
     if column.block is None or column.role or column.name in context.class_columns:
         return True
-    if column.header is None or column.group:
+    if column.header is None or column.item_of:
         return False
     return names_a_role(column.header) or sounds_like(column.header, "indicator")
 
@@ -85,7 +85,7 @@ def empty_columns(table: Table, taken: set[Column | None]) -> list[Column]:
 
 
 def guess_id(table: Table, special: list[Column], labels: list[Column | None], context: Context) -> Column | None:
-    free = [column for column in dict.fromkeys([table.columns[0], *special]) if column not in labels]
+    free = [column for column in dict.fromkeys([table.columns[0], *special, table.columns[-1]]) if column not in labels]
     ranked = {column: rank for column in free if (rank := _id_rank(column, table, context))}
     elsewhere = {words_of(c.header) for other in context.others for c in other.columns[:100] if c.header}
     return max(ranked, key=lambda c: (ranked[c] > 1, words_of(c.name) in elsewhere, ranked[c]), default=None)
@@ -95,7 +95,7 @@ def _id_rank(column: Column, table: Table, context: Context) -> int:
     """How surely the column is the id: 0 for not at all, 1 for a row number."""
     if column.role == "id":
         return 5
-    if (column.numeric and not column.whole) or column.group or (table.matrix and len(table.columns) > 1):
+    if (column.numeric and not column.whole) or column.item_of or (table.matrix and len(table.columns) > 1):
         return 0
     nameless = column.header is None and len(table.columns) == 1
     name = context.name if nameless else column.name
@@ -110,19 +110,39 @@ def _id_rank(column: Column, table: Table, context: Context) -> int:
         return 3
     if not column.numeric:
         return 2 if unique or (nearly and column is table.columns[0]) else 0
-    if not unique or column is not table.columns[0]:
-        return 0
-    if column.header is not None and sounds_like(column.header, "counter"):
-        return 1
-    return int(table.rows >= _TELLING_ROWS and (counts_rows(column, in_order=False) or _recurs(column, context.others)))
+    return int(unique and _numbers_objects(column, table, context))
+
+
+def _numbers_objects(column: Column, table: Table, context: Context) -> bool:
+    """Whether whole numbers that never repeat are a row index or a code."""
+    leads = column is table.columns[0]
+    if column.header is not None and (leads or column.header) and sounds_like(column.header, "counter"):
+        return True
+    if table.rows < _TELLING_ROWS:
+        return False
+    if counts_rows(column, in_order=False):  # at the end of a row, that may as well be a ranking
+        namesakes = (c for other in context.others for c in (other.columns[0], other.columns[-1]))
+        return leads or any(c.header == column.header and counts_rows(c, in_order=False) for c in namesakes)
+    return _recurs(column, context.others)
 
 
 def _recurs(column: Column, others: Sequence[Table]) -> bool:
-    """Whether another table starts with much the same whole numbers, each once. Measurements do not."""
-    firsts = [
-        other.columns[0] for other in others if other.columns[0].whole and other.columns[0].distinct == other.rows
-    ]
-    return any(np.isin(column.values, first.values).mean() > 0.5 for first in firsts)
+    """Whether another table starts or ends with much the same whole numbers, each once. Measurements do not."""
+    edges = [c for one in others for c in (one.columns[0], one.columns[-1]) if c.whole and c.distinct == one.rows]
+    return any(np.isin(column.values, edge.values).mean() > 0.5 for edge in edges)
+
+
+def row_counters(table: Table, taken: set[Column | None]) -> list[Column]:
+    """Named columns that count the rows. Only those whose last value fits are looked at in full."""
+    named = (c for c in table.columns if c.header and c not in taken and c.numeric and table.rows >= _TELLING_ROWS)
+    return [column for column in named if column.values[-1] in (table.rows - 1, table.rows) and counts_rows(column)]
+
+
+def odd_edges(features: list[Column]) -> list[Column]:
+    """Whole numbers at either end of fractions, which may be ids or classes that no header gives away."""
+    middle = features[1:-1] or features
+    edges = dict.fromkeys([*features[:1], *features[-1:]])
+    return [] if all(column.whole for column in middle[:20]) else [column for column in edges if column.whole]
 
 
 def counts_rows(column: Column, *, in_order: bool = True) -> bool:

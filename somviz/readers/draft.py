@@ -9,8 +9,9 @@ import pyarrow as pa
 from somviz.model import Descriptor, InputError
 from somviz.readers import limits
 from somviz.readers.alignment import Part, set_ids
-from somviz.readers.clues import Context
+from somviz.readers.clues import Context, odd_edges
 from somviz.readers.form import PREVIEW_COLUMNS, PREVIEW_ROWS, Form
+from somviz.readers.groups import read_groups
 from somviz.readers.labels import read_labels
 from somviz.readers.matrices import ORIENTATIONS
 from somviz.readers.roles import USES, Roles, assign_roles
@@ -20,7 +21,8 @@ from somviz.readers.table import Column, Entry, Table
 from somviz.readers.vocabulary import sounds_like
 from somviz.readers.wording import counted, quoted
 
-_GUESS_ORDER = ("use", "labels", "id", "ignored", "list", "split", "starts", "header", "separator", "decimal")
+_GUESS_ORDER = ("use", "labels", "id", "group", "ignored", "list", "split", "starts", "header", "separator", "decimal")
+_WITNESSES = 20
 
 
 @dataclass(eq=False)
@@ -60,7 +62,10 @@ class Draft:
         with self._reporting():
             self.roles = roles = assign_roles(table, context, self.form)
             self.form.preview = _preview(table, roles)
-            part = Part(self.entry.title, table, labels=read_labels(roles.labels, name, self.form))
+            part = Part(self.entry.title, table, self.form, labels=read_labels(roles.labels, name, self.form))
+            part.groups = read_groups(roles.group) if roles.group else None
+            others = {roles.id, *roles.features}
+            part.witnesses = odd_edges(roles.features) + [c for c in table.columns if c not in others][:_WITNESSES]
             if roles.use == "descriptor" and not roles.features:
                 raise InputError("No column of numbers is left as a feature. Check the separator and the roles.")
             for title, columns in split_features(roles.features, name, self.form) if roles.features else ():
@@ -77,7 +82,7 @@ class Draft:
         sizes = [counted(self.table.rows, "row")] if self.table else []
         if roles := self.roles:
             kind, columns = ("feature", roles.features) if roles.features else ("label", roles.labels)
-            sizes.append(counted(len(columns), f"{kind} column") if columns else "ids only")
+            sizes.append(counted(len(columns), f"{kind} column") if columns else "no features or labels")
         summary = ", ".join([*sizes, *self.form.traits]) if self.table or self.problem else self.form.notes[0]
         ranks = {key: rank for rank, key in enumerate(_GUESS_ORDER)}
         guesses = sorted(self.form.guesses.values(), key=lambda guess: ranks.get(guess.key.split(":")[0], len(ranks)))
@@ -126,12 +131,13 @@ def _oriented(table: Table, form: Form) -> Table:
 
 def _preview(table: Table, roles: Roles) -> list[PreviewColumn]:
     kinds = dict.fromkeys(roles.features, "feature") | dict.fromkeys(roles.labels, "label")
-    kinds |= {roles.id: "id"} if roles.id else {}
+    keys = {column: kind for column, kind in ((roles.group, "group"), (roles.id, "id")) if column}
+    kinds |= keys
     # Hundreds of 0/1 label columns must leave room for some features.
-    wanted = [*([roles.id] if roles.id else []), *roles.labels[: PREVIEW_COLUMNS - 4], *table.columns[:PREVIEW_COLUMNS]]
+    wanted = [*keys, *roles.labels[: PREVIEW_COLUMNS - 4], *table.columns[:PREVIEW_COLUMNS]]
     shown = set(list(dict.fromkeys(wanted))[:PREVIEW_COLUMNS])
     return [
-        PreviewColumn(column.name, kinds.get(column, "ignored"), column.first_cells(PREVIEW_ROWS))
+        PreviewColumn(column.name, kind, column.first_cells(PREVIEW_ROWS, as_numbers=kind == "feature"))
         for column in table.columns
-        if column in shown
+        if column in shown and (kind := kinds.get(column, "ignored"))
     ]

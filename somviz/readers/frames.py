@@ -75,7 +75,7 @@ def _columns(name: str, cells: pa.Array, form: Form) -> list[Column]:
     kind = cells.type
     if hasattr(kind, "value_type") and not pa.types.is_nested(kind.value_type):
         if _is_number(kind.value_type) and not (sounds_like(name, "label") and pa.types.is_integer(kind.value_type)):
-            return _list_columns(name, cells)
+            return list_columns(name, cells)
         return [Column(name, text=_text(pc.binary_join(cells.cast(pa.list_(pa.string())), ";")), role="list")]
     if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
         form.notes.append(f"Ignored {quoted(name)}, which holds neither numbers nor text.")
@@ -93,7 +93,7 @@ def _columns(name: str, cells: pa.Array, form: Form) -> list[Column]:
     return [column]
 
 
-def _list_columns(name: str, cells: pa.Array) -> list[Column]:
+def list_columns(name: str, cells: pa.Array) -> list[Column]:
     lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
     width = int(lengths.max(initial=0))
     limits.check_shape(len(cells), width)
@@ -106,7 +106,7 @@ def _list_columns(name: str, cells: pa.Array) -> list[Column]:
     if len(given) < len(cells):
         block = np.full((len(cells), width), np.nan, np.result_type(given, np.float32))
         block[lengths > 0] = given
-    return [Column(f"{name}[{position}]", block, position, group=name) for position in range(width)]
+    return [Column(f"{name}[{position}]", block, position, item_of=name) for position in range(width)]
 
 
 def _is_number(kind: pa.DataType) -> bool:

@@ -6,21 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somviz.model import Collection, InputError
-from somviz.readers.agreement import merge_labels
+from somviz.readers.agreement import check_witnesses, merge_labels
 from somviz.readers.alignment import Part, align
+from somviz.readers.groups import as_groups, merge_groups
 from somviz.readers.wording import counted, listed, made_unique, quoted
 
 
-def join(parts: list[Part], notes: list[str], *, labels_first: list[Part]) -> tuple[Collection, list[str]]:
+def join(parts: list[Part], *, labels_first: list[Part]) -> tuple[Collection, list[str]]:
     """The collection, and the ids left out of it. The labellings of `labels_first` lead."""
     described = [(part, descriptor) for part in parts for descriptor in part.descriptors]
     if not described:
         titles = ", ".join(part.title for part in parts[:5]) or "the input"
         raise InputError(f"There are no features in {titles}. Add a file with a row of numbers per object.")
     alignment = align(parts)
-    merged = merge_labels(list(dict.fromkeys([*labels_first, *parts])), alignment)
+    claims = [(part, labels) for part in dict.fromkeys([*labels_first, *parts]) for labels in part.labels]
+    merged, grouped = merge_labels(claims, alignment), merge_groups(parts, alignment)
+    check_witnesses(parts, alignment)
     ids = alignment.ids.to_numpy(zero_copy_only=False)
-    notes = [*notes, *alignment.notes]
+    notes = list(alignment.notes)
     names = made_unique(descriptor.name for _, descriptor in described)
     gaps = [_gaps(descriptor.values)[alignment.rows[part]] for part, descriptor in described]
     kept = np.ones(len(ids), dtype=bool)
@@ -42,7 +45,8 @@ def join(parts: list[Part], notes: list[str], *, labels_first: list[Part]) -> tu
             notes.append(f"{part.title}: Found {values}. A missing value takes the mean of its column.")
     merged = [labels for labels in (labels.at(np.flatnonzero(kept)) for labels in merged) if labels.sizes()]
     labellings = (one.labelling(name) for one, name in zip(merged, made_unique(m.name for m in merged), strict=True))
-    collection = Collection(ids[kept], tuple(descriptors), tuple(labellings), tuple(notes))
+    groups = as_groups(grouped.at(np.flatnonzero(kept))) if grouped else None
+    collection = Collection(ids[kept], tuple(descriptors), tuple(labellings), tuple(notes), groups)
     return collection, alignment.left_out + ids[~kept].tolist()
 
 

@@ -65,14 +65,21 @@ def natural_order(name: str) -> tuple[float, list[str | tuple[int, str]], str]:
 
 
 def tidy_cells(column: Column) -> pa.Array:
-    """The cells as written, but for what cannot be seen: padding, composed accents, and the `.0` of whole numbers."""
+    """The cells as written, but for what cannot be seen: odd spaces, composed accents, and a final `.0`."""
     if column.text is None:
         return column.cells
     cells = pc.utf8_trim(column.text, " \t\r\n\0\xa0\ufeff\u200b")
     if pc.string_is_ascii(cells).false_count:
+        cells = pc.replace_substring(cells, "\xa0", " ")
         cells = pa.array([unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], pa.string())
     pointed = pc.match_substring_regex(cells, r"^-?\d{1,15}[.,]0*$|^-?\d[.,]\d+[eE]\+\d+$")
     return pc.if_else(pointed, spelled(column.values), cells) if pointed.true_count and column.whole else cells
+
+
+def label_cells(column: Column) -> pa.Array:
+    """Among numbers NA is a gap; among words it is a name."""
+    cells = tidy_cells(column)
+    return pc.if_else(np.isnan(column.values), "", cells) if _is_numbers(column) else cells
 
 
 def read_labels(columns: list[Column], table_name: str, form: Form) -> list[Labels]:
@@ -109,10 +116,7 @@ def _loosely(label: str) -> str:
 
 
 def _from_cells(column: Column, table_name: str, form: Form) -> Labels:
-    cells = tidy_cells(column)
-    if _is_numbers(column):  # among numbers NA is a gap; among words it is a class
-        cells = pc.if_else(np.isnan(column.values), "", cells)
-    encoded = cells.dictionary_encode()
+    encoded = label_cells(column).dictionary_encode()
     texts: list[str] = encoded.dictionary.to_pylist()
     options = {key: text for key, text in _LIST_SEPARATORS.items() if key == "none" or any(key in t for t in texts)}
     separator = "none"

@@ -19,6 +19,7 @@ from somviz.readers.wording import counted, quoted
 COMMENT = r"^[#%](\s|$)"
 _HEAD_ROWS = 100
 _HEAD_CELLS = 8_000
+_NOTATIONS = {".": "Like 1234.5", ",": "Like 1234,5", ",.": "Like 1,234.5", ".,": "Like 1.234,5"}
 
 
 class Row(NamedTuple):
@@ -54,6 +55,7 @@ class Layout:
     least: int
     """The fewest cells that a row may have."""
     decimal: str = "."
+    """The decimal mark, after the mark between thousands if there is one."""
 
 
 def head_rows(rows: Rows) -> list[Row]:
@@ -93,7 +95,7 @@ def find_layout(head: list[Row], form: Form, separator: str = "") -> Layout:
         PreviewColumn(name, "ignored", list(cells[:PREVIEW_ROWS]))
         for name, cells in zip(names[:PREVIEW_COLUMNS], columns, strict=False)
     ]
-    chosen = set(form.named("id", "labels"))
+    chosen = set(form.named("id", "labels", "group"))
     numeric = [
         name not in chosen and not (title is not None and names_a_role(title)) and _holds_numbers(cells)
         for name, title, cells in zip(names, headers, columns, strict=True)
@@ -241,7 +243,9 @@ def _decimal_mark(cells: list[str], separator: str, form: Form) -> str:
     if not cells or (not commas and separator in (",", "")):
         return "."
     comma &= not (form.of_labels and separator == NO_SEPARATOR)  # there "1,2" lists two classes
-    mark = form.ask("decimal", "Decimal mark", "," if comma else ".", {".": "Point (1.5)", ",": "Comma (1,5)"})
-    if mark == "," and commas:
+    # A number with both marks shows which is which.
+    both = {found[1] + found[2] for cell in commas if (found := re.search(r"([.,])\d{3}(?!\1)([.,])\d", cell))}
+    marks = form.ask("decimal", "Numbers", both.pop() if len(both) == 1 else "," if comma else ".", _NOTATIONS)
+    if marks.endswith(",") and commas:
         form.traits.append("decimal commas")
-    return mark
+    return marks

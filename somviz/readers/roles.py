@@ -12,7 +12,9 @@ from somviz.readers.clues import (
     holds_labels,
     is_measurement,
     is_special,
+    odd_edges,
     repeats,
+    row_counters,
 )
 from somviz.readers.form import Form
 from somviz.readers.table import Column, Table
@@ -20,7 +22,7 @@ from somviz.readers.vocabulary import sounds_like
 from somviz.readers.wording import listed, quoted
 
 USES = {"descriptor": "Descriptor", "labels": "Labels", "none": "Left out"}
-_NO_ID = "(none)"
+_NONE = "(none)"
 _OFFERED = 500
 
 
@@ -30,6 +32,7 @@ class Roles:
     id: Column | None
     labels: list[Column]
     features: list[Column]
+    group: Column | None
 
 
 def find_column(table: Table, name: str | None) -> Column | None:
@@ -48,12 +51,15 @@ def assign_roles(table: Table, context: Context, form: Form) -> Roles:
     special = [column for column in table.columns if is_special(column, context)]
     named_label = find_column(table, context.names.label)
     labels = [column for column in special if holds_labels(column, table, context)]
-    identifier = find_column(table, context.names.id) or guess_id(table, special, [named_label, *labels], context)
+    group = find_column(table, context.names.group) or next((c for c in special if c.role == "group"), None)
+    spoken_for = [named_label, group, by_name.get(next(iter(form.named("group")), "")), *labels]
+    identifier = find_column(table, context.names.id) or guess_id(table, special, spoken_for, context)
     labels.sort(key=lambda column: _label_rank(column, context), reverse=True)
     labels = _once([named_label, *labels]) if named_label else labels
     labels = [column for column in labels if column is not identifier]
-    taken = {identifier, *labels}
+    taken = {identifier, group, *labels}
     ignored = [c for c in special if c not in taken and not is_measurement(c, table)] + empty_columns(table, taken)
+    ignored += row_counters(table, taken)
     taken.update(ignored)
     rest = [column for column in table.columns if column not in taken]
 
@@ -62,18 +68,21 @@ def assign_roles(table: Table, context: Context, form: Form) -> Roles:
         identifier, labels = _as_labels_table(table, identifier, labels, rest, ignored, context)
     offered = [*table.columns[:_OFFERED], *table.columns[-_OFFERED:], *special, *labels, *ignored]
     options = {column.name: column.name for column in offered}
-    answer = form.ask("id", "Id column", identifier.name if identifier else _NO_ID, {_NO_ID: "None"} | options)
-    identifier = by_name.get(answer)
-    guess = [c.name for c in labels if c is not identifier and c.name not in form.named("ignored")]
+    optional = {_NONE: "None"} | options
+    identifier = by_name.get(form.ask("id", "Id column", identifier.name if identifier else _NONE, optional))
+    if not table.matrix or len(table.columns) == 1:
+        group = by_name.get(form.ask("group", "Group column", group.name if group else _NONE, optional))
+    unfit = {identifier} if group is named_label else {identifier, group}
+    guess = [c.name for c in labels if c not in unfit and c.name not in form.named("ignored")]
     labels = [by_name[name] for name in form.ask_several("labels", "Label columns", guess, options)]
-    taken = {identifier, *labels}
+    taken = {identifier, group, *labels}
     features = []
     if use == "descriptor":
         # Words that lose their role cannot become features.
         guess = [c.name for c in _once([*ignored, *(c for c in special if not c.numeric)]) if c not in taken]
         unwanted = set(form.ask_several("ignored", "Ignored columns", guess, options))
         features = [column for column in table.columns if column not in taken and column.name not in unwanted]
-    roles = Roles(use, identifier, labels, features)
+    roles = Roles(use, identifier, labels, features, group)
     _remark(table, roles, form)
     return roles
 
@@ -121,8 +130,9 @@ def _as_labels_table(
     if not identifier and first in rest and first.whole and not first.binary and first.distinct == table.rows:
         identifier, rest = first, rest[1:]
     indicators = [column for column in rest if column.binary]
-    if labels:
-        return identifier, labels + (indicators if len(indicators) > 1 and not context.names.label else [])
+    if labels or find_column(table, context.names.group):
+        labels = labels or [column for column in rest if column.whole or column.stray]
+        return identifier, _once(labels + (indicators if len(indicators) > 1 and not context.names.label else []))
     labels = [c for c in rest if c.whole or c.stray] or [column for column in ignored if not column.numeric]
     if not labels and context.use:
         raise InputError("No column holds labels. Give a column of class names or whole numbers.")
@@ -130,14 +140,16 @@ def _as_labels_table(
 
 
 def _remark(table: Table, roles: Roles, form: Form) -> None:
-    if len(table.columns) == 1 and not roles.features:
+    if roles.group:
+        form.notes.append(f"Read {quoted(roles.group.name)} as groups: no object votes within its own.")
+    elif len(table.columns) == 1 and not roles.features:
         form.notes.append("Read as labels." if roles.labels else "Read as the objects' ids.")
         return
     if roles.id:
         form.notes.append(f"Read {quoted(roles.id.name)} as the id.")
     if roles.labels:
         form.notes.append(f"Read {listed([column.name for column in roles.labels])} as labels.")
-    used = {roles.id, *roles.labels, *roles.features}
+    used = {roles.id, roles.group, *roles.labels, *roles.features}
     if ignored := [column.name for column in table.columns if column not in used]:
         form.notes.append(f"Ignored {listed(ignored)}, as neither features nor labels.")
     _doubt_edges(table, roles, form)
@@ -148,12 +160,12 @@ def _doubt_edges(table: Table, roles: Roles, form: Form) -> None:
     if form.corrected & {"id", "labels", "ignored"} or len(roles.features) < 2:
         return
     first, last = roles.features[0], roles.features[-1]
-    middle = roles.features[1:-1] or roles.features
+    odd = odd_edges(roles.features)
     unlabelled = not roles.labels and not table.matrix
     for column in (first, last):
         if not column.whole or table.rows < 3:
             continue
-        stands_out = not all(other.whole for other in middle[:20])
+        stands_out = column in odd
         if counts_rows(column) or (column is first and stands_out and column.distinct == table.rows):
             form.warn(f"{_called(column)} was read as a feature, but looks like an id. If it is one, mark it so.")
         elif (

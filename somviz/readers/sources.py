@@ -44,7 +44,7 @@ class Guess:
 class PreviewColumn:
     name: str
     role: str
-    """One of `id`, `label`, `feature` and `ignored`."""
+    """One of `id`, `label`, `group`, `feature` and `ignored`."""
     cells: list[str]
 
 

@@ -13,7 +13,7 @@ _OFFERED = 5_000
 
 def split_features(features: list[Column], name: str, form: Form) -> list[tuple[str, list[Column]]]:
     """Each descriptor's name and columns."""
-    lists = _grouped(features, lambda column: column.group or name)
+    lists = _grouped(features, lambda column: column.item_of or name)
     prefixes = _grouped(features, lambda column: _prefix(column.name) if column.header else name)
     ways = {"none": [(name, features)]}
     options = {"none": "Keep as one descriptor"}

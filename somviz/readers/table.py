@@ -28,8 +28,8 @@ class Column:
     stray: tuple[int, str] | None = None
     """The row and text of the first cell of the block's column that was no number."""
     role: str | None = None
-    """`id`, `label` or `list` (of labels), where the format itself says so."""
-    group: str = ""
+    """`id`, `group`, `label` or `list` (of labels), where the format itself says so."""
+    item_of: str = ""
     """The list column that this one was an item of."""
     name: str = ""
 
@@ -67,8 +67,9 @@ class Column:
     def distinct(self) -> int:
         return int(pc.count_distinct(self.cells).as_py())
 
-    def first_cells(self, count: int) -> list[str]:
-        return (self.text[:count] if self.text is not None else spelled(self.values[:count])).to_pylist()
+    def first_cells(self, count: int, *, as_numbers: bool = False) -> list[str]:
+        written = self.text is not None and not (as_numbers and self.parsed[1] is None)
+        return (self.cells[:count] if written else spelled(self.values[:count])).to_pylist()
 
 
 @dataclass(eq=False)
@@ -85,6 +86,8 @@ class Table:
     """Other numbers of rows that it could have, with the answers that would give them."""
     blanks: tuple[int, ...] = ()
     """The rows before which a blank one was skipped."""
+    count_hint: str = ""
+    """A guess that its number of rows rests on, to be mentioned if that number does not fit."""
 
     def __post_init__(self) -> None:
         if not self.rows or not self.columns:
@@ -104,7 +107,7 @@ class Table:
             (row, text), column = min(strays, key=lambda found: found[0][0])
             raise InputError(
                 f"{self.place(row, column)}: {quoted(text)} is not a number. Write it plainly, like "
-                f"-1234{column.decimal}5, or leave the cell empty. If the column is not a feature, mark it as labels."
+                f"-1234{column.decimal[-1]}5, or leave the cell empty. If the column is no feature, mark it as labels."
             )
         pieces = [_gather(list(run)) for _, run in groupby(columns, lambda column: id(column.block))]
         kind = np.float32 if all(piece.dtype.kind == "f" and piece.itemsize == 4 for piece in pieces) else np.float64

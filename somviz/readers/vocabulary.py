@@ -19,6 +19,7 @@ _PATTERNS = {
     r"|patient|(sample|object|image|item|case|serial) (no|nr|number)",
     "unnamed": r"|unnamed 0( \d+)?",
     "counter": r"|unnamed 0( \d+)?|index|idx|level 0|index level 0|row|row ?names?|row (no|number)|no|nr|number",
+    "partition": r"(.* )?(folds?|splits?|batch(es)?|groups?|clusters?)( .*)?",
     "total": r"(grand )?totals?|sum|summe|gesamt|mean|average",
 }
 _COMPILED = {kind: re.compile(pattern) for kind, pattern in _PATTERNS.items()}

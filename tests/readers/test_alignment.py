@@ -71,6 +71,12 @@ def labelled(frame, kinds, name="class", **options):
         ([labelled(A, list("xy") * 6, header=False), labelled(B, list("yx") * 6, header=False)], ["row 1"]),
         ([labelled(A, [0, 1] * 6), labelled(B, [1, 0] * 6)], ["row 2"]),
         ([labelled(A, KINDS, index=True), labelled(B, sorted(KINDS), index=True)], ['the id "o1"']),
+        ([labelled(A, list("uv") * 6, "sex"), labelled(B, list("vu") * 6, "kind")], ["row 2"]),
+        ([labelled(A, [0, 1, 2] * 4, "digit"), labelled(B, [0, 2, 1] * 4)], ["row 3"]),
+        ([labelled(A, [3, 5] * 6, "quality"), labelled(B, [5, 3] * 6, "quality")], ['"quality" is "3" in row 2']),
+        ([labelled(A, [3, 5] * 6, header=False), labelled(B, [5, 3] * 6, header=False)], ["row 1"]),
+        ([labelled(A, list("aabbcdefghij"), "name"), labelled(B, list("jihgfedcbbaa"), "name")], ["row 2"]),
+        ([A.assign(id=range(12)).to_csv(), B[::-1].assign(id=range(12)).to_csv()], ['the id "0": "file" is "o0"']),
         (["1,2\n,\n3,4\n5,6\n", "1,2\n3,4\n,\n5,6\n"], ["blank rows"]),
         ([np.ones((9, 4)), np.ones((8, 4))], ["9 rows", "8 rows"]),
     ],
@@ -81,8 +87,42 @@ def test_doubtful_joins_are_refused(files, tables, words):
 
 
 def test_a_first_label_that_never_recurs_raises_a_doubt(files):
-    reading = files.reading({"a.csv": A.to_csv(), "b.txt": "\n".join(["animal", *KINDS[1:]])})
+    reading = files.reading({"a.csv": A.to_csv(), "b.txt": "\n".join(["animal", *KINDS[2:], "rare"])})
     assert '"animal"' in reading.tables[1].warnings[0]
+
+
+def test_a_header_never_stands_in_for_a_missing_label(files):
+    tables = {"a.csv": A.to_csv(), "b.txt": "\n".join(["animal", *KINDS[1:]])}
+    assert all(word in files.refusal(tables) for word in ["11 labels", "12 rows", '"animal" was read as a header'])
+    assert files.labels(files.read(tables, corrections={"b.txt": {"": {"header": "none"}}}))[0] == "animal"
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("codes", [np.arange(12), np.arange(12) * 37 + 1000])
+def test_a_code_at_the_end_of_the_row_is_the_id(files, codes, header):
+    a, b = A.assign(probe=codes), B.assign(probe=codes).iloc[ORDER]
+    assert_joined(files.read({n: one.to_csv(index=False, header=header) for n, one in {"a": a, "b": b}.items()}))
+
+
+def test_a_ranking_is_no_id(files):
+    tables = {"a.csv": A.set_axis(range(12)).to_csv(), "b.csv": B.assign(rank=ORDER).to_csv(index=False)}
+    np.testing.assert_array_equal(files.read(tables).descriptors[1].values, B.assign(rank=ORDER))
+
+
+def test_lists_of_row_numbers_beside_a_matrix_are_left_out(files):
+    collection = files.read({"d.npz": lambda file: np.savez(file, fea=A, trainIdx=ORDER[:10], perm=ORDER + 1)})
+    assert files.values(collection) == {"d": A.to_numpy().tolist()}
+
+
+def test_training_and_test_sets_are_not_two_descriptors(files):
+    tables = {"x_train.csv": A.to_csv(index=False), "x_test.csv": B.to_csv(index=False)}
+    assert "different objects" in files.refusal(tables)
+
+
+def test_shuffled_row_numbers_beside_a_table_with_none_raise_a_doubt(files):
+    reading = files.reading({"a.csv": A.set_axis(ORDER).to_csv(), "b.npy": B.to_numpy()})
+    assert_joined(reading.collection)
+    assert "shuffled" in reading.tables[1].warnings[0]
 
 
 def test_labellings_that_agree_are_one(files):

@@ -84,3 +84,8 @@ def test_the_preview_of_a_wide_table_shows_its_id_and_labels(files):
     preview = files.reading({"t.csv": frame.to_csv(index=False)}).tables[0].preview
     assert [column.role for column in preview] == ["feature"] * 10 + ["label", "id"]
     assert preview[-1].cells == list("01234")
+
+
+def test_the_preview_writes_all_features_alike(files):
+    table = files.reading({"t.txt": "1.000 2.500 3.000 4.000 5.500\n" * 2}).tables[0]
+    assert [column.cells[0] for column in table.preview] == ["1", "2.5", "3", "4", "5.5"]

@@ -34,6 +34,11 @@ def test_the_header_and_the_values_give_the_role(files, name, cells, role):
     assert role == "feature" or any(name in note for note in reading.collection.notes)
 
 
+def test_a_row_counter_among_the_features_is_ignored(files):
+    content = FEATURES.assign(frame=range(20))[["a", "frame", "b"]].to_csv(index=False)
+    assert files.read({"t.csv": content}).descriptors[0].columns == ("a", "b")
+
+
 def test_y_beside_x_is_a_coordinate(files):
     assert files.values(files.read({"t.csv": "x,y\n1,2\n3,2\n"})) == {"t": [[1, 2], [3, 2]]}
 
@@ -73,6 +78,7 @@ def test_named_columns_take_their_roles(files):
         ('cat\ncat\n""\n', ["cat", "cat", ""]),
         ("red fox\nred deer\nred fox\n", ["red fox", "red deer", "red fox"]),
         ("red fox\ngrey seal\nwild boar\n", ["red fox", "grey seal", "wild boar"]),
+        ("red fox\nred\xa0fox\nowl\n", ["red fox", "red fox", "owl"]),
         ("type 1\ntype 2\ntype 1\n", ["type 1", "type 2", "type 1"]),
         ("sky;sea\nsea\nsand; sky\n", ["sea+sky", "sea", "sand+sky"]),
         ("sky;sea\nsand;sky\nsea;sand\n", ["sea+sky", "sand+sky", "sand+sea"]),

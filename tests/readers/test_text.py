@@ -96,6 +96,26 @@ def test_random_dialects(
     assert list(collection.ids) == (ids if with_ids else [str(row + 1) for row in range(shape[0])])
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        'a,b\n"1,910.5","4,163"\n0.25,7\n',
+        "a;b\n1.910,5;4.163\n0,25;7\n",
+        "a;b\n1 910,5;4\xa0163\n0,25;7\n",
+        "a\tb\n1'910.5\t4'163\n0.25\t7\n",
+        'id,v\nu,"[1910.5, 4163]"\nw,"[0.25, 7]"\n',
+        'id,v\nu,"[1.9105e+03\n 4.163e+03]"\nw,[0.25 7.  ]\n',
+    ],
+)
+def test_thousands_and_lists_in_cells(files, content):
+    assert files.read({"t.csv": content}).descriptors[0].values.tolist() == [[1910.5, 4163], [0.25, 7]]
+
+
+def test_one_column_with_decimal_commas(files):
+    assert files.values(files.read({"t.csv": "1,05\n2,50\n"})) == {"t": [[1.05], [2.5]]}
+    assert "decimal marks" in files.reading({"t.csv": "1,15\n2,50\n"}).tables[0].warnings[0]
+
+
 def test_gaps_are_missing_and_counted(files):
     collection = files.read({"t.csv": "a,b,c\n1,,3\nNA,5,6\n7,8,?\n#N/A,nan,9\n"})
     nan = np.nan
@@ -128,6 +148,8 @@ def test_a_row_with_no_value_is_left_out_with_its_label(files):
         ("1,2\n3,4,5\n6,7,8\n", ["Row 1 has 2 cells"]),
         ("a,b\n1,5,2,5\n3,5,4,5\n", ["Row 2 has 4 cells"]),
         ('a,b\n1,x\n2,"y\n3,x\n', ["Row 3", "never closed"]),
+        ("1 1:0.5 2:1.5\n0 1:2.5 2:3\n", ["LIBSVM"]),
+        ("id,v\na,[1.5 2. ... 3.]\nb,[1. 2. ... 4.]\n", ['"..."', "Parquet"]),
         ("a,b\n", ["no rows"]),
         ("", ["empty"]),
         ("\n \n", ["empty"]),
