@@ -14,10 +14,11 @@
   addEventListener("popstate", () => publish("address", "view"));
 
   document.addEventListener("click", (event) => {
-    const link = event.target.closest('a[href^="?"]');
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const href = event.target.closest('a[href^="?"], a[href^="#"]')?.getAttribute("href");
+    if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    navigate(link.getAttribute("href"));
+    if (href[0] === "?") navigate(href);
+    else document.getElementById(href.slice(1))?.scrollIntoView({ behavior: "smooth" });
   });
 
   // On the way down, so that a refusal keeps the click from Dash.
@@ -36,8 +37,12 @@
     go: (order) => (order ? navigate(order.href) : publish("address", "view")),
     choose(value, id) {
       history.pushState(null, "", `?${new URLSearchParams({ ...query(), [id.view]: value })}`);
-      publish("view");
+      publish(...(id.reframes ? ["address", "view"] : ["view"]));
       return value;
+    },
+    showPicture(hover, source) {
+      const index = hover?.points[0].customdata;
+      return index === undefined ? {} : { backgroundImage: `url("${source}${index}")` };
     },
   };
 })();

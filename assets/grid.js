@@ -1,20 +1,18 @@
-// Cells of the entropy tables. React writes users' text as text.
+// Cells of the tables with a row per class. React writes users' text as text.
 (() => {
   const h = (...parts) => React.createElement(...parts);
-  const fixed = (value) => (value == null ? "–" : value.toFixed(3).replace("-", "−"));
 
   window.dashAgGridComponentFunctions = {
     ClassName: ({ data }) => h("span", null, data.name, data.small && h("small", null, " too small to judge")),
 
     Count: ({ value }) => value?.toLocaleString("en") ?? "",
 
-    Entropy({ value: gap, data, colDef, href, deepest }) {
-      const style = { "--shade": Math.max(0, gap ?? 0) / deepest };
-      const pair = data[`${colDef.field}-pair`];
-      if (!pair) return h("span", { style }, h("b", null, fixed(gap)));
+    Shaded({ data, colDef, href }) {
+      const [shade, main, minor, title] = data[`${colDef.field}-cell`] ?? [];
+      const style = { "--shade": shade ?? 0 };
+      if (data.count === undefined) return h("span", { style }, h("b", null, main));
       const link = `${href}&${new URLSearchParams({ class: data.name })}`;
-      const title = `Entropy ${fixed(pair[0])}, chance ${fixed(pair[1])}, gap ${fixed(gap)}`;
-      return h("a", { href: link, style, title, tabIndex: -1 }, h("b", null, fixed(pair[0])), h("small", null, fixed(pair[1])));
+      return h("a", { href: link, style, title, tabIndex: -1 }, h("b", null, main), h("small", null, minor));
     },
   };
 

@@ -8,14 +8,18 @@ _HOMES = {
     "Autoencoder": "compute.afn.estimator",
     "InputError": "model",
     "SOM": "compute.som.estimators",
+    "SplitSOM": "compute.som.estimators",
     "TreeSOM": "compute.som.estimators",
     "analyze": "api",
     "convolve": "compute.fields",
     "entropy": "compute.fields",
+    "fractal_dimension": "compute.fractal",
     "knn_accuracy": "compute.knn",
     "open_study": "api",
     "relative_entropy": "compute.fields",
     "relative_mutual_information": "compute.information",
+    "select_features": "compute.selection",
+    "spatial_mutual_information": "compute.spatial",
 }
 __all__ = list(_HOMES)
 

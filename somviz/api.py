@@ -16,9 +16,13 @@ from somviz.readers.arrays import read_arrays
 from somviz.readers.paths import File, read_whole, sources_of
 from somviz.readers.sources import ColumnNames, Reading
 from somviz.settings import Settings
+from somviz.study import dimensions
+from somviz.study.answers import answers
 from somviz.study.folder import Study
 from somviz.study.intake import Edits, refill
+from somviz.study.layers import class_map
 from somviz.study.manifest import MANIFEST
+from somviz.study.ranking import class_scores, confusions, ranking, redundancy
 from somviz.study.results import Results
 
 if TYPE_CHECKING:
@@ -26,9 +30,28 @@ if TYPE_CHECKING:
 
 
 class Analysis(Results):
-    """A study's tables, as data frames, and its figures."""
+    """A study's answers, its tables as data frames, and its figures."""
 
-    # The figure modules load Plotly, which a run that only writes tables should not wait for.
+    answers = answers
+    ranking = ranking
+    class_scores = class_scores
+    confusions = confusions
+    redundancy = redundancy
+    curves = dimensions.curves
+    fewest_dimensions = dimensions.fewest_dimensions
+    intrinsic_dimensions = dimensions.intrinsic_dimensions
+    selected_features = dimensions.selected_features
+    reduced = dimensions.reduced
+    class_map = class_map
+
+    # The figure modules load Plotly, which a run that only needs tables should not wait for.
+
+    def plot_ranking(self) -> "Figure":
+        """Descriptors and pairs by their score, with intervals."""
+        from somviz.figures.ranking import ranking_figure
+
+        self._need_scores()
+        return ranking_figure(self.ranking())
 
     def plot_class(self, descriptor: str, side: int, name: str = EVERYTHING, radius: int | None = None) -> "Figure":
         """A class's hits before and after convolution, with the histogram of surface values."""
@@ -36,25 +59,38 @@ class Analysis(Results):
 
         return class_figure(self.class_map(descriptor, side, name, radius))
 
-    def plot_information(self, upper: int | None = None, lower: int | None = None) -> "Figure":
+    def plot_information(
+        self, upper: int | None = None, lower: int | None = None, measure: str = "relative"
+    ) -> "Figure":
         """The mutual-information matrix, with one side in each triangle."""
         from somviz.figures.redundancy import default_triangles, information_figure
 
         first, second = default_triangles(self.plan.sides)
         names = list(self.plan.maps)
-        return information_figure(self.mutual_information(), names, upper or first, lower or second, "relative")
+        return information_figure(self.mutual_information(), names, upper or first, lower or second, measure)
 
-    def plot_curves(self) -> "Figure":
-        """The score against d for each reducer, a panel per descriptor."""
+    def plot_curves(self, *, overlaid: bool = False) -> "Figure":
+        """The score against d: a panel per descriptor or, overlaid, per reducer."""
         from somviz.figures.curves import curves_figure
 
-        return curves_figure(self.curves(), list(self.plan.maps))
+        self._need_scores()
+        return curves_figure(self.curves(), list(self.plan.maps), overlaid=overlaid)
 
     def plot_reduced(self, descriptor: str, method: str = "pca", d: int = 2) -> "Figure":
         """The objects in a reducer's first two features."""
         from somviz.figures.scatter import scatter_figure
 
-        return scatter_figure(self.reduced(descriptor, method, d), method, self.ids, self.labelling)
+        return scatter_figure(self.reduced(descriptor, method, d), self.labelling, on_lattice=method == "som")
+
+    def plot_fractal(self, descriptor: str) -> "Figure":
+        """The share of close pairs against distance, whose slope is the fractal dimension."""
+        from somviz.figures.intrinsic import correlation_figure
+
+        return correlation_figure(dimensions.correlation(self, descriptor))
+
+    def _need_scores(self) -> None:
+        if not self.finished(self.plan.full_scores):
+            raise InputError(self.plan.why_no_scores or "The study has no scores yet.")
 
 
 def analyze(
@@ -81,7 +117,7 @@ def analyze(
     if isinstance(data, Mapping):
         if names != ColumnNames():
             raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
-        sources, reading = [], Reading([], read_arrays(data, labels, *[groups][groups is None :]))
+        sources, reading = [], Reading([], read_arrays(data, labels, groups))
     else:
         if groups is not None:
             raise InputError("With files as data, name the groups with group_column.")

@@ -9,11 +9,12 @@ from somviz.model import SCALINGS, InputError, Scaling
 
 SIDES = range(2, 513)
 DIMS = range(1, 200_001)
+SEEDS = range(2**32)
 MOST_DIMS = 256
 """Points on one curve."""
 MOST_UNITS = SIDES[-1] ** 2
 _SINGLE_NUMBERS = {
-    "seed": ("The seed", range(2**32)),
+    "seed": ("The seed", SEEDS),
     "seeds": ("The number of seeds", range(1, 21)),
     "k": ("k", range(1, 101)),
     "hidden": ("The autoencoder’s width", range(1, 513)),

@@ -1,17 +1,27 @@
 """A study's tables as CSV files."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
+from somviz.study import dimensions, ranking
 from somviz.study.atomic import replacing
 from somviz.study.results import Results
 
 TABLES = {
+    "ranking.csv": ranking.ranking,
+    "classes.csv": ranking.class_scores,
+    "confusions.csv": ranking.confusions,
     "entropy.csv": Results.entropy,
     "mutual_information.csv": Results.mutual_information,
     "units.csv": Results.units,
-    "curves.csv": Results.curves,
+    "maps.csv": Results.map_errors,
+    "redundancy.csv": ranking.redundancy,
+    "curves.csv": dimensions.curves,
+    "fewest_dimensions.csv": dimensions.fewest_dimensions,
+    "intrinsic_dimensions.csv": dimensions.intrinsic_dimensions,
+    "selected_features.csv": dimensions.selected_features,
 }
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -20,7 +30,11 @@ _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 def write_tables(results: Results, folder: Path) -> None:
     for name, table in TABLES.items():
         with replacing(folder / name) as file:
-            inert(table(results)).to_csv(file, index=False, float_format="%.6g")
+            write_csv(table(results), file)
+
+
+def write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
+    inert(table).to_csv(file, index=False, float_format="%.6g")
 
 
 def inert(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,68 +1,93 @@
-"""The classification score against d, a panel per descriptor."""
+"""The classification score against d."""
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from somviz.figures.style import INK, METHOD_COLOURS, METHOD_SYMBOLS, short, styled
+from somviz.figures.pictures import distinct_colours
+from somviz.figures.style import CLASS_SYMBOLS, INK, METHOD_COLOURS, METHOD_SYMBOLS, interval_bars, short, styled
+from somviz.study.dimensions import METHODS
 
 _MOST_ACROSS = 6
-_PANEL_HEIGHT = 260
+_MOST_TICKS = 8
+_WIDE_RANGE = 12
 
 
-def curves_figure(curves: pd.DataFrame, descriptors: Sequence[str]) -> go.Figure:
-    rows = math.ceil(len(descriptors) / _MOST_ACROSS)
-    columns = math.ceil(len(descriptors) / rows)
-    figure = make_subplots(
-        rows,
-        columns,
-        shared_yaxes="all",
-        horizontal_spacing=0.02,
-        vertical_spacing=0.3 / rows,
-        subplot_titles=list(map(short, descriptors)),
-    )
+def curves_figure(curves: pd.DataFrame, descriptors: Sequence[str], *, overlaid: bool = False) -> go.Figure:
+    """A panel per descriptor with a curve per method or, `overlaid`, the other way round."""
+    names = {name: short(name) for name in descriptors}
+    methods = {method: name for method, name in METHODS.items() if method in set(curves["method"])}
+    by, panels = ("method", methods) if overlaid else ("descriptor", names)
+    looks = dict(zip(descriptors, zip(distinct_colours(len(names)), cycle(CLASS_SYMBOLS)), strict=False))
+    rows = math.ceil(len(panels) / _MOST_ACROSS)
+    columns = math.ceil(len(panels) / rows)
+    spacing = {"horizontal_spacing": 0.02, "vertical_spacing": 0.3 / rows}
+    figure = make_subplots(rows, columns, shared_yaxes="all", subplot_titles=list(panels.values()), **spacing)
+
     dims = sorted(set(curves["d"])) or [1]
-    span = [dims[0] - 0.3, dims[-1] + 0.3]
+    logarithmic = dims[-1] > _WIDE_RANGE * dims[0]
+    span = [dims[0] / 1.2, dims[-1] * 1.2] if logarithmic else [dims[0] - 0.3, dims[-1] + 0.3]
     in_legend: set[str] = set()
-    for index, descriptor in enumerate(descriptors):
-        for trace in _panel(curves[curves["descriptor"] == descriptor], span):
+    for index, panel in enumerate(panels):
+        points = curves[curves[by] == panel]
+        traces = [go.Scatter(x=[], y=[], name="")]  # a panel with no trace is not drawn
+        for (descriptor, method), curve in points.groupby(["descriptor", "method"], sort=False):
+            look = looks[descriptor] if overlaid else (METHOD_COLOURS[method], METHOD_SYMBOLS[method])
+            traces.append(_curve(curve, names[descriptor] if overlaid else METHODS[method], *look))
+            if overlaid:
+                traces.append(_level(curve["all_columns"], span, "", look[0], "dash"))
+        traces += [] if overlaid else [_level(points["all_columns"], span, "all columns", INK, "dash")]
+        traces.append(_level(points["chance"], span, "chance", INK, "dot"))
+        for trace in traces:
             trace.update(legendgroup=trace.name, showlegend=bool(trace.name) and trace.name not in in_legend)
             in_legend.add(trace.name)
-            figure.add_trace(trace, index // columns + 1, index % columns + 1)
+        figure.add_traces(traces, index // columns + 1, index % columns + 1)
+    if curves["split"].any():
+        marker = {"symbol": "square-open", "color": INK, "size": 7}
+        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name="split SOM", legendrank=1500)
 
     measure = next(iter(curves["measure"]), "accuracy")
     # Precision over hundreds of keywords is a few percent, and would lie flat on a full axis.
-    top = 1 if measure == "accuracy" else 1.15 * curves[["accuracy", "all_columns", "chance"]].max(axis=None)
-    figure.update_xaxes(tickvals=dims, range=span, showgrid=False, fixedrange=True)
+    top = 1 if measure == "accuracy" else 1.1 * curves[["high", "all_columns", "chance"]].max(axis=None)
+    scale = {"type": "log", "range": [math.log10(end) for end in span]} if logarithmic else {"range": span}
+    figure.update_xaxes(scale, tickvals=_ticks(dims, logarithmic), showgrid=False, fixedrange=True)
     figure.update_xaxes(title="d", row=rows)
     figure.update_yaxes(range=[0, 1.03 * top], tickformat=".1~%", fixedrange=True)
-    figure.update_yaxes(title=f"5-NN {measure}", col=1)
+    figure.update_yaxes(title=measure, col=1)
     legend = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
-    return styled(
-        figure, 70 + _PANEL_HEIGHT * rows, legend=legend, margin_t=64, hovermode="x unified", uirevision="curves"
+    height = 70 + (260 if columns > 4 else 320) * rows
+    return styled(figure, height, legend=legend, margin_t=64, hovermode="x unified", uirevision=by)
+
+
+def _curve(points: pd.DataFrame, name: str, colour: str, symbol: str) -> go.Scatter:
+    return go.Scatter(
+        x=points["d"].tolist(),
+        y=points["accuracy"].tolist(),
+        name=name,
+        mode="lines+markers",
+        line={"color": colour, "width": 2},
+        marker={"symbol": [f"{symbol}-open" if split else symbol for split in points["split"]], "size": 7},
+        error_y=interval_bars(points["accuracy"], points, colour),
+        text=[f"{p.low:.1%} to {p.high:.1%}" + (", split SOM" if p.split else "") for p in points.itertuples()],
+        hovertemplate="%{y:.1%} (%{text})",
     )
 
 
-def _panel(points: pd.DataFrame, span: list[float]) -> list[go.Scatter]:
-    if points.empty:
-        return [go.Scatter(x=[], y=[])]  # a panel with no trace is not drawn
-    traces = [
-        go.Scatter(
-            x=curve["d"].tolist(),
-            y=curve["accuracy"].tolist(),
-            name=method.upper(),
-            mode="lines+markers",
-            line={"color": METHOD_COLOURS[method], "width": 2},
-            marker={"symbol": METHOD_SYMBOLS[method], "size": 7},
-            hovertemplate="%{y:.1%}",
-        )
-        for method, curve in points.groupby("method", sort=False)
-    ]
-    for name, column, dash in (("all columns", "all_columns", "dash"), ("chance", "chance", "dot")):
-        line = {"color": INK, "width": 1.2, "dash": dash}
-        level = [points[column].iloc[0]] * 2
-        traces.append(go.Scatter(x=span, y=level, name=name, mode="lines", line=line, hoverinfo="skip"))
-    return traces
+def _level(values: pd.Series, span: list[float], name: str, colour: str, dash: str) -> go.Scatter:
+    line: dict[str, Any] = {"color": colour, "width": 1.2, "dash": dash}
+    level = values.dropna().tolist()[:1] * 2
+    return go.Scatter(x=span, y=level, name=name, mode="lines", line=line, hoverinfo="skip", legendrank=2000)
+
+
+def _ticks(dims: list[int], logarithmic: bool) -> list[int]:
+    if len(dims) <= _MOST_TICKS and not logarithmic:
+        return dims
+    if logarithmic:
+        powers = [2**power for power in range(dims[-1].bit_length())]
+        return powers[:: math.ceil(len(powers) / _MOST_TICKS)]
+    return dims[:: math.ceil(len(dims) / _MOST_TICKS)]

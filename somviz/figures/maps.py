@@ -1,33 +1,17 @@
-"""A class on a map: small pictures for grids, and a figure to inspect."""
+"""A class on a map, as a figure to inspect."""
 
-import base64
-import io
 import math
 
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
-from PIL import Image
-from plotly.colors import sample_colorscale, sequential
 from plotly.subplots import make_subplots
 
+from somviz.figures.pictures import HITS
 from somviz.figures.style import styled
-from somviz.study.results import ClassMap
+from somviz.study.layers import ClassMap
 
-# Magma, stretched at its dark end so that a stray hit shows beside a tall peak.
-_SCALE = [[(step / 9) ** 1.6, colour] for step, colour in enumerate(["#0b0a1e", *sequential.Magma[1:]])]
-_PALETTE = np.rint(255 * np.array(sample_colorscale(_SCALE, 256, colortype="tuple")))
 _BINS = 24
-
-
-def field_picture(field: NDArray[np.floating]) -> str:
-    """A PNG data address with a pixel per unit, brightest at the field's own peak."""
-    # Rounded up, so that no unit with a hit looks like an empty one.
-    image = Image.fromarray(np.ceil(255 * (field / (field.max() or 1))).astype(np.uint8))
-    image.putpalette(_PALETTE.astype(np.uint8).tobytes())
-    png = io.BytesIO()
-    image.save(png, "png", compress_level=1)
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 
 def class_figure(view: ClassMap) -> go.Figure:
@@ -38,7 +22,7 @@ def class_figure(view: ClassMap) -> go.Figure:
     for column, ((name, field), colour) in enumerate(zip(fields.items(), ("#8c96ab", "#d6456c"), strict=True), 1):
         bar = {"x": figure.get_subplot(1, column).xaxis.domain[1], "thickness": 8, "outlinewidth": 0, "xpad": 4}
         hover = "row %{y}, column %{x}<br>objects: %{z:.3~r}<extra></extra>"
-        heatmap = go.Heatmap(z=field.astype(np.float32), zmin=0, colorscale=_SCALE, colorbar=bar, hovertemplate=hover)
+        heatmap = go.Heatmap(z=field.astype(np.float32), zmin=0, colorscale=HITS, colorbar=bar, hovertemplate=hover)
         figure.add_trace(heatmap, 1, column)
         lattice = {"constrain": "domain", "showgrid": False, "tickformat": "d", "dtick": max(1, len(field) // 4)}
         figure.update_xaxes(lattice, constraintoward="right", row=1, col=column)

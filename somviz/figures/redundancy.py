@@ -8,9 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from somviz.figures.style import INK, plain, short, styled
+from somviz.study.results import SATURATED
 
-SATURATED = 0.9
-"""Above this chance level nearly every object has a unit to itself, and any two maps seem to agree."""
 UNDEFINED_BECAUSE = "one of the maps has all objects on one unit"
 _MOST_WITH_TEXT = 14
 
@@ -21,27 +20,35 @@ def default_triangles(sides: Sequence[int]) -> tuple[int, int]:
 
 
 def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lower: int, measure: str) -> go.Figure:
-    count = len(names)
+    count, spatial = len(names), measure == "spatial_bits"
     values, greyed = np.full((2, count, count), np.nan)
     text, hover = np.full((2, count, count), "", object)
     for side, triangle in ((upper, 1), (lower, -1)):
         for pair in table[table["side"] == side].itertuples():
             cell = (names.index(pair.a), names.index(pair.b))[::triangle]
             value = getattr(pair, measure)
-            if np.isnan(value) or pair.chance > SATURATED:
+            if np.isnan(value) or (pair.chance > SATURATED and not spatial):
                 greyed[cell] = 1
             else:
-                values[cell] = pair.adjusted  # or chance alone would darken the larger map’s triangle
-            text[cell], hover[cell] = _wording(pair, value)
+                # Not the relative value, or chance alone would darken the larger map’s triangle.
+                values[cell] = value if spatial else pair.adjusted
+            text[cell], hover[cell] = _wording(pair, value, spatial)
 
-    cells = {"xgap": 3, "ygap": 3, "hovertext": hover, "hoverinfo": "text", "hoverongaps": False, "zmin": 0, "zmax": 1}
+    cells = {
+        "xgap": 3,
+        "ygap": 3,
+        "hovertext": hover,
+        "hoverinfo": "text",
+        "hoverongaps": False,
+    }
+    cells |= {"zmin": 0, "zmax": np.nanmax(values, initial=1)}
     grey = [[0, "rgba(128, 138, 160, 0.22)"], [1, "rgba(128, 138, 160, 0.22)"]]
     blue = [[0, "rgba(59, 130, 246, 0.04)"], [1, "rgba(59, 130, 246, 0.85)"]]
     bar = {
         "thickness": 8,
         "outlinewidth": 0,
         "len": 0.6,
-        "title": {"text": "shade: adjusted for chance", "side": "right"},
+        "title": {"text": "bits" if spatial else "shade: adjusted for chance", "side": "right"},
     }
     figure = go.Figure(
         [
@@ -60,8 +67,11 @@ def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lo
     return styled(figure, min(900, 110 + 72 * count), showlegend=False)
 
 
-def _wording(pair: Any, value: float) -> tuple[str, str]:
+def _wording(pair: Any, value: float, spatial: bool) -> tuple[str, str]:
     title = f"{plain(pair.a)} and {plain(pair.b)}, {pair.side}×{pair.side}<br>"
+    if spatial:
+        bits = "undefined" if np.isnan(value) else f"<b>{value:.2f}</b>".replace("-", "−")
+        return bits, f"{title}spatial bits: {bits}"
     if np.isnan(pair.relative):
         return "undefined", f"{title}Undefined: {UNDEFINED_BECAUSE}"
     chance = f"<span style='font-size: 0.8em'>chance {pair.chance:.2f}</span>"

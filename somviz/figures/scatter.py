@@ -1,8 +1,10 @@
 """The objects in a reducer's space."""
 
+from collections.abc import Mapping
 from itertools import cycle
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
@@ -13,17 +15,20 @@ MOST_POINTS = 5_000
 
 
 def scatter_figure(
-    features: NDArray[np.floating],
-    method: str,
-    ids: NDArray[np.object_],
-    labelling: Labelling | None,
-    only: str | None = None,
+    features: pd.DataFrame,
+    classes: Labelling | Mapping[str, NDArray[np.int64]] | None,
+    selected: NDArray[np.int64] | None = None,
+    *,
+    on_lattice: bool = False,
 ) -> go.Figure:
-    """The first two features. The largest classes get a colour each, or `only` does, and the rest are grey."""
+    """The first two features. The given classes, or a labelling's largest, get a colour each; the rest are grey."""
     rng = np.random.default_rng(0)
-    shown = np.sort(rng.permutation(len(features))[:MOST_POINTS])
-    points = features[shown, :2].astype(np.float32)
-    if method == "som":  # or all the objects on a unit would be one dot
+    order = rng.permutation(len(features))
+    if selected is not None:
+        order = pd.unique(np.append(rng.permutation(selected)[: MOST_POINTS // 2], order))
+    shown = np.sort(order[:MOST_POINTS])
+    points = features.iloc[shown, :2].to_numpy(np.float32, copy=True)
+    if on_lattice:  # or all the objects on a unit would be one dot
         points += rng.uniform(-0.4, 0.4, points.shape).astype(np.float32)
     flat = points.shape[1] == 1
     if flat:
@@ -33,26 +38,28 @@ def scatter_figure(
         return go.Scatter(
             x=points[which, 0],
             y=points[which, 1],
+            customdata=shown[which].tolist(),
             name=short(name),
             mode="markers",
             marker={"size": 5, "opacity": 0.8, **marker},
-            hovertext=[f"object {plain(object_id)}<br>{plain(name)}" for object_id in ids[shown[which]]],
+            hovertext=[f"object {plain(object_id)}<br>{plain(name)}" for object_id in features.index[shown[which]]],
             hoverinfo="text",
+            selectedpoints=None if selected is None else np.flatnonzero(np.isin(shown[which], selected)).tolist(),
+            selected={"marker": {"size": 8, "opacity": 1}},
+            unselected={"marker": {"opacity": 0.12}},
         )
 
-    coloured = {name: np.isin(shown, members) for name, members in _coloured_classes(labelling, only).items()}
+    named = _largest(classes) if isinstance(classes, Labelling) else classes or {}
+    coloured = {name: np.isin(shown, members) for name, members in named.items()}
     rest = ~np.any([np.zeros(len(shown), bool), *coloured.values()], axis=0)
     figure = go.Figure([dots("other objects", rest, color=NEUTRAL).update(legendrank=2000)] if rest.any() else [])
     for (name, which), colour, symbol in zip(coloured.items(), CLASS_COLOURS, cycle(CLASS_SYMBOLS)):
         figure.add_trace(dots(name, which, color=colour, symbol=symbol))
-    figure.update_xaxes(title=f"{method.upper()} feature 1")
-    figure.update_yaxes(title=f"{method.upper()} feature 2", visible=not flat)
+    figure.update_xaxes(title=short(features.columns[0]))
+    figure.update_yaxes(title=short(features.columns[:2][-1]), visible=not flat)
     return styled(figure, 460, showlegend=True, legend_itemsizing="constant")
 
 
-def _coloured_classes(labelling: Labelling | None, only: str | None) -> dict[str, NDArray[np.int64]]:
-    if not labelling:
-        return {}
-    largest = np.sort(np.argsort(-labelling.sizes, kind="stable")[: len(CLASS_COLOURS)])
-    chosen = [labelling.classes.index(only)] if only else largest.tolist()
+def _largest(labelling: Labelling) -> dict[str, NDArray[np.int64]]:
+    chosen = np.sort(np.argsort(-labelling.sizes, kind="stable")[: len(CLASS_COLOURS)])
     return {labelling.classes[index]: labelling.members_of(index) for index in chosen}

@@ -3,13 +3,14 @@
 import html
 from typing import Any
 
+import pandas as pd
 from plotly.graph_objects import Figure
 
 INK = "#6b7385"
 GRID = "rgba(128, 138, 160, 0.18)"
 NEUTRAL = "rgba(128, 138, 160, 0.45)"
-METHOD_COLOURS = {"pca": "#3b8fd9", "som": "#e0701a", "afn": "#12a37f"}
-METHOD_SYMBOLS = {"pca": "circle", "som": "square", "afn": "diamond"}
+METHOD_COLOURS = {"pca": "#3b8fd9", "som": "#e0701a", "afn": "#12a37f", "selection": "#aa4499"}
+METHOD_SYMBOLS = {"pca": "circle", "som": "square", "afn": "diamond", "selection": "triangle-up"}
 CLASS_COLOURS = (
     *("#0077bb", "#ee7733", "#009988", "#cc3311", "#33bbee", "#ee3377"),
     *("#999933", "#7b61d9", "#e5b800", "#aa4499", "#4caf50", "#a0694b"),
@@ -27,6 +28,11 @@ def short(text: str) -> str:
     """As `plain`, cut in the middle to fit an axis or a legend."""
     half = _LABEL_LENGTH // 2
     return plain(text if len(text) <= _LABEL_LENGTH else f"{text[:half]}…{text[1 - half :]}")
+
+
+def interval_bars(values: pd.Series, intervals: pd.DataFrame, colour: str) -> dict[str, Any]:
+    above, below = (intervals["high"] - values).tolist(), (values - intervals["low"]).tolist()
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.2, "width": 0}
 
 
 def styled(figure: Figure, height: int, **layout: Any) -> Figure:

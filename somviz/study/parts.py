@@ -15,6 +15,8 @@ from somviz.study.atomic import draft_in, durable
 
 Part = Mapping[str, Any]
 """Numbers are kept as .npy, arrays of text as Parquet, and bytes, which hold JSON, as they are."""
+_SCALARS = "scalars"
+"""A part's single numbers share one record, since every file costs a wait for the disk."""
 
 
 def key_of(kind: str, *ingredients: Any) -> str:
@@ -48,7 +50,7 @@ class Parts:
         draft = draft_in(self.folder)
         draft.mkdir()
         try:
-            for name, value in part.items():
+            for name, value in _packed(part).items():
                 suffix, write = _writer(value)
                 with durable(draft / f"{name}{suffix}") as file:
                     write(file)
@@ -57,18 +59,28 @@ class Parts:
             shutil.rmtree(draft, ignore_errors=True)
 
     def load(self, key: str, *names: str) -> Part:
-        """The named arrays, or all of them. Numbers are mapped into memory, not read."""
-        paths = (self.folder / key).iterdir()
-        return {
+        """The named arrays, or all of them, and the single numbers. Arrays are mapped into memory, not read."""
+        part = {
             path.stem: _READERS[path.suffix](path)
-            for path in paths
-            if path.suffix in _READERS and (not names or path.stem in names) and not path.name.startswith(".")
+            for path in (self.folder / key).iterdir()
+            if path.suffix in _READERS and not path.name.startswith(".")
+            if not names or path.stem in (*names, _SCALARS)
         }
+        scalars = part.pop(_SCALARS, None)
+        return part if scalars is None else part | dict(zip(scalars.dtype.names, scalars[0].item(), strict=True))
 
     def discard(self, keys: set[str]) -> None:
         for key in keys:
             # Renamed first, or a crash would leave half a part that looks finished.
             shutil.rmtree((self.folder / key).rename(draft_in(self.folder)), ignore_errors=True)
+
+
+def _packed(part: Part) -> Part:
+    scalars = {name: value for name, value in part.items() if not isinstance(value, bytes) and np.ndim(value) == 0}
+    record = np.array([tuple(scalars.values())], [(name, np.asarray(value).dtype) for name, value in scalars.items()])
+    return {name: value for name, value in part.items() if name not in scalars} | (
+        {_SCALARS: record} if scalars else {}
+    )
 
 
 def _writer(value: Any) -> tuple[str, Callable[[BinaryIO], object]]:

@@ -1,90 +1,160 @@
 """The tasks that a study's collection and settings call for."""
 
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
 
 from somviz.compute.som.tree import default_sides
-from somviz.study import steps
-from somviz.study.manifest import Manifest, StoredLabelling
-from somviz.study.tasks import Task, run_tasks
+from somviz.settings import SEEDS
+from somviz.study import scoring, steps
+from somviz.study.manifest import Manifest
+from somviz.study.parts import Parts
+from somviz.study.tasks import Report, Task, run_tasks
 
+REDUCERS = ("pca", "som", "afn")
+MOST_PAIRED = 8
+SELECTED = range(12, 33)
+"""Feature selection goes as far as the curves do, within these bounds."""
 _REDUCER_WEIGHTS = {"pca": 0.1, "som": 1, "afn": 3}
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """One point of a curve."""
 
     descriptor: str
-    method: steps.Method
+    method: str
     d: int
 
 
 class Plan:
-    """`tasks` lists them in the order that results should appear: maps first, then curves."""
+    """`tasks` lists them in the order that results should appear: maps, then the ranking, then curves."""
 
-    def __init__(self, manifest: Manifest, parts: object = None) -> None:
+    def __init__(self, manifest: Manifest, parts: Parts) -> None:
+        self._manifest = manifest
         self._settings = settings = manifest.settings
         self.sides = settings.sides or (default_sides(manifest.collection.objects) if manifest.collection else ())
-        self.maps: dict[str, Task] = {}
-        self.entropies: dict[str, Task] = {}
-        self.information: dict[tuple[str, str], Task] = {}
-        self.full_scores: dict[str, Task] = {}
-        self.reductions: dict[Point, Task] = {}
-        self.scores: dict[Point, Task] = {}
-        self.tasks: list[Task] = []
-
-        labelling = manifest.labelling
-        scaled = {
+        self.scaled = {
             name: Task(steps.scaled, (descriptor.part,), {"scaling": manifest.scaling(descriptor)})
             for name, descriptor in manifest.studied.items()
         }
-        self._plan_maps(scaled, labelling)
-        self.why_no_curves = _why_no_curves(manifest)
-        if labelling and not self.why_no_curves:
-            for name, descriptor in manifest.studied.items():
-                self._plan_curves(name, scaled[name], descriptor.varying_columns, labelling)
+        self.maps: dict[str, Task] = {}
+        self.entropies: dict[str, Task] = {}
+        self.reseeded: dict[tuple[str, int], Task] = {}
+        """The entropies on maps trained with further seeds."""
+        self.information: dict[tuple[str, str], Task] = {}
+        self.full_scores: dict[str, Task] = {}
+        self.pair_scores: dict[tuple[str, str], Task] = {}
+        self.reductions: dict[Point, Task] = {}
+        self.points: dict[Point, Task] = {}
+        self.selections: dict[str, Task] = {}
+        self.fractals: dict[str, Task] = {}
+        self.tasks: list[Task] = []
+        self.is_whole = True
+        """False while the choice of pairs waits for the single descriptors' scores."""
 
-    def _plan_maps(self, scaled: dict[str, Task], labelling: StoredLabelling | None) -> None:
-        options = {"sides": self.sides, "seed": self._settings.seed}
-        classes = (labelling.part,) if labelling else ()
-        for name, data in scaled.items():
-            self.maps[name] = maps = Task(steps.maps, (data,), options, f"{name}: maps", 2)
-            self.entropies[name] = Task(steps.entropies, (maps, *classes), options, f"{name}: entropies", 0.5)
-            self.tasks += [maps, self.entropies[name]]
-        for a, b in combinations(scaled, 2):
-            label = f"{a} and {b}: mutual information"
-            both = (self.maps[a], self.maps[b])
-            self.information[a, b] = Task(steps.information, both, {"sides": self.sides}, label, 0.1)
-        self.tasks += self.information.values()
+        labelling = manifest.labelling
+        self.contenders = [
+            name for name, stored in manifest.studied.items() if labelling and labelling.name not in stored.saw_labels
+        ]
+        self.why_no_scores = _why_no_scores(manifest)
+        self._plan_maps()
+        voters = None
+        if labelling and not self.why_no_scores:
+            needs = (labelling.part, manifest.groups.part) if manifest.groups else (labelling.part,)
+            options = {"overlapping": labelling.overlapping, "k": settings.k, "seed": settings.seed}
+            voters = Task(scoring.voters, needs, options)
+            self._plan_ranking(voters, parts)
+        for name in self.scaled:
+            self._plan_dimensions(name, voters)
+        for name in self.scaled:
+            for offset in range(1, settings.seeds):
+                self.reseeded[name, offset] = self._entropies(name, self._maps(name, offset), weight=2.5)
 
-    def _plan_curves(self, name: str, data: Task, columns: int, labelling: StoredLabelling) -> None:
-        seed = self._settings.seed
+    def _add(self, task: Task) -> Task:
+        self.tasks.append(task)
+        return task
 
-        def score(features: Task, label: str) -> Task:
-            options = {"overlapping": labelling.overlapping, "seed": seed}
-            return Task(steps.score, (features, labelling.part), options, label, 0.1)
+    def _maps(self, name: str, seed_offset: int = 0) -> Task:
+        options = {"sides": self.sides, "seed": (self._settings.seed + seed_offset) % len(SEEDS)}
+        return Task(steps.maps, (self.scaled[name],), options, f"{name}: maps", 2)
 
-        self.full_scores[name] = score(data, f"{name}: all columns")
-        self.tasks.append(self.full_scores[name])
-        for method in steps.METHODS:
-            for d in (d for d in self._settings.dims if d <= columns):
-                point, label = Point(name, method, d), f"{name}: {method.upper()}, d = {d}"
-                options = {"method": method, "d": d, "seed": seed}
-                self.reductions[point] = Task(steps.reduced, (data,), options, label, _REDUCER_WEIGHTS[method])
-                self.scores[point] = score(self.reductions[point], label)
-                self.tasks += [self.reductions[point], self.scores[point]]
+    def _entropies(self, name: str, maps: Task, weight: float = 0.5) -> Task:
+        classes = (self._manifest.labelling.part,) if self._manifest.labelling else ()
+        return self._add(Task(steps.entropies, (maps, *classes), maps.options, f"{name}: entropies", weight))
+
+    def _plan_maps(self) -> None:
+        for name in self.scaled:
+            self.maps[name] = self._add(self._maps(name))
+            self.entropies[name] = self._entropies(name, self.maps[name])
+        for a, b in combinations(self.scaled, 2):
+            both, label = (self.maps[a], self.maps[b]), f"{a} and {b}: mutual information"
+            self.information[a, b] = self._add(Task(steps.information, both, both[0].options, label, 0.1))
+
+    def _plan_ranking(self, voters: Task, parts: Parts) -> None:
+        for name, data in self.scaled.items():
+            self.full_scores[name] = self._add(Task(scoring.score, (data, voters), {}, f"{name}: all columns", 0.3))
+        paired = self.contenders
+        if len(paired) > MOST_PAIRED:
+            keys = [self.full_scores[name].key for name in paired]
+            self.is_whole = parts.saved() >= set(keys)
+            scores = [-parts.load(key, "score")["score"] for key in keys] if self.is_whole else []
+            paired = [paired[index] for index in sorted(np.argsort(scores, kind="stable")[:MOST_PAIRED])]
+        for a, b in combinations(paired, 2):
+            needs = (self.scaled[a], self.scaled[b], voters)
+            self.pair_scores[a, b] = self._add(Task(scoring.pair_score, needs, {}, f"{a} with {b}", 0.4))
+
+    def _plan_dimensions(self, name: str, voters: Task | None) -> None:
+        settings, data = self._settings, self.scaled[name]
+        columns = self._manifest.studied[name].varying_columns
+        if settings.dims:
+            label = f"{name}: fractal dimension"
+            self.fractals[name] = self._add(Task(scoring.fractal, (data,), {"seed": settings.seed}, label, 0.2))
+        if voters and (dims := [d for d in settings.dims if d <= columns]):
+            self._plan_curves(name, dims, voters)
+        if voters and settings.select:
+            most = min(columns, SELECTED[-1], max([SELECTED[0], *settings.dims]))
+            label = f"{name}: feature selection"
+            self.selections[name] = self._add(Task(scoring.selection, (data, voters), {"most": most}, label, 10))
+
+    def _plan_curves(self, name: str, dims: list[int], voters: Task) -> None:
+        data, held_out = self.scaled[name], self._settings.held_out
+
+        def unseen(reducer: dict[str, object] | None, label: str = "") -> Task:
+            return Task(scoring.held_out_score, (*data.needs, voters), {**data.options, "reducer": reducer}, label, 0.5)
+
+        full = self._add(unseen(None, f"{name}: all columns, held out")) if held_out else self.full_scores[name]
+        for method, weight in _REDUCER_WEIGHTS.items():
+            for d in dims:
+                point, reducer = Point(name, method, d), self._reducer(method, d)
+                label = f"{name}: {method.upper()}, d = {d}"
+                self.reductions[point] = fitted = self._add(Task(scoring.reduced, (data,), reducer, label, weight))
+                scored = unseen(reducer) if held_out else Task(scoring.score, (fitted, voters))
+                cost = 0.1 + 4 * weight * held_out
+                self.points[point] = self._add(Task(scoring.point, (scored, full), {}, label, cost))
+
+    def _reducer(self, method: str, d: int) -> dict[str, object]:
+        """Only the settings that the method uses, so that changing another retrains nothing."""
+        settings = self._settings
+        lattice = settings.lattices[d - 1 if d <= len(settings.lattices) else 1]
+        own: dict[str, dict[str, object]] = {"som": {"lattice": lattice}, "afn": {"hidden": settings.hidden}}
+        return {"method": method, "d": d, "seed": settings.seed} | own.get(method, {})
 
 
-def run_plan(manifest, parts, report):
-    run_tasks(Plan(manifest).tasks, parts, report)
+def run_plan(manifest: Manifest, parts: Parts, report: Report) -> None:
+    plan = Plan(manifest, parts)
+    if not plan.is_whole:
+        last = max(map(plan.tasks.index, plan.full_scores.values()))
+        run_tasks(plan.tasks[: last + 1], parts, lambda share, step: report(share / 5, step))
+        plan = Plan(manifest, parts)
+    run_tasks(plan.tasks, parts, report)
 
 
-def _why_no_curves(manifest: Manifest) -> str | None:
+def _why_no_scores(manifest: Manifest) -> str | None:
     if not manifest.labelling:
-        return "The curves need labels, in a column or in a file of their own."
+        return "The ranking and the curves need labels, in a column or in a file of their own."
     if manifest.labelling.classes < 2:
-        return "The curves need at least two classes, and these labels have one."
-    if not manifest.settings.dims:
-        return "The curves need at least one d, and the settings ask for none."
+        return "The ranking and the curves need at least two classes, and these labels have one."
+    if manifest.groups and manifest.groups.count < 2:
+        return "The ranking and the curves need at least two groups, since no object votes within its own."
     return None

@@ -4,17 +4,19 @@ import numpy as np
 
 import somviz.study.folder  # noqa: F401  so that a job need not wait for this import either
 from somviz.compute.parallel import Progress
-from somviz.study import steps
+from somviz.study import scoring, steps
+from somviz.study.plan import REDUCERS
 
 
 def warm_up(progress: Progress) -> None:
-    data = steps.scaled(
-        {"values": np.random.default_rng(0).normal(size=(600, 40))}, scaling="standard", progress=progress
-    )
+    values = np.random.default_rng(0).normal(size=(600, 40))
+    data = steps.scaled({"values": values}, scaling="standard", progress=progress)
     labelling = {"starts": np.array([0, 300, 600]), "members": np.arange(600)}
     sides = (4, 32)
     trained = steps.maps(data, sides=sides, seed=0, progress=progress)
     steps.entropies(trained, labelling, sides=sides, seed=0, progress=progress)
-    steps.information(trained, trained, sides=sides, progress=progress)
-    for features in (data, *(steps.reduced(data, method=m, d=2, seed=0, progress=progress) for m in steps.METHODS)):
-        steps.score(features, labelling, overlapping=False, seed=0, progress=progress)
+    steps.information(trained, trained, sides=sides, seed=0, progress=progress)
+    scoring.fractal(data, seed=0, progress=progress)
+    voters = scoring.voters(labelling, overlapping=False, k=5, seed=0)
+    for features in (data, *(scoring.reduced(data, method=m, d=2, seed=0, progress=progress) for m in REDUCERS)):
+        scoring.score(features, voters, progress=progress)

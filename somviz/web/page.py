@@ -25,13 +25,19 @@ class Choice:
     default: str | None = None
     listed: bool = False
     """A drop-down list, even if the options would fit side by side."""
+    reframes: bool = False
+    """The other choices depend on it."""
 
     def value_in(self, view: View) -> str:
         chosen = view.get(self.name)
         return chosen if chosen in self.options else self.default or next(iter(self.options), "")
 
     def control(self, view: View) -> html.Div:
-        shared = {"id": {"view": self.name}, "data": options_of(self.options), "value": self.value_in(view)}
+        shared = {
+            "id": {"view": self.name, "reframes": self.reframes},
+            "data": options_of(self.options),
+            "value": self.value_in(view),
+        }
         shared |= {"aria-label": self.label, "size": "xs"}
         fits = len(self.options) <= _MOST_SEGMENTS and sum(map(len, self.options.values())) <= _SEGMENT_CHARACTERS
         if fits and not self.listed:
@@ -47,29 +53,28 @@ class Page:
     title: str
     lead: str
     body: Callable[[Results, View], Children]
-    choices: Callable[[Results], list[Choice]] = lambda results: []
+    choices: Callable[[Results, View], list[Choice]] = lambda results, view: []
     watches: Callable[[Results], Any] = lambda results: None
     """During a run, the body is drawn again whenever this changes."""
 
     def draw(self, results: Results, view: View) -> Children:
-        return self.body(results, view | {choice.name: choice.value_in(view) for choice in self.choices(results)})
+        chosen = {choice.name: choice.value_in(view) for choice in self.choices(results, view)}
+        return self.body(results, view | chosen)
 
 
 def side_choice(results: Results, name: str = "side", label: str = "Map", default: int | None = None) -> Choice:
-    """By default, the largest map that still has a few objects per unit."""
-    sides, objects = results.plan.sides, next(iter(results.class_sizes.values()))
-    default = default or max([side for side in sides if 2 * side**2 <= objects], default=min(sides, default=0))
-    return Choice(name, label, {str(side): f"{side}×{side}" for side in sides}, str(default))
+    sides = {str(side): f"{side}×{side}" for side in results.plan.sides}
+    return Choice(name, label, sides, str(default or results.usual_side))
 
 
-def descriptor_choice(results: Results, label: str) -> Choice:
-    return Choice("descriptor", label, {name: name for name in results.plan.maps}, listed=True)
+def descriptor_choice(results: Results, label: str = "Descriptor") -> Choice:
+    return Choice("descriptor", label, {name: name for name in results.plan.maps}, listed=True, reframes=True)
 
 
 clientside_callback(
     ClientsideFunction("somviz", "choose"),
-    Output({"view": MATCH}, "data-chosen"),
-    Input({"view": MATCH}, "value"),
-    State({"view": MATCH}, "id"),
+    Output({"view": MATCH, "reframes": MATCH}, "data-chosen"),
+    Input({"view": MATCH, "reframes": MATCH}, "value"),
+    State({"view": MATCH, "reframes": MATCH}, "id"),
     prevent_initial_call=True,
 )

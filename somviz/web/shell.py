@@ -13,14 +13,16 @@ from somviz.model import InputError
 from somviz.study.parts import key_of
 from somviz.study.results import Results
 from somviz.web import running
-from somviz.web.access import open_study
+from somviz.web.access import may_change, view_study
 from somviz.web.page import Page
-from somviz.web.pages import data, dimensions, entropy, maps, redundancy, studies
+from somviz.web.pages import data, dimensions, entropy, maps, redundancy, studies, summary
+from somviz.web.selecting import selection_in
 from somviz.web.signals import View, address, explain
 from somviz.web.widgets import Children, empty, is_running
 
 PAGES = {
     "data": data.PAGE,
+    "summary": summary.PAGE,
     "maps": maps.PAGE,
     "entropy": entropy.PAGE,
     "redundancy": redundancy.PAGE,
@@ -62,16 +64,19 @@ clientside_callback(ClientsideFunction("somviz", "go"), Input("go", "data"))
 )
 def draw_frame(view: View) -> tuple[Children, Children]:
     try:
-        results = Results(open_study(view.get("study", "")))
+        results = Results(view_study(view.get("study", "")))
     except InputError:
         return [_tab("Studies", "?", "study" not in view)], []
     page = _page(view)
     tabs = [
         _tab("Studies", "?", False),
         html.Span(results.manifest.name, id="study-title", className="study-title"),
-        *(_tab(other.title, address(view["study"], name), other is page) for name, other in PAGES.items()),
+        *(
+            _tab(other.title, address(view["study"], name, **selection_in(view)), other is page)
+            for name, other in PAGES.items()
+        ),
     ]
-    controls = [choice.control(view) for choice in page.choices(results) if len(choice.options) > 1]
+    controls = [choice.control(view) for choice in page.choices(results, view) if len(choice.options) > 1]
     title = html.Div([html.H1(page.title), html.P(page.lead, className="lead")], className="title")
     return tabs, [title, html.Div(controls, className="choices")]
 
@@ -94,13 +99,17 @@ def _body(view: View) -> tuple[str | None, Children]:
     try:
         if "study" not in view:
             return studies.stamp(), studies.body()
-        study = open_study(view["study"])
-        if _page(view) is data.PAGE:
+        study = view_study(view["study"])
+        changeable = may_change(view["study"])
+        if _page(view) is data.PAGE and changeable:
             study.read()
         results = Results(study)
         # Within one key React keeps focus, zoom and open panels from one drawing to the next.
         key = f"{view['study']} {_page(view).title}"
-        return _stamp(results, view), html.Div(_page(view).draw(results, view), key=key)
+        body = _page(view).draw(results, view)
+        if _page(view) is data.PAGE:
+            body = html.Fieldset(body, disabled=not changeable)
+        return _stamp(results, view), html.Div(body, key=key, className="" if changeable else "read-only")
     except Exception as error:  # noqa: BLE001  whatever it was, the page must say so
         return None, empty("This page cannot be shown", explain(error), ("All studies", "?"), "problem")
 
@@ -120,7 +129,7 @@ def watch(drawn: dict[str, Any], _: Any, stale: str | None) -> tuple[str, str, s
     view = drawn["view"]
     try:
         if "study" in view:
-            results = Results(open_study(view["study"]))
+            results = Results(view_study(view["study"]))
             stamp, (state, text, share) = _stamp(results, view), running.status(results)
             active = state == "running"
         else:

@@ -16,6 +16,11 @@ def address(study: str, page: str, **controls: object) -> str:
     return f"?{urlencode({'study': study, 'page': page, **controls})}"
 
 
+def changed(view: View, **controls: object) -> str:
+    """The address of this view with some controls set anew."""
+    return f"?{urlencode(view | controls)}"
+
+
 def go_to(href: str) -> None:
     set_props("go", {"data": {"href": href, "nonce": secrets.token_hex(4)}})
 

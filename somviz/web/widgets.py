@@ -2,34 +2,58 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
 from dash import dcc, html
 from plotly.graph_objects import Figure
 
+from somviz.compute.knn.poll import MOST_SCORED
 from somviz.study.results import Results
 from somviz.web.signals import View, address
 from somviz.web.workspace import workspace
 
 Children = Any
 
-_GRAPH = {
+_GRAPH: Any = {
     "displaylogo": False,
     "showSendToCloud": False,
-    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+    "modeBarButtonsToRemove": ["toImage", "select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
 
 
-def card(title: Children, reading: Children, *content: Children) -> html.Section:
-    """`reading` is the one sentence on how to read what follows."""
-    return html.Section([html.H2(title), html.P(reading, className="reading"), *content], className="card")
+def card(
+    title: Children, reading: Children, *content: Children, figure: str = "", csv: str = "", anchor: str = ""
+) -> html.Section:
+    """`reading` is the one sentence on how to read what follows. save.js saves its figure under the name `figure`."""
+    saving: list[dict[str, Any]] = [{"data-save": f"{figure}.{kind}", "children": kind} for kind in ("png", "svg")]
+    tools = [html.Button(**button) for button in saving if figure] + ([html.A("csv", href=csv)] if csv else [])
+    parts = [html.Div(tools, className="tools", title="Download") if tools else None, html.H2(title)]
+    parts += [html.P(reading, className="reading"), *content]
+    return html.Section(parts, className="card", **({"id": anchor} if anchor else {}))  # type: ignore[arg-type]
+
+
+def download(view: View, file: str, **details: object) -> str:
+    return f"download/{file}?{urlencode({'study': view['study'], **details})}"
+
+
+def what_is_scored(results: Results) -> str:
+    k, groups = results.manifest.settings.k, results.manifest.groups
+    voters = f"{k} nearest neighbours" if k > 1 else "nearest neighbour"
+    text = f"Accuracy is the share of objects that a vote of their {voters} puts in the right class."
+    if results.measure == "precision":
+        text = f"Precision is the share of a member’s {voters} in its class too, averaged over classes."
+    if groups:
+        text += f" Objects with the same {groups.name} do not vote for each other."
+    return text + (f" At most {MOST_SCORED:,} objects are scored." if results.objects > MOST_SCORED else "")
 
 
 def titled(title: str, aside: str) -> Children:
     return [title, " ", html.Small(aside)]
 
 
-def graph(name: str, figure: Figure) -> dcc.Graph:
-    return dcc.Graph(id=name, figure=figure, config=_GRAPH, responsive=True, style={"height": figure.layout.height})  # type: ignore[arg-type]
+def graph(name: str, figure: Figure, **options: Any) -> dcc.Graph:
+    style = {"height": figure.layout.height}
+    return dcc.Graph(id=name, figure=figure, config=_GRAPH, responsive=True, style=style, **options)
 
 
 def table(header: Sequence[Children], rows: Iterable[Sequence[Children]], kind: str = "") -> html.Div:

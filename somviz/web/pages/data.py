@@ -6,7 +6,7 @@ from somviz.study.results import Results
 from somviz.web.page import Page
 from somviz.web.pages.data_descriptors import descriptors_card
 from somviz.web.pages.data_files import files_card
-from somviz.web.pages.data_settings import settings_card
+from somviz.web.pages.settings import settings_card
 from somviz.web.signals import View
 from somviz.web.widgets import Children, callout
 

@@ -1,99 +1,147 @@
-"""Dimensions: how well a few features, made three ways, keep the classes apart."""
+"""Dimensions: how well a few features, made in several ways, keep the classes apart."""
 
 import pandas as pd
 from dash import html
 
+from somviz.compute.reducers import LARGEST_LATTICE
 from somviz.figures.curves import curves_figure
-from somviz.figures.scatter import MOST_POINTS, scatter_figure
 from somviz.model import EVERYTHING
-from somviz.study.plan import Point
+from somviz.study.dimensions import METHODS, SELECTION, curves, fewest_dimensions
+from somviz.study.plan import REDUCERS, Point
 from somviz.study.results import Results
-from somviz.study.steps import METHODS
+from somviz.study.selections import class_names
+from somviz.web.extras import LARGER_DIMS, extra_button
+from somviz.web.objects import scatter
 from somviz.web.page import Choice, Page, descriptor_choice
-from somviz.web.signals import View
-from somviz.web.widgets import Children, awaited, card, empty, graph, number, table, titled, to_data
+from somviz.web.pages.dimension_estimates import fractal_card, loss_card, selection_card
+from somviz.web.pages.settings import curve_settings
+from somviz.web.selecting import selected
+from somviz.web.signals import View, changed
+from somviz.web.widgets import (
+    Children,
+    awaited,
+    card,
+    download,
+    empty,
+    graph,
+    number,
+    table,
+    titled,
+    to_data,
+    what_is_scored,
+)
 
-_READINGS = {
-    "accuracy": "The share of objects whose five nearest neighbours, in d features, vote for the right class.",
-    "precision": "The share of a member’s five nearest neighbours, in d features, that are in its class too.",
-}
 
-
-def choices(results: Results) -> list[Choice]:
-    dims = sorted({point.d for point in results.plan.scores})
+def choices(results: Results, view: View) -> list[Choice]:
+    dims = sorted({point.d for point in results.plan.points})
     if not dims:
-        return []
-    classes = {name: name for name in results.class_sizes}
+        return [descriptor_choice(results, "Inspect")]
+    methods = {method: METHODS[method] for method in (*REDUCERS, *([SELECTION] if results.plan.selections else []))}
+    layouts = {"apart": "Side by side", "overlaid": "Overlaid"} if len(results.plan.maps) > 1 else {"apart": ""}
     return [
+        Choice("curves", "Descriptors", layouts),
         descriptor_choice(results, "Inspect"),
-        Choice("method", "Reducer", {method: method.upper() for method in METHODS}, "som"),
-        Choice("d", "d", {str(d): str(d) for d in dims}, str(2 if 2 in dims else dims[0])),
-        Choice("class", "Colour", classes | {EVERYTHING: "Largest classes"}, listed=True),
+        Choice("method", "Reducer", methods, "som"),
+        Choice("d", "d", {str(d): str(d) for d in dims}, str(2 if 2 in dims else dims[0]), listed=len(dims) > 8),
+        Choice("class", "Colour", {n: n for n in class_names(results)} | {EVERYTHING: "Largest classes"}, listed=True),
     ]
 
 
 def body(results: Results, view: View) -> Children:
-    if results.plan.maps and not results.plan.scores:
-        reason = results.plan.why_no_curves or "Every d in the settings is above the number of columns."
-        return empty("No curves", reason, to_data(view))
-    curves = results.curves()
-    if curves.empty:
-        return awaited(results, view, "curves")
-    reading = f"{_READINGS[results.measure]} A curve that reaches the dashed line has lost nothing."
-    if (scored := curves["scored"].iloc[0]) < (objects := results.class_sizes[EVERYTHING]):
-        reading += f" {scored:,} of the {objects:,} objects are scored."
+    plan = results.plan
+    if plan.maps and plan.why_no_scores:
+        fractal = html.Div(fractal_card(results, view), className="thirds") if plan.fractals else None
+        return [empty("No curves", plan.why_no_scores, to_data(view)), fractal]
+    if plan.maps and not plan.points:
+        reason = "The settings ask for no d, or only for more than there are columns."
+        return [curve_settings(results), empty("No curves", reason)]
+    points = curves(results)
+    if points.empty:
+        return [curve_settings(results) if plan.maps else None, awaited(results, view, "curves")]
+    own = points[points["descriptor"] == view["descriptor"]]
+    figure = curves_figure(points, list(plan.maps), overlaid=view["curves"] == "overlaid")
     return [
+        curve_settings(results),
         card(
-            f"{results.measure.capitalize()} against d",
-            reading,
-            graph("curves-figure", curves_figure(curves, list(results.plan.maps))),
+            titled(f"{results.measure.capitalize()} against d", "with 95% intervals"),
+            _reading(results, points),
+            graph("curves-figure", figure),
+            figure="curves",
+            csv=download(view, "curves.csv"),
         ),
-        html.Div(
-            [_scatter(results, view), _points(curves[curves["descriptor"] == view["descriptor"]], view)],
-            className="split",
-        ),
+        html.Div([_scatter(results, view), _points(results, own, view)], className="split"),
+        html.Div([card(results, view) for card in (selection_card, fractal_card, loss_card)], className="thirds"),
+        _fewest(results, view),
     ]
+
+
+def _reading(results: Results, points: pd.DataFrame) -> str:
+    remarks = {
+        f"{what_is_scored(results)} A curve that reaches the dashed line has lost nothing.": True,
+        "Each object is scored by reducers and voters from the other folds.": results.manifest.settings.held_out,
+        f"Above d = {LARGEST_LATTICE}, the SOM is approximated by 2-D maps on groups of columns.": points[
+            "split"
+        ].any(),
+    }
+    return " ".join(text for text, applies in remarks.items() if applies)
 
 
 def _scatter(results: Results, view: View) -> Children:
-    descriptor, method, d = view["descriptor"], view["method"], int(view["d"])
-    title, point = f"{descriptor} by {method.upper()}, d = {d}", Point(descriptor, method, d)  # type: ignore[arg-type]
-    if point not in results.plan.reductions:
-        return card(title, f"This descriptor has fewer than {d} columns that vary, so the point is left off its curve.")
-    if point not in results.finished(results.plan.reductions):
+    plan, point = results.plan, Point(view["descriptor"], view["method"], int(view["d"]))
+    title = f"{point.descriptor} by {METHODS[point.method]}, d = {point.d}"
+    if point.method == SELECTION:
+        task = plan.selections[point.descriptor]
+        planned, done = point.d <= task.options["most"], point.descriptor in results.finished(plan.selections)
+    else:
+        planned, done = point in plan.reductions, point in results.finished(plan.reductions)
+    if not planned:
+        return card(title, "This curve ends before that d.")
+    if not done:
         return card(title, "This point is not computed yet.")
-    remarks = {
-        "Each dot is an object.": True,
-        "Dots are spread out vertically to be seen.": d == 1,
-        f"The first two of its {d} features are shown.": d > 2,
-        "Dots are spread within their unit. A unit stands for a whole codebook vector, which is why so few "
-        "coordinates can do so well.": method == "som",
-        f"A sample of {MOST_POINTS:,} is drawn.": len(results.ids) > MOST_POINTS,
-    }
     only = None if view["class"] == EVERYTHING else view["class"]
-    figure = scatter_figure(results.reduced(descriptor, method, d), method, results.ids, results.labelling, only)
-    figure.update_layout(uirevision=title)
-    return card(title, " ".join(text for text, applies in remarks.items() if applies), graph("scatter-figure", figure))
+    return scatter(results, view, point, selected(results, view), only)
 
 
-def _points(curves: pd.DataFrame, view: View) -> Children:
-    if curves.empty:
+def _points(results: Results, points: pd.DataFrame, view: View) -> Children:
+    if points.empty:
         return card(view["descriptor"], "None of its points is computed yet.")
-    first = curves.iloc[0]
+    first = points.iloc[0]
     rows = [
         (
-            point.method.upper(),
+            html.A("Split SOM" if point.split else METHODS[point.method], href=changed(view, **place)),
             point.d,
             html.B(number(point.accuracy, ".1%")),
             number(point.recall, ".1%"),
-            f"{point.seconds:.2f} s",
+            "–" if pd.isna(point.seconds) else f"{point.seconds:.2f} s{'' if point.converged else ' *'}",
         )
-        for point in curves.itertuples()
+        for point in points.itertuples()
+        for place in [{"method": point.method, "d": point.d}]
     ]
+    reading = "Recall weighs every class alike, whatever its size. Time is that of fitting the reducer."
     return card(
-        titled(view["descriptor"], f"all columns {first['all_columns']:.1%}, chance {first['chance']:.1%}"),
-        "Recall weighs every class alike, whatever its size. Time is that of fitting the reducer.",
-        table(["Reducer", "d", first["measure"].capitalize(), "Recall", "Time"], rows, "numbers"),
+        titled(view["descriptor"], f"all columns {number(first['all_columns'], '.1%')}"),
+        reading + ("" if points["converged"].all() else " * Stopped before converging."),
+        table(["Reducer", "d", results.measure.capitalize(), "Recall", "Time"], rows, "numbers tall"),
+    )
+
+
+def _fewest(results: Results, view: View) -> Children:
+    found = {
+        (row.descriptor, row.method): f"not reached by {row.largest_tried}" if pd.isna(row.d) else html.B(row.d)
+        for row in fewest_dimensions(results).itertuples()
+    }
+    rows = [
+        [name, f"{stored.columns:,}", *(found.get((name, method), "–") for method in REDUCERS)]
+        for name, stored in results.manifest.studied.items()
+    ]
+    more = extra_button(results, f"Try d up to {LARGER_DIMS[-1]}", "dims")
+    short = max(results.manifest.settings.dims) < LARGER_DIMS[-1] and any(isinstance(d, str) for d in found.values())
+    return card(
+        "Fewest dimensions",
+        "The smallest d whose score is not significantly below that of all columns.",
+        table(["Descriptor", "Columns", *(METHODS[method] for method in REDUCERS)], rows, "numbers narrow"),
+        html.Div(more, className="actions") if short else None,
+        csv=download(view, "fewest_dimensions.csv"),
     )
 
 
@@ -102,5 +150,7 @@ PAGE = Page(
     "How few features keep the classes apart: by principal components (PCA), a map (SOM) or an autoencoder (AFN).",
     body,
     choices,
-    watches=lambda results: results.finished(results.plan.scores),
+    watches=lambda results: [
+        len(results.finished(getattr(results.plan, t))) for t in ("points", "selections", "fractals")
+    ],
 )

@@ -1,19 +1,16 @@
 """Entropy: every class on every descriptor, before and after convolution."""
 
-from typing import Any
-
+import numpy as np
 import pandas as pd
-from dash_ag_grid import AgGrid
 
 from somviz.compute.fields import default_radius
 from somviz.model import EVERYTHING
 from somviz.study.results import SMALLEST_JUDGED, Results
+from somviz.web.grids import class_grid
 from somviz.web.page import Page, side_choice
-from somviz.web.signals import View, address
-from somviz.web.widgets import Children, awaited, card
+from somviz.web.signals import View
+from somviz.web.widgets import Children, awaited, card, download, number
 
-_ROW_HEIGHT = 30
-_MOST_ROWS = 15
 _FULL_SHADE = 0.1
 """A smaller gap never gets the deepest shade, or noise would look like a finding."""
 
@@ -29,6 +26,7 @@ def body(results: Results, view: View) -> Children:
             "Each cell gives the relative entropy, then the chance level for a class of that size. Deeper cells lie "
             "further below chance, and columns sort by that gap, the compactness. A cell opens its map.",
             _grid(table, "convolved", view),
+            csv=download(view, "entropy.csv"),
         ),
         card(
             "Before convolution",
@@ -39,60 +37,28 @@ def body(results: Results, view: View) -> Children:
     ]
 
 
-def _grid(table: pd.DataFrame, measure: str, view: View) -> AgGrid:
-    """grid.js draws the cells. Fields are numbered, so that a descriptor's name is only ever text."""
-    judged = (table["count"] >= SMALLEST_JUDGED) & (table["class"] != EVERYTHING)
-    table = table.assign(value=table[measure], chance=table[f"{measure}_chance"])
-    table = table.assign(gap=(table["chance"] - table["value"]).where(judged))
-    descriptors = list(dict.fromkeys(table["descriptor"]))
-    rows: dict[str, dict[str, Any]] = {}
-    for cell in table.to_dict("records"):
-        name, field = cell["class"], f"d{descriptors.index(cell['descriptor'])}"
-        row = rows.setdefault(name, {"name": name, "count": cell["count"], "small": cell["count"] < SMALLEST_JUDGED})
-        row |= {field: cell["gap"], f"{field}-pair": [cell["value"], cell["chance"]]}
-    means = table.groupby("descriptor", sort=False)["gap"].mean()
-    summary = [{"name": "Mean gap", **{f"d{index}": mean for index, mean in enumerate(means)}}] if judged.any() else []
-    everything = rows.pop(EVERYTHING)
-    deepest = max(_FULL_SHADE, table["gap"].fillna(0).max())
-    columns = [
-        {"field": "name", "headerName": "Class", "pinned": "left", "width": 220, "cellRenderer": "ClassName"}
-        | {"filter": len(rows) > _MOST_ROWS, "tooltipField": "name"},
-        {"field": "count", "headerName": "Objects", "width": 100, "type": "rightAligned", "cellRenderer": "Count"},
-        *(
-            {"field": f"d{index}", "headerName": name, "headerTooltip": name, "flex": 1, "minWidth": 124}
-            | {"cellRenderer": "Entropy", "cellClass": "entropy", "sortingOrder": ["desc", "asc", None]}
-            | {
-                "cellRendererParams": {
-                    "href": address(view["study"], "maps", side=view["side"], descriptor=name),
-                    "deepest": deepest,
-                }
-            }
-            for index, name in enumerate(descriptors)
-        ),
-    ]
-    short = len(rows) <= _MOST_ROWS
-    return AgGrid(
-        id=f"{measure}-table",
-        rowData=list(rows.values()),
-        columnDefs=columns,
-        defaultColDef={"suppressMovable": True, "cellDataType": False},
-        dashGridOptions={
-            "pinnedTopRowData": [everything],
-            "pinnedBottomRowData": summary,
-            "rowHeight": _ROW_HEIGHT,
-            "headerHeight": _ROW_HEIGHT + 4,
-            "domLayout": "autoHeight" if short else "normal",
-            "suppressNoRowsOverlay": True,
-            "suppressFieldDotNotation": True,
-        },
-        style={"height": None if short else _ROW_HEIGHT * (_MOST_ROWS + 3)},
+def _grid(table: pd.DataFrame, measure: str, view: View) -> Children:
+    values, chances = table[measure], table[f"{measure}_chance"]
+    gaps = (chances - values).where((table["count"] >= SMALLEST_JUDGED) & (table["class"] != EVERYTHING))
+    spreads = table.get(f"{measure}_spread", pd.Series(np.nan, table.index))
+    cells = table.assign(
+        small=table["count"] < SMALLEST_JUDGED,
+        value=gaps,
+        shade=gaps.clip(lower=0).fillna(0) / max(_FULL_SHADE, gaps.fillna(0).max()),
+        main=values.map(number),
+        minor=chances.map(number),
+        hint=[
+            f"{number(gap)} below chance" + ("" if np.isnan(spread) else f"; ± {spread:.3f} over seeds")
+            for gap, spread in zip(gaps, spreads, strict=True)
+        ],
     )
+    return class_grid(f"{measure}-table", cells, view["study"], view["side"], ("Mean gap", ".3f"))
 
 
 PAGE = Page(
     "Entropy",
     "How widely each class spreads over each map, from 0 on one unit to 1 on all alike.",
     body,
-    lambda results: [side_choice(results)],
+    lambda results, view: [side_choice(results)],
     watches=lambda results: results.finished(results.plan.entropies),
 )

@@ -1,106 +1,91 @@
-"""Maps: one class on every descriptor, before and after convolution."""
+"""Maps: a layer on every descriptor's map, or a sheet of them on one, and the objects selected there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from dash import html
 
-from somviz.figures.maps import class_figure, field_picture
 from somviz.model import EVERYTHING
-from somviz.study.results import SMALLEST_JUDGED, ClassMap, Results
-from somviz.web.page import Choice, Page, side_choice
-from somviz.web.signals import View, address
-from somviz.web.widgets import Children, awaited, callout, card, counted, graph, number, titled
+from somviz.study.results import SMALLEST_JUDGED, Results
+from somviz.study.selections import class_names
+from somviz.study.thumbnails import Thumbnails
+from somviz.web.page import Choice, Page, descriptor_choice, side_choice
+from somviz.web.pages import map_class, map_layers, map_sheets
+from somviz.web.pages.map_selection import selection_card
+from somviz.web.selecting import selected
+from somviz.web.signals import View
+from somviz.web.tiles import Canvas
+from somviz.web.widgets import Children, awaited
 
 _RADII = (1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32)
 
 
-def choices(results: Results) -> list[Choice]:
-    sizes = results.class_sizes
-    judged = [name for name, size in sizes.items() if size >= SMALLEST_JUDGED]
-    classes = {
-        name: name if size >= SMALLEST_JUDGED else f"{name} (too small to judge)" for name, size in sizes.items()
-    }
-    return [
-        Choice("class", "Class", classes, judged[:2][-1] if judged else EVERYTHING),
-        side_choice(results),
-        Choice(
-            "radius", "Radius", {"auto": "Automatic", **{str(radius): str(radius) for radius in _RADII}}, listed=True
-        ),
+@dataclass(frozen=True)
+class Layer:
+    title: str
+    draw: Callable[[dict[str, Canvas], View], list[Children]]
+    controls: tuple[str, ...] = ()
+    offered: Callable[[Results], object] = lambda results: True
+
+
+def _has_pictures(results: Results) -> object:
+    return Thumbnails.of(results.study, results.manifest)
+
+
+_LAYERS = {
+    "class": Layer("A class: hits and convolved", map_class.draw, ("class", "radius")),
+    "all": Layer("All objects", map_layers.all_objects),
+    "dominant": Layer("Dominant class", map_layers.dominant, (), lambda results: results.labelling),
+    "two": Layer("Two classes", map_layers.two, ("class", "other", "radius"), lambda r: len(class_names(r)) > 1),
+    "sheet": Layer("Every class", map_sheets.classes, ("descriptor", "order", "classes"), lambda r: r.labelling),
+    "distances": Layer("U-matrix", map_layers.distances),
+    "planes": Layer("Component planes", map_sheets.planes, ("descriptor", "columns")),
+    "clusters": Layer("Clusters of units", map_layers.clusters, ("clusters",)),
+    "pictures": Layer("Typical pictures", map_sheets.pictures, ("descriptor",), _has_pictures),
+}
+
+
+def choices(results: Results, view: View) -> list[Choice]:
+    offered = {name: layer.title for name, layer in _LAYERS.items() if layer.offered(results)}
+    layer, descriptor = Choice("layer", "Layer", offered, listed=True, reframes=True), descriptor_choice(results)
+    small = {name for name, size in results.class_sizes.items() if size < SMALLEST_JUDGED}
+    classes = {name: f"{name} (too small to judge)" if name in small else name for name in class_names(results)}
+    first, second = ([name for name in classes if name not in small][1:] + [EVERYTHING] * 2)[:2]
+    stored = results.manifest.studied.get(descriptor.value_in(view))
+    controls = [
+        Choice("class", "Class", classes, first),
+        Choice("other", "and", classes, second, listed=True),
+        Choice("radius", "Radius", {"auto": "Automatic", **{str(r): str(r) for r in _RADII}}, listed=True),
+        descriptor,
+        Choice("order", "Order", map_sheets.ORDERS),
+        Choice("classes", "Classes", map_sheets.pages(len(results.class_sizes) - 1), listed=True),
+        Choice("columns", "Columns", map_sheets.pages(stored.varying_columns if stored else 0), listed=True),
+        Choice("clusters", "Clusters", {str(count): str(count) for count in range(2, 13)}, "6"),
     ]
+    wanted = _LAYERS[layer.value_in(view)].controls
+    return [layer, side_choice(results), *(control for control in controls if control.name in wanted)]
 
 
 def body(results: Results, view: View) -> Children:
     ready = results.finished(results.plan.maps)
     if not ready:
         return awaited(results, view, "maps")
-    name, side = view["class"], int(view["side"])
-    radius = None if view["radius"] == "auto" else int(view["radius"])
-    shown = {descriptor: results.class_map(descriptor, side, name, radius) for descriptor in ready}
-    inspected = shown.get(view.get("descriptor", ""), shown[ready[0]])
-    judged = name != EVERYTHING and inspected.count >= SMALLEST_JUDGED
-    tiles = [
-        _tile(shown[descriptor], view, judged, shown[descriptor] is inspected)
-        if descriptor in shown
-        else _gap(descriptor)
-        for descriptor in results.plan.maps
-    ]
-    subject = "All objects" if name == EVERYTHING else f"Class {name}"
-    return [
-        *_caveats(results, name, inspected.count),
-        card(
-            titled(subject, f"{counted(inspected.count, 'object')} on {side}×{side} units"),
-            "Hits on the left, convolved on the right, each brightest at its own peak. Compactness is how far the "
-            "convolved entropy lies below chance: higher is better.",
-            html.Div(tiles, className="tiles"),
-        ),
-        card(
-            titled(f"{subject} on {inspected.descriptor}", _errors(results, inspected.descriptor, side)),
-            "Convolution spreads each hit over its neighbours, so that hits close together count as one cluster. "
-            "Quantisation error is the mean distance from an object to its unit; topographic error is the share of "
-            "objects whose two nearest units are not neighbours. Choose a map above to inspect it here.",
-            graph("class-figure", class_figure(inspected)),
-        ),
-    ]
+    objects = selected(results, view)
+    canvases = {name: Canvas(results, name, int(view["side"]), objects) for name in ready}
+    view = view | {"descriptor": view["descriptor"] if view.get("descriptor") in ready else ready[0]}
+    shown, *details = _LAYERS[view["layer"]].draw(canvases, view)
+    return [shown, html.Div(selection_card(results, view, objects)), *details]
 
 
-def _caveats(results: Results, name: str, count: int) -> list[Children]:
-    if not results.labelling:
-        return [callout("note", "There are no labels, so the maps show all objects. Add labels on the Data page.")]
-    if count < SMALLEST_JUDGED:
-        return [callout("warning", f"Class {name} has {counted(count, 'object')}, and is too small to judge.")]
-    return []
-
-
-def _errors(results: Results, descriptor: str, side: int) -> str:
-    errors = results.map_errors().set_index(["descriptor", "side"]).loc[descriptor, side]
-    return f"quantisation error {errors['quantisation_error']:.3g}, topographic error {errors['topographic_error']:.1%}"
-
-
-def _tile(shown: ClassMap, view: View, judged: bool, inspected: bool) -> html.A:
-    def picture(kind: str, source: str, entropy: float, chance: float) -> html.Figure:
-        caption = ["entropy ", html.B(number(entropy)), f" chance {number(chance)}"]
-        image = html.Img(src=source, alt=f"{kind} on {shown.descriptor}")
-        return html.Figure([image, html.Figcaption(caption)])
-
-    compactness = [html.Span(["compactness ", html.B(number(shown.compactness))])] if judged else []
-    controls = {name: view[name] for name in ("class", "side", "radius")}
-    return html.A(
-        [
-            html.H3([html.Span(shown.descriptor, title=shown.descriptor), *compactness]),
-            picture("Hits", field_picture(shown.hits), shown.entropy, shown.entropy_chance),
-            picture("Convolved", field_picture(shown.smoothed), shown.convolved, shown.convolved_chance),
-        ],
-        href=address(view["study"], "maps", **controls, descriptor=shown.descriptor),
-        className="tile inspected" if inspected else "tile",
-    )
-
-
-def _gap(descriptor: str) -> html.Div:
-    return html.Div([html.H3(html.Span(descriptor)), html.P("Not trained yet")], className="tile gap")
+def _watched(results: Results) -> object:
+    plan = results.plan
+    return results.finished(plan.entropies), results.all_finished(plan.reseeded), results.all_finished(plan.reductions)
 
 
 PAGE = Page(
     "Maps",
-    "Where a class falls on each descriptor’s map.",
+    "Click a unit or draw around a region, and its objects light up on every map.",
     body,
     choices,
-    watches=lambda results: results.finished(results.plan.maps),
+    watches=_watched,
 )

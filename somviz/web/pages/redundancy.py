@@ -3,11 +3,15 @@
 import pandas as pd
 from dash import html
 
-from somviz.figures.redundancy import SATURATED, UNDEFINED_BECAUSE, default_triangles, information_figure
-from somviz.study.results import Results
+from somviz.figures.redundancy import UNDEFINED_BECAUSE, default_triangles, information_figure
+from somviz.model import SCALINGS
+from somviz.study.manifest import TWIN_WORDS
+from somviz.study.ranking import SHARED, redundancy
+from somviz.study.results import SATURATED, Results
+from somviz.web.extras import extra_button
 from somviz.web.page import Choice, Page, side_choice
 from somviz.web.signals import View
-from somviz.web.widgets import Children, awaited, callout, card, empty, graph, number, table, titled, to_data
+from somviz.web.widgets import Children, awaited, callout, card, download, empty, graph, number, table, titled, to_data
 
 _PAIRS_LISTED = 15
 _READINGS = {
@@ -15,15 +19,18 @@ _READINGS = {
     "chance level, not 0.",
     "adjusted": "With chance taken out: 0 for unrelated maps, 1 where an object’s unit on one map tells its unit "
     "on the other.",
+    "spatial_bits": "In bits, from where objects lie on the two maps rather than on which unit. Unrelated maps score "
+    "near 0 at any size, so it stays meaningful on large ones.",
 }
+_MEASURES = {"relative": "Relative", "adjusted": "Adjusted", "spatial_bits": "Spatial"}
 
 
-def choices(results: Results) -> list[Choice]:
+def choices(results: Results, view: View) -> list[Choice]:
     if len(results.plan.maps) < 2:
         return []
     upper, lower = default_triangles(results.plan.sides)
     return [
-        Choice("measure", "Measure", {"relative": "Relative", "adjusted": "Adjusted"}),
+        Choice("measure", "Measure", _MEASURES),
         side_choice(results, "upper", "Upper triangle", upper),
         side_choice(results, "lower", "Lower triangle", lower),
     ]
@@ -32,39 +39,72 @@ def choices(results: Results) -> list[Choice]:
 def body(results: Results, view: View) -> Children:
     names, pairs = list(results.plan.maps), results.mutual_information()
     if len(names) == 1:
-        return empty("One descriptor", "Redundancy compares descriptors. Add a second one.", to_data(view))
+        alone = empty("One descriptor", "Redundancy compares descriptors. Add another, or a twin.", to_data(view))
+        return [alone, _twins(results)]
     if pairs.empty:
         return awaited(results, view, "comparisons")
     upper, lower = int(view["upper"]), int(view["lower"])
     shown = pairs[pairs["side"].isin([upper, lower])]
     matrix = card(
-        f"{view['measure'].capitalize()} mutual information",
+        f"{_MEASURES[view['measure']]} mutual information",
         _READINGS[view["measure"]],
         graph("information-figure", information_figure(pairs, names, upper, lower, view["measure"])),
-        *_caveats(shown),
+        *([] if view["measure"] == "spatial_bits" else _caveats(shown)),
+        figure="mutual-information",
+        csv=download(view, "mutual_information.csv"),
     )
-    return html.Div([matrix, _ranking(pairs[pairs["side"] == upper], upper)], className="split")
+    return [html.Div([matrix, _most_alike(results, view)], className="split"), _twins(results)]
 
 
 def _caveats(pairs: pd.DataFrame) -> list[Children]:
     caveats = {
         f"Grey cells have a chance level above {SATURATED}: with so few objects per unit, any two maps seem to "
-        "agree. Choose a smaller map.": (pairs["chance"] > SATURATED).any(),
+        "agree. Choose a smaller map, or the spatial measure.": (pairs["chance"] > SATURATED).any(),
         f"A value is undefined where {UNDEFINED_BECAUSE}.": pairs["relative"].isna().any(),
     }
     return [callout("note", text) for text, applies in caveats.items() if applies]
 
 
-def _ranking(pairs: pd.DataFrame, side: int) -> Children:
+def _most_alike(results: Results, view: View) -> Children:
+    pairs, side = redundancy(results).head(_PAIRS_LISTED), min(results.plan.sides)
     rows = [
-        (f"{pair.a} and {pair.b}", html.B(number(pair.adjusted)), number(pair.relative), number(pair.chance))
-        for pair in pairs.sort_values("adjusted", ascending=False).head(_PAIRS_LISTED).itertuples()
+        (
+            [f"{pair.a} and {pair.b} ", html.Span("redundant", className="badge stopped") if redundant else None],
+            html.B(number(pair.shared, ".2f")),
+            number(pair.gain, "+.1%"),
+        )
+        for pair, redundant in zip(pairs.itertuples(), pairs["redundant"].fillna(False), strict=True)
     ]
     return card(
         titled("Most alike", f"on {side}×{side} maps"),
-        "Pairs at the top tend to say the same thing. Sharing little does not make a pair worth combining.",
-        table(["Pair", "Adjusted", "Relative", "Chance"], rows, "numbers"),
+        f"Gain is the pair’s {results.measure} less its better member’s. A pair is redundant if it shares {SHARED} "
+        "or more and gains nothing clear. Sharing little does not make it worth combining.",
+        table(["Pair", "Adjusted", "Gain"], rows, "numbers"),
+        csv=download(view, "redundancy.csv"),
     )
+
+
+def _twins(results: Results) -> Children:
+    manifest = results.manifest
+    present = {(stored.part, manifest.scaling(stored)) for stored in manifest.studied.values()}
+    rows = [
+        (
+            name,
+            TWIN_WORDS[manifest.scaling(stored)],
+            [
+                extra_button(results, f"Add {TWIN_WORDS[scaling]}", scaling, stored.name)
+                for scaling in SCALINGS
+                if (stored.part, scaling) not in present
+            ],
+        )
+        for name, stored in manifest.studied.items()
+        if not stored.twin_of
+    ]
+    reading = (
+        "A twin is the same descriptor under another scaling. What the two share shows how much the scaling matters."
+    )
+    twins = card("Twins", reading, table(["Descriptor", "Scaling", ""], rows, "twins narrow"))
+    return html.Div(twins, className="changes")
 
 
 PAGE = Page(
@@ -72,5 +112,8 @@ PAGE = Page(
     "Which descriptors say the same thing.",
     body,
     choices,
-    watches=lambda results: results.finished(results.plan.information),
+    watches=lambda results: (
+        results.finished(results.plan.information),
+        results.all_finished(results.plan.pair_scores),
+    ),
 )

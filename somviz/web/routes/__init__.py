@@ -2,4 +2,7 @@
 
 from flask import Blueprint
 
-BLUEPRINTS: list[Blueprint] = []
+from somviz.web.routes.downloads import downloads
+from somviz.web.routes.thumbnails import thumbnails
+
+BLUEPRINTS: list[Blueprint] = [downloads, thumbnails]

@@ -1,0 +1,79 @@
+"""Single objects on a page: as a list with their pictures, or as dots in a reduced space."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+from dash import ClientsideFunction, Input, Output, State, clientside_callback, html
+from numpy.typing import NDArray
+
+from somviz.figures.scatter import MOST_POINTS, scatter_figure
+from somviz.study.dimensions import METHODS, reduced
+from somviz.study.plan import Point
+from somviz.study.results import Results
+from somviz.study.selections import listing, members_of
+from somviz.study.thumbnails import Thumbnails
+from somviz.web.signals import View
+from somviz.web.widgets import Children, card, download, graph
+
+
+def object_list(results: Results, view: View, objects: NDArray[np.integer]) -> html.Ul:
+    items = [html.Li(parts) for parts in object_cards(results, view, objects)]
+    return html.Ul(items, className="objects", tabIndex=0)
+
+
+def object_cards(results: Results, view: View, objects: NDArray[np.integer]) -> list[list[Children]]:
+    """The picture, id and classes of each."""
+    thumbnails = Thumbnails.of(results.study, results.manifest)
+
+    def picture(index: int) -> Children:
+        source = f"{_thumbnails(results, view)}{index}"
+        return html.Img(src=source, alt="") if thumbnails and thumbnails.has[index] else None
+
+    return [
+        [picture(row[0]), html.B(row[1], title=row[1]), *(html.Small(classes, title=classes) for classes in row[2:])]
+        for row in listing(results, objects).itertuples()
+    ]
+
+
+def scatter(
+    results: Results, view: View, point: Point, selected: NDArray[np.int64] | None, only: str | None = None
+) -> Children:
+    title = f"{point.descriptor} by {METHODS[point.method]}, d = {point.d}"
+    remarks = {
+        "Each dot is an object.": True,
+        "The selected ones stand out.": selected is not None,
+        "Dots are spread out vertically to be seen.": point.d == 1,
+        f"The first two of its {point.d} features are shown.": point.d > 2,
+        "Dots are spread within their unit. A unit stands for a whole codebook vector, which is why so few "
+        "coordinates can do so well.": point.method == "som",
+        f"A sample of {MOST_POINTS:,} is drawn.": results.objects > MOST_POINTS,
+    }
+    classes = {only: members_of(results, only)} if only else results.labelling
+    figure = scatter_figure(reduced(results, *point), classes, selected, on_lattice=point.method == "som")
+    figure.update_layout(uirevision=title)
+    source: dict[str, Any] = {"data-source": _thumbnails(results, view)}
+    pictured = Thumbnails.of(results.study, results.manifest)
+    return card(
+        title,
+        " ".join(text for text, applies in remarks.items() if applies),
+        graph("pictured-figure" if pictured else "scatter-figure", figure, clear_on_unhover=True),
+        html.Div(id="hovered", **source) if pictured else None,
+        figure="reduced",
+        csv=download(view, "features.csv", **point._asdict()),
+    )
+
+
+def _thumbnails(results: Results, view: View) -> str:
+    """The address of an object's picture, but for its index. It names the ids, so that a browser may keep it."""
+    assert results.manifest.collection
+    return f"thumbnail?{urlencode({'study': view['study'], 'of': results.manifest.reading_part})}&object="
+
+
+clientside_callback(
+    ClientsideFunction("somviz", "showPicture"),
+    Output("hovered", "style"),
+    Input("pictured-figure", "hoverData"),
+    State("hovered", "data-source"),
+    prevent_initial_call=True,
+)

@@ -1,0 +1,127 @@
+"""The settings, on the Data page and on the Dimensions page, and Run."""
+
+from collections.abc import Callable
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Input, Output, State, callback, ctx, html, set_props
+
+from somviz.compute.som.tree import default_sides
+from somviz.model import InputError
+from somviz.settings import SIDES, Settings, parse_numbers, write_numbers
+from somviz.study import edits
+from somviz.study.manifest import Manifest
+from somviz.study.results import Results
+from somviz.web import running
+from somviz.web.access import open_study
+from somviz.web.signals import View, address, changed, go_to
+from somviz.web.widgets import Children, card, is_running, options_of
+
+
+def settings_card(results: Results) -> Children:
+    manifest, settings = results.manifest, results.manifest.settings
+    fields = [_field("name", "Study name", manifest.name)]
+    if manifest.labelling and len(manifest.labellings) > 1:
+        names = options_of({labelling.name: labelling.name for labelling in manifest.labellings})
+        shared: dict[str, Any] = {"allowDeselect": False, "size": "xs", "value": manifest.labelling.name}
+        fields.append(dmc.Select(id={"setting": "labelling"}, label="Labelling to score", data=names, **shared))
+    automatic = f": {write_numbers(default_sides(results.objects), ', ')}" if results.objects else ""
+    sides, about = ", ".join(map(str, settings.sides or ())), f"Units along a map’s edge, {SIDES[0]} to {SIDES[-1]}."
+    dims, *more = _curve_fields(settings)
+    fields += [
+        _field("sides", "Map sides", sides, about, f"Automatic{automatic}"),
+        dims,
+        _field("seed", "Seed", str(settings.seed), "The same seed gives the same results."),
+        html.Details([html.Summary("More about the curves"), html.Div(more, className="form")]),
+    ]
+    return card("Settings", "The defaults suit most data.", html.Div([*fields, *_run(results)], className="form"))
+
+
+def curve_settings(results: Results) -> Children:
+    settings = results.manifest.settings
+    facts = f"d = {write_numbers(settings.dims, ', ')}; k = {settings.k}; "
+    facts += "scored on held-out objects" if settings.held_out else "reducers fitted on all objects"
+    form = html.Div([*_curve_fields(settings), *_run(results)], className="form wide changes")
+    return html.Details([html.Summary([html.B("Curve settings"), html.Small(facts)]), form], className="card")
+
+
+def _curve_fields(settings: Settings) -> list[Children]:
+    def switch(name: str, label: str, about: str) -> Children:
+        return dmc.Switch(id={"switch": name}, label=label, description=about, checked=vars(settings)[name], size="xs")
+
+    return [
+        _field("dims", "Dimensions d", write_numbers(settings.dims, ", "), "Such as 1-4, 8, 16, or none."),
+        _field("k", "Neighbours k", str(settings.k), "They vote, here and in the ranking."),
+        _field("lattices", "Lattice sides", write_numbers(settings.lattices, ", "), "Of the SOM, for d = 1 to 4."),
+        _field("hidden", "Autoencoder width", str(settings.hidden or ""), "Units in a tanh layer.", "Automatic"),
+        switch("held_out", "Held out", "Score objects that the reducer never saw."),
+        switch("select", "Feature selection", "A fourth curve, of original columns."),
+    ]
+
+
+def _field(name: str, label: str, value: str, about: str | None = None, placeholder: str = "") -> Children:
+    shown: dict[str, Any] = {"label": label, "description": about, "placeholder": placeholder, "size": "xs"}
+    return dmc.TextInput(id={"setting": name}, value=value, debounce=True, **shown)
+
+
+def _run(results: Results) -> list[Children]:
+    busy = is_running(results)
+    barred = busy or bool(results.manifest.obstacle)
+    run = html.Button("Running…" if busy else "Run", id="run", className="button primary changes", disabled=barred)
+    return [html.P(id="settings-error", className="error", role="alert"), run]
+
+
+def _one_number(text: str) -> int:
+    if not text.strip().isdecimal() or len(text) > 20:
+        raise InputError(f"{text!r} is not a whole number, such as 5.")
+    return int(text)
+
+
+_PARSERS: dict[str, Callable[[Any], object]] = {
+    "sides": lambda text: parse_numbers(text) or None,
+    "dims": parse_numbers,
+    "lattices": parse_numbers,
+    "seed": _one_number,
+    "k": _one_number,
+    "hidden": lambda text: _one_number(text) if text.strip() else None,
+    "labelling": str,
+    "held_out": bool,
+    "select": bool,
+}
+
+
+def _filled_in(manifest: Manifest, form: dict[str, Any]) -> Manifest:
+    changes = {name: parse(form[name]) for name, parse in _PARSERS.items() if name in form}
+    return edits.change_settings(edits.rename_study(manifest, form.get("name", manifest.name)), **changes)
+
+
+@callback(
+    Output("settings-error", "children"),
+    Input({"setting": ALL}, "value"),
+    Input({"switch": ALL}, "checked"),
+    Input("run", "n_clicks"),
+    State({"setting": ALL}, "id"),
+    State({"switch": ALL}, "id"),
+    State("drawn", "data"),
+    prevent_initial_call=True,
+)
+def save_and_run(
+    values: list[str], states: list[bool], _: Any, fields: list[View], switches: list[View], drawn: dict[str, View]
+) -> str:
+    """One callback for both, so that Run cannot overtake the setting that was typed just before."""
+    view = drawn["view"]
+    study = open_study(view["study"])
+    names = [name for control in fields + switches for name in control.values()]
+    form = dict(zip(names, [*values, *states], strict=True))
+    try:
+        manifest = study.edit(lambda manifest: _filled_in(manifest, form))
+        set_props("study-title", {"children": manifest.name})
+        if "run.n_clicks" in ctx.triggered_prop_ids:
+            running.start(view["study"])
+            if view.get("page") == "dimensions":
+                go_to(changed(view))
+            else:
+                go_to(address(view["study"], "summary"))
+    except InputError as error:
+        return str(error)
+    return ""

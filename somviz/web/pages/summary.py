@@ -1,0 +1,152 @@
+"""Summary: the answers in sentences, over the evidence for them."""
+
+from dash import html
+
+from somviz.figures.ranking import ranking_figure
+from somviz.study.answers import Answer, answers
+from somviz.study.ranking import FEWEST_CONFUSED, class_scores, confusions, ranking
+from somviz.study.results import Results
+from somviz.web.grids import class_grid
+from somviz.web.page import Page
+from somviz.web.signals import View, address
+from somviz.web.tiles import Canvas, class_colours, tile, tiles
+from somviz.web.widgets import (
+    Children,
+    awaited,
+    card,
+    download,
+    graph,
+    is_running,
+    number,
+    table,
+    titled,
+    what_is_scored,
+)
+
+_CONFUSIONS_LISTED = 12
+_EVIDENCE = {
+    "ranking": "The ranking",
+    "classes": "Scores by class",
+    "confusions": "Confused classes",
+    "redundancy": "Mutual information",
+    "dimensions": "The curves",
+    "data": "The data",
+}
+
+
+def body(results: Results, view: View) -> Children:
+    if not results.finished(results.plan.maps):
+        return awaited(results, view, "answers")
+    cards = [_answer(answer, view) for answer in answers(results)]
+    if is_running(results):
+        cards.append(html.Div("More answers appear here as the run goes on.", className="answer pending"))
+    scored = _evidence(results, view) if results.finished(results.plan.full_scores) else []
+    return [html.Div(cards, className="answers"), _glance(results, view), *scored]
+
+
+def _answer(answer: Answer, view: View) -> html.Section:
+    if answer.evidence in ("ranking", "classes", "confusions"):
+        href = f"#{answer.evidence}"
+    else:
+        href = address(
+            view["study"], answer.evidence, **({"descriptor": answer.descriptor} if answer.descriptor else {})
+        )
+    parts = [html.H2(answer.question), html.Strong(answer.headline), html.P(answer.text)]
+    return html.Section([*parts, html.A(f"{_EVIDENCE[answer.evidence]} →", href=href)], className="answer")
+
+
+def _glance(results: Results, view: View) -> Children:
+    side = results.usual_side
+    colours, legend = class_colours(results) if results.labelling else ([], None)
+    shown = [
+        tile(
+            name,
+            address(view["study"], "maps", layer="dominant" if colours else "all", descriptor=name),
+            canvas.dominant_class(colours) if colours else canvas.all_objects(),
+        )
+        for name in results.finished(results.plan.maps)
+        for canvas in [Canvas(results, name, side, selectable=False)]
+    ]
+    reading = (
+        "Each unit in the colour of its commonest class. A descriptor that keeps classes together gives each one patch."
+    )
+    return card(
+        titled("The maps at a glance", f"{side}×{side} units"),
+        reading if colours else "Where the objects fall on each descriptor’s map.",
+        tiles(shown, "sheet linked"),
+        legend,
+        figure="maps",
+    )
+
+
+def _evidence(results: Results, view: View) -> list[Children]:
+    ranked = card(
+        titled("Ranking", "with 95% intervals"),
+        f"{what_is_scored(results)} Dots are descriptors and rings are pairs. Colours come from a paired test "
+        "against the leader, which can tell apart what overlapping intervals cannot.",
+        graph("ranking-figure", ranking_figure(ranking(results))),
+        figure="ranking",
+        csv=download(view, "ranking.csv"),
+        anchor="ranking",
+    )
+    top = html.Div([ranked, _confusions(results, view)], className="split") if results.measure == "accuracy" else ranked
+    return [top, _classes(results, view)]
+
+
+def _confusions(results: Results, view: View) -> Children:
+    rows = [
+        (
+            html.A(
+                f"{pair['class']} and {pair['confused_with']}",
+                href=address(view["study"], "maps", layer="two", descriptor=pair["descriptor"], **classes),
+            ),
+            pair["descriptor"],
+            html.B(number(pair["share"], ".0%")),
+        )
+        for pair in confusions(results).head(_CONFUSIONS_LISTED).to_dict("records")
+        for classes in [{"class": pair["class"], "other": pair["confused_with"]}]
+    ]
+    return card(
+        "Most confused classes",
+        "The share of the two classes’ objects that are taken for the other. A pair opens both on the maps."
+        if rows
+        else f"No two classes have {FEWEST_CONFUSED} objects taken for each other.",
+        table(["Classes", "Descriptor", "Share"], rows, "numbers") if rows else None,
+        csv=download(view, "confusions.csv"),
+        anchor="confusions",
+    )
+
+
+def _classes(results: Results, view: View) -> Children:
+    cells = class_scores(results)
+    clear, small = cells["above_chance"], ~(cells["judgeable"] | cells["above_chance"])
+    cells = cells.assign(
+        small=small.groupby(cells["class"]).transform("all"),
+        value=cells["score"],
+        shade=cells["score"].where(clear, 0) ** 2,
+        main=[number(score, ".0%") for score in cells["score"]],
+        minor=(~clear & ~small).map({True: "near chance", False: ""}),
+        hint=[f"Chance {number(chance, '.1%')}" for chance in cells["chance"]],
+    )
+    return card(
+        f"{results.measure.capitalize()} by class",
+        "Deeper cells hold their class together better; a cell with no shade is not clearly above chance. A cell "
+        "opens its map.",
+        class_grid("class-table", cells, view["study"], results.usual_side, ("Mean", ".1%")),
+        csv=download(view, "classes.csv"),
+        anchor="classes",
+    )
+
+
+def _watched(results: Results) -> object:
+    plan = results.plan
+    curves_done = len(results.finished(plan.points)) * len(plan.maps) // max(1, len(plan.points))
+    return (
+        results.finished(plan.maps),
+        results.finished(plan.full_scores),
+        results.all_finished(plan.pair_scores),
+        curves_done,
+    )
+
+
+PAGE = Page("Summary", "What the study found, and where to see why.", body, watches=_watched)

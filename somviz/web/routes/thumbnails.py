@@ -1,0 +1,17 @@
+"""An object's picture."""
+
+from flask import Blueprint, Response, abort, request
+
+from somviz.study.thumbnails import Thumbnails
+from somviz.web.access import view_study
+
+thumbnails = Blueprint("thumbnails", __name__)
+
+
+@thumbnails.get("/thumbnail")
+def thumbnail() -> Response:
+    study, index = view_study(request.args.get("study", "")), request.args.get("object", -1, int)
+    pictures = Thumbnails.of(study, study.manifest())
+    if not (pictures and 0 <= index < len(pictures.has) and (jpeg := pictures.jpeg(index))):
+        abort(404)
+    return Response(jpeg, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"})
