@@ -74,9 +74,8 @@ def _distinct_sample(X: np.ndarray, seed: int) -> Floats:
 
 def _pair_distances(rows: Floats) -> Floats:
     """All that are above 0, in rising order. They come from differences, as products would blur the smallest."""
-    rows = rows - rows[0]
     unit = np.ldexp(0.5, np.frexp(np.abs(rows).max())[1])  # so that no square leaves the range of floats
-    rows /= unit
+    rows = rows / unit
 
     def to_earlier_rows(part: slice) -> Floats:
         distances = np.tril(cdist(rows[part], rows[: part.stop]), part.start - 1)

@@ -16,6 +16,7 @@ Singles = NDArray[np.float32]
 
 SMALLEST = 16  # pixels a side
 TILE = 64
+PADDED = 2 * TILE  # a finer grid of frequencies, or the smallest rings would be too square to tell directions
 WAVELENGTHS = 2.5 * 2 ** (np.arange(13) / 3)  # in pixels, from 2.5 to 40
 RING_WIDTH = 1 / 3  # the deviation of a wavelet's spectrum, in octaves
 HARMONICS = (2, 4)  # of the energy as a function of direction: stripes repeat twice in a turn, and a grid four times
@@ -30,7 +31,8 @@ def ring_energies(grey: Singles) -> Singles:
     much along two at right angles. By Parseval's theorem, all are sums over the power spectrum.
     """
     _check(grey, (), "a grey picture of shape (h, w)")
-    sums = (_rings() @ _power_spectrum(grey).ravel()).reshape(-1, len(WAVELENGTHS))
+    power = _power_spectrum(grey).ravel()
+    sums = np.vecdot(_rings(), power).reshape(-1, len(WAVELENGTHS))  # `@` would wake threads that cost far more
     strength = np.sqrt(sums[0])
     directed = np.hypot(sums[1::2], sums[2::2]) / np.where(strength > 0, strength, 1)
     return np.append(strength, directed)
@@ -64,12 +66,12 @@ def _power_spectrum(grey: Singles) -> Singles:
     """The mean over tiles that overlap by half or more, which gives a picture of any size the same frequencies."""
     height, width = (min(length, TILE) for length in grey.shape)
     window, tops, lefts = _window(height, width), _starts(grey.shape[0]), _starts(grey.shape[1])
-    power = np.zeros((TILE, TILE // 2 + 1), np.float32)
+    power = np.zeros((PADDED, PADDED // 2 + 1), np.float32)
     for top in tops:
         tiles = np.array([grey[top : top + height, left : left + width] for left in lefts], np.float32)
         tiles -= tiles[:, :1, :1].copy()  # which leaves a flat tile at exactly 0
         tiles -= (tiles * window).sum(axis=(1, 2), keepdims=True) / window.sum()
-        power += np.square(np.abs(rfft2(tiles * window, (TILE, TILE)))).sum(axis=0)
+        power += np.square(np.abs(rfft2(tiles * window, (PADDED, PADDED)))).sum(axis=0)
     return power / (len(tops) * len(lefts))
 
 
@@ -90,11 +92,11 @@ def _window(height: int, width: int) -> Singles:
 @cache
 def _rings() -> Singles:
     """Weights over half of the spectrum: each ring, then each times the cosine and the sine of each harmonic."""
-    down, across = np.meshgrid(np.fft.fftfreq(TILE), np.fft.rfftfreq(TILE), indexing="ij")
+    down, across = np.meshgrid(np.fft.fftfreq(PADDED), np.fft.rfftfreq(PADDED), indexing="ij")
     frequency, angle = np.hypot(down, across).ravel(), np.arctan2(down, across).ravel()
     in_disc = (frequency > 0) & (frequency < 0.5)  # the corners beyond it hold some directions only
     octaves = np.log2(np.where(in_disc, frequency, 1) * WAVELENGTHS[:, None])
-    rings = np.exp(-((octaves / RING_WIDTH) ** 2)) * in_disc * np.where(across.ravel() > 0, 2, 1) / TILE**2
+    rings = np.exp(-((octaves / RING_WIDTH) ** 2)) * in_disc * np.where(across.ravel() > 0, 2, 1) / PADDED**2
     waves = [wave(harmonic * angle) for harmonic in HARMONICS for wave in (np.cos, np.sin)]
     weights = np.vstack([rings, *(rings * wave for wave in waves)])
     return np.where(np.abs(weights) > 1e-15, weights, 0).astype(np.float32)  # subnormal products are slow

@@ -12,9 +12,10 @@ from somviz.compute.afn.estimator import Autoencoder
 from somviz.compute.afn.lbfgs import descend
 from somviz.compute.afn.network import Weights
 from somviz.compute.afn.objective import Objective, ridges
-from somviz.compute.afn.training import afn_features, hidden_width, train_afn
+from somviz.compute.afn.training import hidden_width, train_afn, train_on_sample
 from somviz.compute.knn import knn_accuracy
 from somviz.compute.parallel import all_cores
+from somviz.compute.reducers import fit_reducer
 
 DIGITS = load_digits().data
 
@@ -73,7 +74,7 @@ def test_lbfgs_follows_the_rosenbrock_valley_and_stops():
 def test_the_simplex_scores_as_in_the_paper(d, paper):
     y = np.repeat(np.arange(11), 100)
     X = PCA(10).fit_transform(np.eye(11) / np.sqrt(2))[y] + 0.25 * noise(1100, 10)
-    scores = [knn_accuracy(afn_features(X, d, seed=seed)[0], y) for seed in range(3)]
+    scores = [knn_accuracy(fit_reducer(X, "afn", d, seed=seed).features, y) for seed in range(3)]
     assert 100 * np.mean(scores) == pytest.approx(paper, abs=12)
 
 
@@ -135,7 +136,7 @@ def test_an_offset_or_a_factor_does_no_harm(factor, offset):
 def test_the_seed_decides_the_result_and_the_threads_do_not(monkeypatch):
     def features(threads, seed):
         monkeypatch.setenv("SOMVIZ_THREADS", threads)
-        return afn_features(DIGITS.astype(np.float32), 3, seed=seed)[0]
+        return fit_reducer(DIGITS.astype(np.float32), "afn", 3, seed=seed).features
 
     alone = features("1", 0)
     assert np.array_equal(features("3", 0), alone)
@@ -145,10 +146,14 @@ def test_the_seed_decides_the_result_and_the_threads_do_not(monkeypatch):
 def test_a_study_fits_on_a_sample_and_encodes_every_row(monkeypatch):
     monkeypatch.setattr(training, "MOST_ROWS", 100)
     X = arc()[np.argsort(arc()[:, 2])]
-    features, network = afn_features(X, 1, seed=0)
+    network = train_on_sample(X, 1, hidden=20, seed=0)
     assert not np.allclose(network.mean, X.mean(axis=0))
-    assert np.square(network.decode(features) - X).sum() < 0.02 * pca_error(X, 1)
+    assert error(network, X) < 0.02 * pca_error(X, 1)
+
+
+def test_a_studys_width_follows_the_columns_and_is_never_below_d():
     assert [hidden_width(columns, 2) for columns in (10, 30, 240)] == [20, 30, 40]
+    assert hidden_width(240, 60) == 60
 
 
 def test_progress_can_cancel_midway():

@@ -59,7 +59,8 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         lattice = Lattice.checked(self.shape)
-        (trained,) = train_maps(validate_data(self, X, dtype=FLOATS), [lattice], seed=_seed(self.random_state))
+        rows = validate_data(self, X, dtype=FLOATS)
+        (trained,) = train_maps(rows, [lattice], seed=_seed(self.random_state), as_features=True)
         self.lattice_, self.codebook_, self.units_ = lattice, trained.codebook, trained.units
         self._n_features_out = len(lattice.shape)
         return self

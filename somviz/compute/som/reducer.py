@@ -57,7 +57,7 @@ def train_joined(
     codebooks, units = [], []
     for index, (columns, lattice) in enumerate(layout):
         report = stage(progress, index / len(layout), (index + 1) / len(layout))
-        (trained,) = train_maps(X[:, columns], [lattice], seed=seed, progress=report)
+        (trained,) = train_maps(X[:, columns], [lattice], seed=seed, as_features=True, progress=report)
         codebooks.append(trained.codebook)
         units.append(trained.units)
     maps = JoinedMaps(layout, codebooks)

@@ -15,6 +15,7 @@ from somviz.compute.som.search import ExactSearch, NearbySearch, Rows
 from somviz.compute.som.update import Neighbourhood, interpolate
 
 FINAL_WIDTHS = {4: 0.45, 16: 0.6, 64: 1.35, 256: 1.5}  # by longest side; see `final_width`
+BRIDGE, WIDEST_BRIDGE = 0.75, 16  # a share of the gap between objects, and units; see `bridging_width`
 # The width of each epoch, as a multiple of its lattice's final width.
 ORDERING = (3.0, 2.0, 1.4)  # on the coarsest level
 GROWING = (1.7, 1.4, 1.2)  # on each finer one
@@ -52,15 +53,20 @@ class TrainedMap:
         return float(np.mean(~self.lattice.adjacent(first, second)))
 
 
-def train_maps(X: np.ndarray, lattices: list[Lattice], *, seed: int, progress: Progress = quiet) -> list[TrainedMap]:
-    """A map on each lattice. They share the levels that they have in common, and none depends on the others."""
+def train_maps(
+    X: np.ndarray, lattices: list[Lattice], *, seed: int, as_features: bool = False, progress: Progress = quiet
+) -> list[TrainedMap]:
+    """A map on each lattice. They share the levels that they have in common, and none depends on the others.
+
+    With `as_features`, a map that has few rows for its units gives up a close fit to keep near rows near.
+    """
     if X.ndim != 2 or not X.size:
         raise ValueError(f"A map needs a matrix with at least one row and one column, not shape {X.shape}.")
     # Roughly the shares of the time: placing the rows, then each map.
     marks = [0, *accumulate([4, *(math.sqrt(lattice.size) for lattice in lattices)])]
     placing, *training = (stage(progress, start / marks[-1], stop / marks[-1]) for start, stop in pairwise(marks))
     with all_cores() as cores:
-        trainer = _Trainer(frozen(X), seed, cores, placing)
+        trainer = _Trainer(frozen(X), seed, as_features, cores, placing)
         maps = [trainer.train(lattice, report) for lattice, report in zip(lattices, training, strict=True)]
     progress(1.0)
     return maps
@@ -70,6 +76,12 @@ def train_maps(X: np.ndarray, lattices: list[Lattice], *, seed: int, progress: P
 def final_width(lattice: Lattice) -> float:
     """The Gaussian's last deviation, in units. Wider keeps neighbours together; narrower fits the rows closer."""
     return float(np.interp(math.log2(max(lattice.shape)), np.log2([*FINAL_WIDTHS]), [*FINAL_WIDTHS.values()]))
+
+
+def bridging_width(lattice: Lattice, objects: int) -> float:
+    """A deviation that reaches from one object to the next. A narrower one lets each settle anywhere on its own."""
+    gap = (lattice.size / objects) ** (1 / len(lattice.shape))
+    return min(BRIDGE * gap, max(lattice.shape) / 5, WIDEST_BRIDGE)
 
 
 @dataclass(frozen=True)
@@ -84,8 +96,8 @@ class _Level:
 
 
 class _Trainer:
-    def __init__(self, X: np.ndarray, seed: int, cores: Cores, progress: Progress) -> None:
-        self._seed, self._cores = seed, cores
+    def __init__(self, X: np.ndarray, seed: int, as_features: bool, cores: Cores, progress: Progress) -> None:
+        self._seed, self._as_features, self._cores = seed, as_features, cores
         self._order = np.random.default_rng([seed, 1]).permutation(len(X))
         self._frame = fit_frame(X, self._order, stage(progress, 0, 0.5))
         self._rows = Rows.place(X, self._frame, cores, stage(progress, 0.5, 1))
@@ -154,7 +166,8 @@ class _Trainer:
         search = NearbySearch(level.points, level.lattice, self._cores)
         last = level.last.copy()
         last[rows] = units = search.nearest(self._rows.points, rows, last[rows], progress)
-        return last, Neighbourhood(level.lattice, width * final_width(level.lattice), rows, units)
+        least = bridging_width(level.lattice, len(last)) if self._as_features else 0
+        return last, Neighbourhood(level.lattice, width * max(final_width(level.lattice), least), rows, units)
 
     def _sample(self, size: int) -> np.ndarray:
         """Seeded rows, in the order in which memory is quickest to read. Each sample holds the smaller ones."""

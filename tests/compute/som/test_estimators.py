@@ -2,17 +2,21 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from somviz import SOM, TreeSOM
+from somviz.compute.afn.estimator import Autoencoder
+from somviz.compute.reducers import fit_reducer
+from somviz.compute.som.estimators import SOM, SplitSOM, TreeSOM
 from somviz.compute.som.tree import train_tree
 
-DIGITS = load_digits().data
+DIGITS, LABELS = load_digits(return_X_y=True)
 
 
-@pytest.mark.parametrize("estimator", [TreeSOM(), SOM()], ids=repr)
+@pytest.mark.parametrize("estimator", [TreeSOM(), SOM(), SplitSOM()], ids=repr)
 def test_scikit_learn_accepts_the_estimator(estimator):
     check_estimator(estimator, on_skip=None)
 
@@ -40,6 +44,23 @@ def test_a_3_by_7_lattice_is_not_transposed():
     grid = model.codebook_.reshape(3, 7, 2)
     assert (abs(np.diff(grid[:, :, 0], axis=0)) > 0.5).all()
     assert (abs(np.diff(grid[:, :, 1], axis=1)) > 0.5).all()
+
+
+def test_a_split_map_is_a_studys_and_is_made_of_plain_maps():
+    features = SplitSOM(5, side=8, random_state=3).fit(DIGITS).transform(DIGITS)
+    assert np.array_equal(features, fit_reducer(DIGITS, "som", 5, seed=3, lattice=8).features)
+    assert np.array_equal(features[:, 2:4], SOM((8, 8), random_state=3).fit_transform(DIGITS[:, 25:51]))
+    assert SplitSOM(5, side=8).fit_transform(DIGITS[:, 20:23]).shape == (len(DIGITS), 3)
+
+
+@pytest.mark.parametrize("reducer", [SOM((20, 20)), SplitSOM(6, side=20), Autoencoder(4)], ids=repr)
+def test_a_reducer_feeds_a_classifier_in_a_pipeline(reducer):
+    assert cross_val_score(make_pipeline(reducer, KNeighborsClassifier()), DIGITS, LABELS, cv=2).mean() > 0.8
+
+
+def test_a_tree_ends_a_pipeline():
+    pipeline = make_pipeline(StandardScaler(), TreeSOM(sides=(4, 8))).fit(DIGITS)
+    assert np.array_equal(pipeline.predict(DIGITS), pipeline[-1].units_[8])
 
 
 def test_a_pipeline_names_the_coordinates():
