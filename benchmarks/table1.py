@@ -23,6 +23,7 @@ from somviz.descriptors.textures import Patches, colour_textures, grey_textures
 from somviz.study.examples import simplex
 
 Data = tuple[np.ndarray, list[str]]
+Rows = dict[str, list[tuple[object, str]]]  # for each data set, the paper's figure and ours
 
 DIMS = (1, 2, 3, 4)
 MOST_SELECTED = 10
@@ -103,9 +104,7 @@ def spread(values: list[float], digits: int = 0) -> str:
     return mean if low == high else f"{mean} ({low}–{high})"
 
 
-def show(title: str, rows: dict[str, list[tuple[object, str]]]) -> None:
-    """A row has, for each data set, the paper's figure and ours."""
-
+def show(title: str, rows: Rows) -> None:
     def line(label: str, pairs: Iterable[tuple[object, str]]) -> None:
         print(f"| {label} |", *(f"{paper} | {ours} |" for paper, ours in pairs))
 
@@ -125,7 +124,8 @@ def main() -> None:
     runs = [(paper, measure(paper, seeds)) for paper in SETS.values()]
     print(f"Ours is the mean over seeds 0 to {seeds - 1}, with the range in brackets.")
 
-    accuracies, times = {}, {}
+    accuracies: Rows = {}
+    times: Rows = {}
     for method, d in product(("pca", "som", "afn"), DIMS):
         label, key = f"{method.upper()}, d = {d}", f"{method} {d}"
         accuracies[label] = [(paper.accuracies[method][d - 1], spread(ours[key])) for paper, ours in runs]

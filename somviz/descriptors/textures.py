@@ -65,7 +65,7 @@ def _patches(
         picture = _bundled(file, mode)
         corners = [corner for box in boxes for corner in _corners(box, size)]
         pictures += [picture[y : y + size, x : x + size] for y, x in rng.choice(corners, count, replace=False)]
-    features = np.array([describe(patch / np.float32(255)) for patch in pictures])
+    features = np.array([describe(np.divide(patch, 255, dtype=np.float32)) for patch in pictures])
     return Patches(np.array(pictures), [name for name in sources for _ in range(count)], features)
 
 

@@ -72,7 +72,8 @@ def _power_spectrum(grey: Singles) -> Singles:
         tiles -= tiles[:, :1, :1].copy()  # which leaves a flat tile at exactly 0
         tiles -= (tiles * window).sum(axis=(1, 2), keepdims=True) / window.sum()
         power += np.square(np.abs(rfft2(tiles * window, (PADDED, PADDED)))).sum(axis=0)
-    return power / (len(tops) * len(lefts))
+    power /= len(tops) * len(lefts)
+    return power
 
 
 def _starts(length: int) -> list[int]:

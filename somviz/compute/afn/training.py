@@ -27,12 +27,6 @@ def hidden_width(columns: int, d: int) -> int:
     return max(min(max(columns, 20), 40), d)
 
 
-def afn_features(X: Floats, d: int, *, seed: int, progress: Progress = quiet) -> tuple[Floats, Network]:
-    """d features for every row, from a network of a study's width."""
-    network = train_on_sample(X, d, hidden=hidden_width(X.shape[1], d), seed=seed, progress=progress)
-    return network.encode(X), network
-
-
 def train_on_sample(X: Floats, d: int, *, hidden: int, seed: int, progress: Progress = quiet) -> Network:
     """As a study trains it: on at most 10,000 seeded rows."""
     rows = X[seeded_rows(len(X), MOST_ROWS, seed)] if len(X) > MOST_ROWS else X

@@ -62,8 +62,3 @@ def train_joined(
         units.append(trained.units)
     maps = JoinedMaps(layout, codebooks)
     return maps, maps.join(units)
-
-
-def som_features(X: np.ndarray, d: int, *, seed: int, progress: Progress = quiet) -> np.ndarray:
-    """The lattice coordinates of each row, as floats of shape (n, d)."""
-    return train_joined(X, som_layout(X.shape[1], d), seed=seed, progress=progress)[1]
