@@ -53,7 +53,8 @@ def decode(data: bytes, pixels: int = WORKING_PIXELS) -> Pixels:
         raise InputError(_DAMAGED) from error
     if small.mode == "F":
         return np.repeat(np.asarray(small).clip(0, 1)[:, :, None], 3, axis=2)
-    values = np.asarray(small if small.mode == "RGBA" else small.convert("RGB"), np.float32) / 255
+    values = np.array(small if small.mode == "RGBA" else small.convert("RGB"), np.float32)
+    values /= 255
     return _flatten(values) if small.mode == "RGBA" else values
 
 
