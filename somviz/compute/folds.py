@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from somviz.compute.knn.labelling import Labelling, prepare_labelling, take_rows
+from somviz.compute.knn.poll import Poll, prepare_poll, take_rows
 from somviz.compute.knn.points import Ints
 from somviz.compute.knn.scores import Score, no_score, summarise
 from somviz.compute.knn.vote import Outcome
@@ -31,44 +31,44 @@ def score_held_out(
     progress: Progress = quiet,
 ) -> Score:
     """Score the same objects as `score_classes`, each by a reducer and by voters from the other folds."""
-    labelling = prepare_labelling(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
-    if not len(labelling.objects):
-        return no_score(labelling)
-    folds = deal_folds(labelling, FOLDS, seed)
-    tested = np.unique(folds[labelling.objects])
+    poll = prepare_poll(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
+    if not len(poll.objects):
+        return no_score(poll)
+    folds = deal_folds(poll, FOLDS, seed)
+    tested = np.unique(folds[poll.objects])
     outcomes = []
     for turn, fold in enumerate(tested):
         report = stage(progress, turn / len(tested), (turn + 1) / len(tested))
         training = folds != fold
         reduce = fit(X[training], stage(report, 0, 0.8))
-        unseen = labelling.objects[~training[labelling.objects]]
-        voters = np.flatnonzero((labelling.marks(labelling.voters) & training) | labelling.marks(unseen))
+        unseen = poll.objects[~training[poll.objects]]
+        voters = np.flatnonzero((poll.marks(poll.voters) & training) | poll.marks(unseen))
         # As one group, the unseen objects cannot vote on each other.
-        trial = replace(labelling.among(voters), objects=unseen, groups=training.astype(np.int64), grouped=True)
+        trial = replace(poll.among(voters), objects=unseen, groups=training.astype(np.int64), grouped=True)
         outcomes.append(trial.vote(np.asarray(reduce(take_rows(X, voters))), k, stage(report, 0.8, 1)))
-    place = np.argsort(np.argsort(folds[labelling.owners[labelling.scored]], kind="stable"))
-    return summarise(labelling, Outcome(*(np.concatenate(parts)[place] for parts in zip(*outcomes, strict=True))))
+    place = np.argsort(np.argsort(folds[poll.owners[poll.scored]], kind="stable"))
+    return summarise(poll, Outcome(*(np.concatenate(parts)[place] for parts in zip(*outcomes, strict=True))))
 
 
-def deal_folds(labelling: Labelling, count: int, seed: int) -> Ints:
+def deal_folds(poll: Poll, count: int, seed: int) -> Ints:
     """The fold of each object. Groups stay whole, and each class is spread as evenly as they allow.
 
     Groups with a class are dealt first, so they share a fold only if there are more of them than folds.
     """
-    strata, sizes = _group_strata(labelling), np.bincount(labelling.groups)
+    strata, sizes = _group_strata(poll), np.bincount(poll.groups)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     order = shuffled[np.lexsort((-sizes[shuffled], strata[shuffled]))]
-    return _deal(order, strata, sizes, count)[labelling.groups]
+    return _deal(order, strata, sizes, count)[poll.groups]
 
 
-def _group_strata(labelling: Labelling) -> Ints:
+def _group_strata(poll: Poll) -> Ints:
     """For each group, the class of which it holds the largest share, or a number past the last if it holds none."""
-    class_count = len(labelling.sizes)
-    pairs, counts = np.unique(labelling.groups[labelling.owners] * class_count + labelling.classes, return_counts=True)
+    class_count = len(poll.sizes)
+    pairs, counts = np.unique(poll.groups[poll.owners] * class_count + poll.classes, return_counts=True)
     groups, classes = np.divmod(pairs, class_count)
-    order = np.lexsort((-counts / labelling.sizes[classes], groups))
+    order = np.lexsort((-counts / poll.sizes[classes], groups))
     firsts = order[np.diff(groups[order], prepend=-1) > 0]
-    strata = np.full(labelling.groups.max() + 1, class_count)
+    strata = np.full(poll.groups.max() + 1, class_count)
     strata[groups[firsts]] = classes[firsts]
     return strata
 

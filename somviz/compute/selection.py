@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from somviz.compute.folds import deal_folds
-from somviz.compute.knn.labelling import Labelling, prepare_labelling, read_labels
+from somviz.compute.knn.poll import Poll, prepare_poll, read_labels
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.scores import mean_over_classes, summarise
 from somviz.compute.parallel import Progress, all_cores, quiet, stage
@@ -71,8 +71,8 @@ def select_features(
     """
     _check_count("max_features", max_features, 1)
     _check_count("max_objects", max_objects, 2)
-    X, labelling = read_labels(X, y)
-    choosers = labelling.among(_sample(labelling, labelling.voters, max_objects, random_state))
+    X, poll = read_labels(X, y)
+    choosers = poll.among(_sample(poll, poll.voters, max_objects, random_state))
     found, candidates = _choose(X, choosers, max_features, max_candidates, k, quiet)
     subsets = {len(columns): columns for columns, _ in found}
     return Subsets(subsets, {len(columns): merit for columns, merit in found}, len(choosers.voters), candidates)
@@ -92,9 +92,9 @@ def select_for_classes(
 ) -> Selection:
     """Choose columns on up to half of the objects, and score them on the others, as `score_classes` would."""
     _check_count("max_features", max_features, 1)
-    labelling = prepare_labelling(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
+    poll = prepare_poll(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
     columns, (choosing, score, low, high, errors) = np.full((max_features,) * 2, -1), np.full((5, max_features), np.nan)
-    parts = _split(labelling, seed)
+    parts = _split(poll, seed)
     if parts is None:
         return Selection(columns, choosing, score, low, high, 0, 0, 0, 0)
     choosers, judges = parts
@@ -137,7 +137,7 @@ def floating_search(
 
 
 def _choose(
-    X: NDArray, choosers: Labelling, most: int, most_candidates: int, k: int, progress: Progress
+    X: NDArray, choosers: Poll, most: int, most_candidates: int, k: int, progress: Progress
 ) -> tuple[list[tuple[Ints, float]], int]:
     """The best columns of each size with their criterion, and how many columns were tried."""
     table = np.asarray(X[choosers.voters], np.float32 if X.dtype == np.float32 else np.float64)
@@ -162,26 +162,25 @@ def _choose(
     return [(candidates[list(subset)], criterion) for (criterion, _), subset in found], len(candidates)
 
 
-def _split(labelling: Labelling, seed: int) -> tuple[Labelling, Labelling] | None:
+def _split(poll: Poll, seed: int) -> tuple[Poll, Poll] | None:
     """Those who choose and those who are scored, with no group in both. None if there are too few for that."""
-    if not len(labelling.objects):
+    if not len(poll.objects):
         return None
-    thirds = deal_folds(labelling, 3, seed)[labelling.voters]
-    halves = deal_folds(labelling, 2, seed)[labelling.voters]
-    for side in (halves == 0, halves == 1, thirds < 2):  # the last two serve where groups are very few
-        choosers = labelling.among(_sample(labelling, labelling.voters[side], MOST_CHOOSING, seed))
-        involved = np.isin(labelling.groups[labelling.objects], labelling.groups[choosers.voters])
-        if len(choosers.objects) and np.ptp(labelling.groups[choosers.voters]) and not involved.all():
-            return choosers, replace(labelling, objects=labelling.objects[~involved])
+    halves = deal_folds(poll, 2, seed)[poll.voters]
+    for side in (halves == 0, halves == 1):  # of three groups, the half with two must choose
+        choosers = poll.among(_sample(poll, poll.voters[side], MOST_CHOOSING, seed))
+        involved = np.isin(poll.groups[poll.objects], poll.groups[choosers.voters])
+        if len(choosers.objects) and np.ptp(poll.groups[choosers.voters]) and not involved.all():
+            return choosers, replace(poll, objects=poll.objects[~involved])
     return None
 
 
-def _sample(labelling: Labelling, objects: Ints, count: int, seed: int) -> Ints:
+def _sample(poll: Poll, objects: Ints, count: int, seed: int) -> Ints:
     """At most `count` of the objects. Those with a class come first, up to half, in case they are rare."""
     if len(objects) <= count:
         return objects
     shuffled = np.random.default_rng(seed).permutation(objects)
-    classed = labelling.marks(labelling.owners)[shuffled]
+    classed = poll.marks(poll.owners)[shuffled]
     early = classed & (np.cumsum(classed) <= count // 2)
     return np.sort(shuffled[np.argsort(~early, kind="stable")[:count]])
 

@@ -1,4 +1,4 @@
-"""The nearest points found so far, with the farthest of them on top.
+"""The nearest points found so far: a heap for each query, with the farthest on top.
 
 numba's cache does not watch this file: after changing it, touch `tree.py` and `scan.py`.
 """
@@ -7,31 +7,39 @@ import numba
 import numpy as np
 
 from somviz.compute.knn.points import Floats, Ints
-from somviz.compute.parallel import kernel
+
+SHORT = 16  # a heap up to this size is kept in falling order, which takes no branches
+
+inlined = numba.njit(nogil=True, cache=True, inline="always")
 
 
 def empty_heaps(queries: int, count: int) -> tuple[Floats, Ints]:
     return np.full((queries, count), np.inf), np.full((queries, count), -1)
 
 
-@numba.njit(nogil=True, cache=True, inline="always")
-def replace_farthest(squares: Floats, neighbours: Ints, q: int, size: int, square: float, point: int) -> None:
-    """In the heap that fills the first `size` places of row q."""
-    parent, child = 0, 1
-    while child < size:
-        child += squares[q, min(child + 1, size - 1)] > squares[q, child]
-        if squares[q, child] <= square:
-            break
-        squares[q, parent], neighbours[q, parent] = squares[q, child], neighbours[q, child]
-        parent, child = child, 2 * child + 1
-    squares[q, parent], neighbours[q, parent] = square, point
+@inlined
+def replace_farthest(squares: Floats, neighbours: Ints, q: int, square: float, point: int) -> None:
+    one, place = np.uint64(1), np.uint64(0)
+    if squares.shape[1] <= SHORT:
+        for j in range(one, np.uint64(squares.shape[1])):
+            farther = np.uint64(squares[q, j] > square)
+            source = j - one + farther
+            squares[q, j - one], neighbours[q, j - one] = squares[q, source], neighbours[q, source]
+            place += farther
+    else:
+        size, child = squares.shape[1], 1
+        while child < size:
+            child += squares[q, min(child + 1, size - 1)] > squares[q, child]
+            if squares[q, child] <= square:
+                break
+            squares[q, place], neighbours[q, place] = squares[q, child], neighbours[q, child]
+            place, child = np.uint64(child), 2 * child + 1
+    squares[q, place], neighbours[q, place] = square, point
 
 
-@kernel
-def sort_heaps(squares: Floats, neighbours: Ints) -> None:
-    """Put the nearest first."""
-    for q in range(len(squares)):
-        for last in range(squares.shape[1] - 1, 0, -1):
-            square, point = squares[q, last], neighbours[q, last]
-            squares[q, last], neighbours[q, last] = squares[q, 0], neighbours[q, 0]
-            replace_farthest(squares, neighbours, q, last, square, point)
+def nearest_first(squares: Floats, neighbours: Ints) -> tuple[Floats, Ints]:
+    """The distances and the neighbours in the heaps, sorted."""
+    if squares.shape[1] <= SHORT:
+        return np.sqrt(squares[:, ::-1]), neighbours[:, ::-1].copy()
+    rising = np.argsort(squares, axis=1)
+    return np.sqrt(np.take_along_axis(squares, rising, 1)), np.take_along_axis(neighbours, rising, 1)

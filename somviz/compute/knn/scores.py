@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from somviz.compute.knn.labelling import Labelling, prepare_labelling, read_labels, take_rows
+from somviz.compute.knn.poll import Poll, prepare_poll, read_labels, take_rows
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.vote import Outcome
 from somviz.compute.parallel import Progress, quiet
@@ -53,8 +53,8 @@ def knn_accuracy(X: ArrayLike, y: ArrayLike, k: int = 5) -> float:
     point, so the result depends on neither row order nor class names. An object labelled None, NaN
     or "" takes no part. With k or fewer other objects, all of them vote.
     """
-    X, labelling = read_labels(X, y)
-    return _mean(labelling.vote(take_rows(X, labelling.voters), k, name_winners=False).credit)
+    X, poll = read_labels(X, y)
+    return _mean(poll.vote(take_rows(X, poll.voters), k, name_winners=False).credit)
 
 
 def score_classes(
@@ -76,32 +76,32 @@ def score_classes(
     10,000 are scored against all; which ones depends on the classes and the seed, and not on `X`.
     No object votes on one with the same code in `groups`, unless that code is negative.
     """
-    labelling = prepare_labelling(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
-    if not len(labelling.objects):
-        return no_score(labelling)
-    return summarise(labelling, labelling.vote(take_rows(X, labelling.voters), k, progress))
+    poll = prepare_poll(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
+    if not len(poll.objects):
+        return no_score(poll)
+    return summarise(poll, poll.vote(take_rows(X, poll.voters), k, progress))
 
 
-def no_score(labelling: Labelling) -> Score:
-    none, unknown = np.empty(0, np.int64), np.full(len(labelling.sizes), np.nan)
+def no_score(poll: Poll) -> Score:
+    none, unknown = np.empty(0, np.int64), np.full(len(poll.sizes), np.nan)
     return Score(np.nan, np.nan, np.nan, none, np.empty(0), none, none, none, unknown, none, none, np.empty(0))
 
 
-def summarise(labelling: Labelling, outcome: Outcome) -> Score:
-    """`outcome` has an entry for each of the labelling's scored memberships."""
-    scored, sizes = labelling.scored, labelling.sizes
-    owners, classes = labelling.owners[scored], labelling.classes[scored]
+def summarise(poll: Poll, outcome: Outcome) -> Score:
+    """`outcome` has an entry for each of the poll's scored memberships."""
+    scored, sizes = poll.scored, poll.sizes
+    owners, classes = poll.owners[scored], poll.classes[scored]
     counts = np.bincount(classes, minlength=len(sizes))
     given, taken, amounts = _count_wins(classes, outcome.winners, len(sizes))
-    if labelling.overlapping:
+    if poll.overlapping:
         scores = outcome.share
         score, recall = mean_over_classes(scores, classes), np.nan
-        chance = sizes[counts > 0].mean() / len(labelling.voters)
-        class_chance = np.bincount(classes, _prevalence(labelling)[scored], len(sizes)) / np.maximum(counts, 1)
+        chance = sizes[counts > 0].mean() / len(poll.voters)
+        class_chance = np.bincount(classes, _prevalence(poll)[scored], len(sizes)) / np.maximum(counts, 1)
     else:
         scores = outcome.credit
         score, recall = _mean(scores), mean_over_classes(scores, classes)
-        chance = sizes.max() / len(labelling.voters)
+        chance = sizes.max() / len(poll.voters)
         unnamed = np.mean(outcome.winners[:, 0] < 0)  # in ties too wide to list
         class_chance = (np.bincount(taken, amounts, len(sizes)) + unnamed * counts) / len(scores)
     shares = amounts / counts[given]
@@ -111,11 +111,11 @@ def summarise(labelling: Labelling, outcome: Outcome) -> Score:
         score=score,
         recall=recall,
         chance=float(chance),
-        objects=labelling.objects,
+        objects=poll.objects,
         scores=scores,
         owners=owners,
         classes=classes,
-        clusters=labelling.groups[owners],
+        clusters=poll.groups[owners],
         class_chance=np.where(counts > 0, class_chance, np.nan),
         confused_from=given[wrong],
         confused_to=taken[wrong],
@@ -139,9 +139,9 @@ def _count_wins(classes: Ints, winners: Ints, class_count: int) -> tuple[Ints, I
     return pairs // class_count, pairs % class_count, np.bincount(pair_of, 1 / np.bincount(rows)[rows])
 
 
-def _prevalence(labelling: Labelling) -> Floats:
+def _prevalence(poll: Poll) -> Floats:
     """For each membership, the share of its class among the objects outside its group."""
-    groups, classes = labelling.groups[labelling.owners], labelling.classes
-    _, pair_of, fellows = np.unique(groups * len(labelling.sizes) + classes, return_inverse=True, return_counts=True)
-    outsiders = len(labelling.groups) - np.bincount(labelling.groups)[groups]
-    return (labelling.sizes[classes] - fellows[pair_of]) / outsiders
+    groups, classes = poll.groups[poll.owners], poll.classes
+    _, pair_of, fellows = np.unique(groups * len(poll.sizes) + classes, return_inverse=True, return_counts=True)
+    outsiders = len(poll.groups) - np.bincount(poll.groups)[groups]
+    return (poll.sizes[classes] - fellows[pair_of]) / outsiders

@@ -6,15 +6,15 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from somviz.compute.knn.heap import empty_heaps, replace_farthest, sort_heaps
+from somviz.compute.knn.heap import empty_heaps, inlined, nearest_first, replace_farthest
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.parallel import kernel
 
-LEAF = 24
+LEAF = 20
 
 
 class Nodes(NamedTuple):
-    """Node n holds the points from `spans[n, 0]` to `spans[n, 1]`, which lie between `boxes[n, 0]` and `boxes[n, 1]`."""
+    """Node n holds the points from `spans[n, 0]` to `spans[n, 1]`, between `boxes[n, 0]` and `boxes[n, 1]`."""
 
     spans: Ints
     boxes: Floats
@@ -28,7 +28,8 @@ class Tree:
 
     def __init__(self, places: NDArray[np.floating], keepers: Ints) -> None:
         self._places = places
-        self.order, self._columns, self._nodes = grow(places, LEAF)
+        self.order, self._columns = np.arange(len(places)), np.array(places.T, np.float64, order="C")
+        self._nodes = grow(self._columns, self.order, LEAF)
         self._keepers = keepers[self.order]
         self._node_keepers = keepers_of_nodes(self._nodes, self._keepers)
 
@@ -46,19 +47,15 @@ class Tree:
             squares,
             neighbours,
         )
-        sort_heaps(squares, neighbours)
-        return np.sqrt(squares), neighbours
-
-
-def grow(places: NDArray[np.floating], leaf: int) -> tuple[Ints, Floats, Nodes]:
-    """The points in the order of the leaves, their coordinates in that order with a row per column, and the nodes."""
-    columns, order = np.array(places.T, np.float64, order="C"), np.arange(len(places))
-    return order, columns, _split(columns, order, leaf)
+        return nearest_first(squares, neighbours)
 
 
 @kernel
-def _split(columns: Floats, order: Ints, leaf: int) -> Nodes:
-    """Cut each node at the mean of its widest column, until none has more than `leaf` points."""
+def grow(columns: Floats, order: Ints, leaf: int) -> Nodes:
+    """Cut each node at the mean of its widest column, until none has more than `leaf` points.
+
+    `columns` has a row per coordinate. It is rearranged into the order of the leaves, and so is `order`.
+    """
     room = 2 * len(order)  # most of which is never touched
     spans, boxes = np.empty((room, 2), np.int64), np.empty((room, 2, len(columns)))
     children, depths = np.empty(room, np.int64), np.empty(room, np.int64)
@@ -75,8 +72,8 @@ def _split(columns: Floats, order: Ints, leaf: int) -> Nodes:
                 mean = total / (stop - start)
                 widest, width, cut = column, high - low, mean if low < mean < high else high
         children[node] = 0
-        if stop - start > leaf and width > 0:
-            middle = _partition(columns, order, start, stop, widest, cut, strays)
+        if stop - start > leaf:
+            middle = _partition(columns, order, start, stop, widest, cut, strays) if width else (start + stop) // 2
             children[node] = count
             spans[count, 0], spans[count, 1], spans[count + 1, 0], spans[count + 1, 1] = start, middle, middle, stop
             depths[count] = depths[count + 1] = depths[node] + 1
@@ -144,34 +141,41 @@ def _descend(
     neighbours: Ints,
 ) -> None:
     spans, boxes, children, depth = nodes
-    waiting, gaps = np.empty(depth + 1, np.int64), np.empty(depth + 1)
+    waiting, gaps = np.empty(depth + 1, np.uint64), np.empty(depth + 1)
+    near, near_squares = np.empty(LEAF, np.uint64), np.empty(LEAF)
+    one = np.uint64(1)  # numba checks a signed index for being negative
     for q in range(len(probes)):
-        waiting[0], gaps[0], top = 0, 0.0, 1
+        waiting[0], gaps[0], top = 0, 0.0, one
         while top:
-            top -= 1
+            top -= one
             node = waiting[top]
             if gaps[top] >= squares[q, 0] or node_keepers[node] == barred[q]:
                 continue
-            child = children[node]
+            child = np.uint64(children[node])
             if child:
-                left, right = _gap(boxes, child, probes, q), _gap(boxes, child + 1, probes, q)
-                waiting[top], gaps[top] = child + (left <= right), max(left, right)
-                waiting[top + 1], gaps[top + 1] = child + (left > right), min(left, right)
-                top += 2
+                left = right = 0.0
+                for column in range(len(columns)):
+                    value = probes[q, column]
+                    left += _gap(value, boxes[child, 0, column], boxes[child, 1, column])
+                    right += _gap(value, boxes[child + one, 0, column], boxes[child + one, 1, column])
+                waiting[top], gaps[top] = child + np.uint64(left <= right), max(left, right)
+                top += np.uint64(max(left, right) < squares[q, 0])
+                waiting[top], gaps[top] = child + np.uint64(left > right), min(left, right)
+                top += one
                 continue
+            found, limit = np.uint64(0), squares[q, 0]
             for i in range(np.uint64(spans[node, 0]), np.uint64(spans[node, 1])):
                 square = 0.0
                 for column in range(len(columns)):
                     square += (columns[column, i] - probes[q, column]) ** 2
-                if square < squares[q, 0] and keepers[i] != barred[q]:
-                    replace_farthest(squares, neighbours, q, squares.shape[1], square, order[i])
+                near[found], near_squares[found] = i, square
+                found += np.uint64((square < limit) & (keepers[i] != barred[q]))
+            for i in range(found):
+                if near_squares[i] < squares[q, 0]:
+                    replace_farthest(squares, neighbours, q, near_squares[i], order[near[i]])
 
 
-@numba.njit(nogil=True, cache=True, inline="always")
-def _gap(boxes: Floats, node: int, probes: Floats, q: int) -> float:
-    """The squared distance from a probe to a node's box."""
-    total = 0.0
-    for column in range(probes.shape[1]):
-        value = probes[q, column]
-        total += (min(max(value, boxes[node, 0, column]), boxes[node, 1, column]) - value) ** 2
-    return total
+@inlined
+def _gap(value: float, low: float, high: float) -> float:
+    """The squared distance from a value to a range."""
+    return (min(max(value, low), high) - value) ** 2

@@ -10,7 +10,6 @@ group on one point form a seat, and have the same voters. Without groups, each p
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -73,10 +72,10 @@ def vote(
     named: int = 0,
     progress: Progress = quiet,
 ) -> Outcome:
-    """Row `owners[i]` is a member of `classes[i]`. Gives the outcome for each i in `scored`, with up to `named` winners.
+    """Row `owners[i]` is a member of `classes[i]`. Gives the outcome for each i in `scored`.
 
     Every row of `X` votes, for each class that it is in, on the rows outside its group. Groups are
-    numbered from 0. There must be two rows at least, and two groups.
+    numbered from 0. There must be two rows at least, and two groups. Up to `named` winners are named.
     """
     if not isinstance(k, int | np.integer) or k < 1:
         raise ValueError(f"k must be a whole number from 1 up, not {k!r}.")
@@ -233,14 +232,12 @@ def _tally(
             votes[running[r]] = 0
 
 
-@numba.njit(nogil=True, cache=True, inline="always")
+@kernel
 def _decide(votes: Floats, running: Ints, runners: int, mine: int, winners: Ints, place: int) -> float:
     """Name the winners in `winners[place]`, and give the credit of the class `mine`."""
     most, level = 0.0, 0
     for r in range(runners):
         most = max(most, votes[running[r]])
-        if most > votes[mine] + TIE and not winners.shape[1]:
-            return 0.0
     for r in range(runners):
         level += votes[running[r]] >= most - TIE
     if level <= winners.shape[1]:

@@ -15,7 +15,7 @@ WIDEST_TIE = 64  # classes; naming all of a wider one could take memory in the s
 
 
 @dataclass(frozen=True, eq=False)
-class Labelling:
+class Poll:
     """The memberships that can be scored, by object and then class: `owners[i]` is a member of `classes[i]`."""
 
     owners: Ints
@@ -41,13 +41,13 @@ class Labelling:
         marked[objects] = True
         return marked
 
-    def among(self, voters: Ints) -> "Labelling":
+    def among(self, voters: Ints) -> "Poll":
         """As if there were only these objects. Whichever of them has a class is scored."""
         kept = self.marks(voters)[self.owners]
         owners = self.owners[kept]
         return replace(self, owners=owners, classes=self.classes[kept], voters=voters, objects=_distinct(owners))
 
-    def renumbered(self) -> "Labelling":
+    def renumbered(self) -> "Poll":
         """For a table that holds the rows of the voters alone."""
         owners, objects = np.searchsorted(self.voters, self.owners), np.searchsorted(self.voters, self.objects)
         voters = np.arange(len(self.voters))
@@ -61,9 +61,7 @@ class Labelling:
         return vote(features, rows, self.classes, self.scored, k=k, groups=groups, named=named, progress=progress)
 
 
-def prepare_labelling(
-    count: int, starts: Ints, members: Ints, *, overlapping: bool, seed: int, groups: Ints | None
-) -> Labelling:
+def prepare_poll(count: int, starts: Ints, members: Ints, *, overlapping: bool, seed: int, groups: Ints | None) -> Poll:
     """The classes `members[starts[c]:starts[c + 1]]` of `count` objects. A negative group is no group."""
     if groups is not None and np.shape(groups) != (count,):
         raise ValueError(f"groups must hold a code for each of the {count:,} objects, not {np.shape(groups)}.")
@@ -82,11 +80,11 @@ def prepare_labelling(
         objects = objects[:0]
     if len(objects) > MOST_SCORED:
         objects = np.sort(np.random.default_rng(seed).choice(objects, MOST_SCORED, replace=False))
-    return Labelling(owners, classes, sizes, overlapping, codes, groups is not None, voters, objects)
+    return Poll(owners, classes, sizes, overlapping, codes, groups is not None, voters, objects)
 
 
-def read_labels(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Labelling]:
-    """A caller's table, and a labelling that scores every object which has a label."""
+def read_labels(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Poll]:
+    """A caller's table, and a poll that scores every object which has a label."""
     X, codes = np.asarray(X), _class_codes(y)
     if X.ndim != 2 or len(X) != len(codes):
         raise ValueError(f"X must be a table with a row for each of the {len(codes):,} labels, not of shape {X.shape}.")
@@ -94,7 +92,7 @@ def read_labels(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Labelling]:
     if len(labelled) < 2:
         raise ValueError("Leaving one out takes at least two objects with a label.")
     classes = codes[labelled]
-    return X, Labelling(labelled, classes, np.bincount(classes), False, np.arange(len(X)), False, labelled, labelled)
+    return X, Poll(labelled, classes, np.bincount(classes), False, np.arange(len(X)), False, labelled, labelled)
 
 
 def take_rows(X: NDArray, rising: Ints) -> NDArray:
