@@ -37,6 +37,7 @@ def test_compactness_tells_a_good_descriptor_from_noise(analysis):
 def test_a_map_shows_the_numbers_of_the_table(analysis):
     for row in analysis.entropy().to_dict("records"):
         shown = analysis.class_map(row["descriptor"], row["side"], row["class"])
+        assert somviz.relative_entropy(shown.smoothed) == pytest.approx(row["convolved"])
         for column in ("count", "entropy", "entropy_chance", "convolved", "convolved_chance"):
             assert getattr(shown, column) == pytest.approx(row[column], abs=1e-9)
 
@@ -75,7 +76,7 @@ def test_missing_values_are_filled_and_counted(views):
     found = somviz.analyze({"gappy": gappy}, views[1], dims=(1,))
     assert any("mean: 7 in" in note for note in found.notes)
     assert not found.entropy().isna().any(axis=None)
-    assert not found.curves().isna().any(axis=None)
+    assert not found.curves().drop(columns="columns").isna().any(axis=None)
 
 
 @pytest.mark.parametrize("values", [[[1.5, 2.5]], [[1.5, 2.5]] * 20])
@@ -145,7 +146,7 @@ def test_uploads_are_never_overwritten(study_of, files):
 
 def test_figures_show_the_tables(analysis):
     curves = analysis.curves().query("descriptor == 'sharp' and method == 'pca'")
-    assert list(analysis.plot_curves().data[0].y) == curves["accuracy"].tolist()
+    assert list(analysis.plot_curves().data[1].y) == curves["accuracy"].tolist()
     assert analysis.plot_class("sharp", 16, "oak").data[0].z.sum() == pytest.approx(80)
     assert analysis.plot_information().data[1].z[0][1] == analysis.mutual_information()["adjusted"][0]
     assert [trace.name for trace in analysis.plot_reduced("sharp").data] == ["ash", "elm", "oak"]

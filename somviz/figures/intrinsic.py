@@ -19,7 +19,7 @@ def correlation_figure(curve: CorrelationCurve) -> go.Figure:
     figure = go.Figure()
     hover = "%{y:.2~%} of pairs within %{x:.3~r}<extra></extra>"
     for name, which, colour in (
-        ("other distances", ~curve.fitted, NEUTRAL),
+        ("others", ~curve.fitted, NEUTRAL),
         ("scaling range", curve.fitted, "#4c5fd5"),
     ):
         x, y = curve.distances[which], curve.shares[which]
@@ -31,7 +31,7 @@ def correlation_figure(curve: CorrelationCurve) -> go.Figure:
         y = np.exp(curve.intercept + curve.dimension * np.log(ends))
         figure.add_scatter(x=ends, y=y, name=f"slope {curve.dimension:.1f}", mode="lines", line=line, hoverinfo="skip")
     figure.update_xaxes(title="distance", type="log", minorloglabels="complete", nticks=6, tickformat="~r")
-    figure.update_yaxes(title="pairs within it", type="log", dtick=1, tickformat=".3~%")
+    figure.update_yaxes(title="share of pairs within it", type="log", dtick=1, exponentformat="power", minexponent=0)
     return styled(figure, _HEIGHT, legend=_LEGEND)
 
 

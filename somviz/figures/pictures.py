@@ -74,16 +74,20 @@ def mosaic_picture(objects: NDArray[np.integer], jpeg: Callable[[int], bytes | N
 
 def distinct_colours(count: int) -> list[str]:
     """Colours for colour-blind eyes while they last; beyond that, hues a golden angle apart."""
-    if count <= len(CLASS_COLOURS):
-        return list(CLASS_COLOURS[:count])
-    found: dict[str, None] = {}
-    step = 0
+    found, step = dict.fromkeys(CLASS_COLOURS[:count]), 0
     while len(found) < count:
         step += 1
         hue, lightness, saturation = np.modf(step * np.array([0.381966011, 0.754877666, 0.569840291]))[0]
         rgb = colorsys.hls_to_rgb(hue, 0.4 + 0.35 * lightness, 0.5 + 0.45 * saturation)
         found["#" + bytes(round(255 * part) for part in rgb).hex()] = None
     return list(found)
+
+
+def class_colours(sizes: NDArray[np.integer]) -> list[str]:
+    """A colour for each class, the plainest going to the largest."""
+    order = np.argsort(-sizes, kind="stable")
+    order[: len(CLASS_COLOURS)].sort()
+    return np.array(distinct_colours(len(sizes)))[np.argsort(order)].tolist()
 
 
 def _to_peak(field: NDArray[np.floating]) -> NDArray[np.floating]:

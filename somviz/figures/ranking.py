@@ -24,7 +24,7 @@ def ranking_figure(ranking: pd.DataFrame) -> go.Figure:
             figure.add_scatter(
                 x=rows["score"].tolist(),
                 y=rows.index.tolist(),
-                name=name,
+                showlegend=False,
                 mode="markers",
                 marker={"color": colour, "size": 9, "symbol": rows["size"].map({1: "circle", 2: "circle-open"})},
                 error_x=interval_bars(rows["score"], rows, colour),
@@ -34,6 +34,8 @@ def ranking_figure(ranking: pd.DataFrame) -> go.Figure:
                 ],
                 hoverinfo="text",
             )
+            # A key of its own, or the legend would show a ring for a verdict whose first row is a pair.
+            figure.add_scatter(x=[None], y=[None], name=name, mode="markers", marker={"color": colour, "size": 9})
     for score in ranking.loc[ranking["verdict"] == LEADER, "score"].dropna():
         figure.add_vline(score, line={"color": NEUTRAL, "width": 1, "dash": "dash"}, layer="below")
     names = [f"<b>{short(r.a)}</b>" if r.size == 1 else f"{short(r.a)} + {short(r.b)}" for r in ranking.itertuples()]
@@ -45,6 +47,10 @@ def ranking_figure(ranking: pd.DataFrame) -> go.Figure:
     figure.update_layout(yaxis2={"overlaying": "y", "side": "right", "ticklabelstandoff": 8, "color": INK})
     figure.add_scatter(x=[None], y=[None], yaxis="y2", showlegend=False)  # an axis with no trace is not drawn
     title = f"{ranking['measure'].iloc[0]}, where chance is {ranking['chance'].iloc[0]:.1%}"
-    figure.update_xaxes(tickformat=".1~%", title=title, fixedrange=True)
+    figure.update_xaxes(
+        tickformat=".1~%", title=title, fixedrange=True, rangemode="tozero" if len(ranking) == 1 else "normal"
+    )
     legend = {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"}
-    return styled(figure, 90 + _ROW_HEIGHT * max(3, len(ranking)), legend=legend, showlegend=True)
+    return styled(
+        figure, 90 + _ROW_HEIGHT * max(3, len(ranking)), legend=legend, legend_itemclick=False, showlegend=True
+    )

@@ -101,9 +101,11 @@ def _redundant(results: Results) -> Answer:
         return Answer(question, f"Most alike: {top.a} and {top.b}", f"{alike} Redundancy needs scores.", "redundancy")
     unscored = table["redundant"].isna() & (table["shared"] >= ranked.SHARED)
     aside = f" {counted(unscored.sum(), 'pair')} outside the ranking may be redundant too." if unscored.any() else ""
-    rule = f"shares at least {ranked.SHARED} of its information, and is no better together than its better member"
+    rule = f"shares at least {ranked.SHARED:.0%} of its information and is no better than its better member"
     if redundant.empty:
-        return Answer(question, "None", f"No ranked pair {rule}. {alike}{aside}", "redundancy")
+        return Answer(
+            question, "None clearly", f"A pair is redundant if it {rule}, and none is. {alike}{aside}", "redundancy"
+        )
     names = [f"{pair.a} + {pair.b}" for pair in redundant.itertuples()]
     headline = names[0] if len(names) == 1 else counted(len(names), "pair")
     text = f"Redundant: {_listed(names)}. {'This' if len(names) == 1 else 'Each'} pair {rule}."

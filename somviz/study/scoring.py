@@ -61,8 +61,11 @@ def point(scored: Part, full: Part, *, progress: Progress) -> Part:
     low, high = interval(reached)
     return {
         **{name: scored[name] for name in ("score", "recall", "chance")},
-        "low": low, "high": high, "scored": len(reached.objects),
-        "all_columns": target.score, "p": p_value(reached, target),
+        "low": low,
+        "high": high,
+        "scored": len(reached.objects),
+        "all_columns": target.score,
+        "p": p_value(reached, target),
     }
 
 

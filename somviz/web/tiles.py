@@ -9,12 +9,12 @@ from dash import html
 from numpy.typing import NDArray
 
 from somviz.compute.fields import hit_field
-from somviz.figures.pictures import category_picture, distinct_colours, field_picture, highlight_picture
+from somviz.figures.pictures import category_picture, class_colours, field_picture, highlight_picture
 from somviz.study.layers import dominant_classes
 from somviz.study.results import Results
 from somviz.web.widgets import Children
 
-_MOST_IN_LEGEND = 24
+_MOST_IN_LEGEND = 12
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,11 @@ def legend(colours: Iterable[tuple[str, str]], more: str = "") -> html.Ul:
     return html.Ul([*items, html.Li(more) if more else None], className="legend")
 
 
-def class_colours(results: Results) -> tuple[list[str], html.Ul]:
+def class_key(results: Results) -> tuple[list[str], html.Ul]:
     """A colour for each class, and a legend of the largest."""
     assert results.labelling
     classes = results.labelling.classes
-    colours = distinct_colours(len(classes))
+    colours = class_colours(results.labelling.sizes)
     largest = np.sort(np.argsort(-results.labelling.sizes, kind="stable")[:_MOST_IN_LEGEND])
     more = f"and {len(classes) - len(largest):,} more" if len(classes) > len(largest) else ""
     return colours, legend([(classes[index], colours[index]) for index in largest], more)

@@ -22,6 +22,8 @@ def test_drop_run_read_and_restart(user, files, server):
     saved = somviz.open_study(server.data / re.search(r"study=(\w+)", page.url)[1])
     entropy = saved.entropy().set_index(["descriptor", "side", "class"]).map("{:.3f}".format)
 
+    expect(page.locator(".answer strong").first).to_have_text("sharp")
+    user.go("Maps")
     expect(page.locator(".tile img")).to_have_count(6)
     expect(page.locator(".tile figcaption b").nth(1)).to_have_text(entropy.loc["sharp", 4, "ash"]["convolved"])
     expect(page.locator("#class-figure .hm")).to_have_count(2)
@@ -35,7 +37,7 @@ def test_drop_run_read_and_restart(user, files, server):
 
     user.go("Redundancy")
     expect(page.locator("#information-figure .textpoint", has_text="chance")).to_have_count(6)
-    expect(page.locator("table.numbers td").first).to_have_text("sharp and twin")
+    expect(page.locator("table.numbers td").first).to_have_text(re.compile("sharp and twin"))
 
     user.go("Dimensions")
     expect(page.locator("#curves-figure .legendtext")).to_have_text(["PCA", "SOM", "AFN", "all columns", "chance"])
@@ -47,4 +49,4 @@ def test_drop_run_read_and_restart(user, files, server):
     page.goto(server.root)
     expect(page.locator("table.studies .badge")).to_have_text("Finished")
     page.get_by_role("link", name="sharp and 3 more").click()
-    expect(page.locator(".tile img")).to_have_count(6)
+    expect(page.locator(".answer strong").first).to_have_text("sharp")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 import somviz
 
-RESULT_PAGES = ("Maps", "Entropy", "Redundancy", "Dimensions")
+RESULT_PAGES = ("Summary", "Maps", "Entropy", "Redundancy", "Dimensions")
 
 
 def open_saved(user, name, page, *data, **settings):
@@ -65,7 +65,9 @@ def test_users_text_stays_text(user, views):
     page, odd = user.page, "<a href=x>y</a>"
     data = {odd: views[0]["sharp"], "a.b": views[0]["twin"]}
     open_saved(user, "odd", "data", data, np.resize([odd, "=1+1"], 240), dims=(2,))
-    for title, place in zip(RESULT_PAGES, (".tiles", "#entropy-table", ".ytick", ".legendtext"), strict=True):
+    for title, place in zip(
+        RESULT_PAGES, (".answer", ".tiles", "#entropy-table", ".ytick", ".legendtext"), strict=True
+    ):
         user.go(title)
         expect(page.locator(place, has_text=odd).first).to_be_visible()
         expect(page.locator("a[href=x], svg a[target]")).to_have_count(0)

@@ -6,7 +6,7 @@ import pandas as pd
 from PIL import Image
 
 import somviz
-from somviz.figures.maps import field_picture
+from somviz.figures.pictures import class_colours, field_picture
 from somviz.figures.redundancy import information_figure
 from somviz.figures.scatter import scatter_figure
 from somviz.model import Labelling
@@ -32,15 +32,22 @@ def test_each_triangle_has_its_side_and_doubtful_cells_are_grey():
 def test_no_two_of_300_classes_share_a_colour():
     objects = np.arange(900)
     labelling = Labelling.from_pairs("many", [f"c{index}" for index in range(300)], objects, objects % 300)
-    traces = scatter_figure(np.ones((900, 2)), "pca", objects.astype(str).astype(object), labelling).data
+    traces = scatter_figure(pd.DataFrame(1, objects.astype(str), ["x", "y"]), labelling).data
     assert len({trace.marker.color for trace in traces}) == len(traces) == 13
     assert sum(len(trace.x) for trace in traces) == 900
+    assert len(set(class_colours(labelling.sizes))) == 300
 
 
 def test_users_text_is_never_markup(views):
     odd = "<a href=x>$y$</a>"
     found = somviz.analyze({odd: views[0]["sharp"], "b": views[0]["twin"]}, np.resize([odd, "b"], 240), dims=(2,))
-    for figure in (found.plot_curves(), found.plot_information(), found.plot_reduced(odd)):
+    for figure in (
+        found.plot_ranking(),
+        found.plot_curves(),
+        found.plot_curves(overlaid=True),
+        found.plot_information(),
+        found.plot_reduced(odd),
+    ):
         text = str(figure.to_plotly_json())
         assert "&lt;a href=x&gt;&#36;y" in text
         assert "<a href" not in text

@@ -47,7 +47,8 @@ def test_adding_renaming_or_removing_a_descriptor_retrains_no_other(study_of, fi
     run(study)
     study.edit(lambda manifest: edits.rename_descriptor(manifest, "sharp", "Leaves"))
     study.upload("twin.txt", [files["twin"].read_bytes()])
-    assert run(study) == ["twin: maps", "twin: entropies", "Leaves and twin: mutual information"]
+    maps = ["twin: maps", "twin: entropies", "Leaves and twin: mutual information"]
+    assert run(study) == [*maps, "twin: all columns", "Leaves with twin"]
     study.edit(lambda manifest: edits.use_descriptor(manifest, "twin", used=False))
     assert run(study) == []
     assert list(Results(study).units()) == ["id", "Leaves@4", "Leaves@16"]

@@ -10,7 +10,7 @@ from somviz.figures.pictures import OVERLAID, category_picture, distinct_colours
 from somviz.study.layers import class_map
 from somviz.web.pages.map_class import radius_in
 from somviz.web.signals import View, changed
-from somviz.web.tiles import Canvas, class_colours, legend, tile, tiles
+from somviz.web.tiles import Canvas, class_key, legend, tile, tiles
 from somviz.web.widgets import Children, card, titled
 
 
@@ -20,7 +20,7 @@ def all_objects(canvases: dict[str, Canvas], view: View) -> list[Children]:
 
 
 def dominant(canvases: dict[str, Canvas], view: View) -> list[Children]:
-    colours, key = class_colours(canvases[view["descriptor"]].results)
+    colours, key = class_key(canvases[view["descriptor"]].results)
     reading = "Each unit in the colour of its commonest class, darker where it shares the unit with others."
     return _layer("Dominant class", reading, canvases, view, lambda canvas: canvas.dominant_class(colours), key)
 

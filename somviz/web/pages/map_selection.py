@@ -8,7 +8,6 @@ from dash import Input, Output, State, callback, html
 from numpy.typing import NDArray
 
 from somviz.model import InputError
-from somviz.study.plan import Point
 from somviz.study.results import Results
 from somviz.study.selections import class_counts, save_selection
 from somviz.web.access import open_study
@@ -40,8 +39,7 @@ def selection_card(results: Results, view: View, objects: NDArray[np.int64] | No
         dmc.TextInput(id="selection-name", placeholder="Name", size="xs", w=160, className="changes", **label),
         html.Button("Save as a class", id="save-selection", className="button small changes"),
         html.A("Download", href=download(view, "selection.csv", **picked), className="button small"),
-        html.A("Search for more like these", href=address(view["study"], "search", **picked), className="button small"),
-        clear,
+        html.A("Find similar", href=address(view["study"], "search", **picked), className="button small"),
     ]
     listed = card(
         titled(f"{counted(len(objects), 'object')} selected", f"on {view['on']}, {view['at']}×{view['at']} units"),
@@ -50,11 +48,14 @@ def selection_card(results: Results, view: View, objects: NDArray[np.int64] | No
         object_list(results, view, objects[:_LISTED]),
         anchor="selection",
     )
+    # The card may lie below the fold.
+    jump = html.A(f"{counted(len(objects), 'object')} selected ↓", href="#selection", className="button small primary")
+    pill = html.Div([jump, clear], className="pill")
     points = [point for point in results.finished(results.plan.reductions) if point.descriptor == view["descriptor"]]
     if not points:
-        return listed
+        return [pill, listed]
     point = min(points, key=lambda point: (abs(point.d - 2), point.method != "afn"))
-    return html.Div([listed, scatter(results, view, Point(*point), objects)], className="split even")
+    return [pill, html.Div([listed, scatter(results, view, point, objects)], className="split even")]
 
 
 @callback(

@@ -9,7 +9,7 @@ from somviz.study.results import Results
 from somviz.web.grids import class_grid
 from somviz.web.page import Page
 from somviz.web.signals import View, address
-from somviz.web.tiles import Canvas, class_colours, tile, tiles
+from somviz.web.tiles import Canvas, class_key, tile, tiles
 from somviz.web.widgets import (
     Children,
     awaited,
@@ -23,7 +23,8 @@ from somviz.web.widgets import (
     what_is_scored,
 )
 
-_CONFUSIONS_LISTED = 12
+_CONFUSIONS_LISTED = 18
+_MOST_UNSORTED = 30
 _EVIDENCE = {
     "ranking": "The ranking",
     "classes": "Scores by class",
@@ -56,22 +57,24 @@ def _answer(answer: Answer, view: View) -> html.Section:
 
 
 def _glance(results: Results, view: View) -> Children:
-    side = results.usual_side
-    colours, legend = class_colours(results) if results.labelling else ([], None)
+    sides = results.plan.sides if len(results.plan.maps) == 1 else [results.usual_side]
+    colours, legend = class_key(results) if results.labelling else ([], None)
     shown = [
         tile(
             name,
-            address(view["study"], "maps", layer="dominant" if colours else "all", descriptor=name),
+            address(view["study"], "maps", layer="dominant" if colours else "all", side=side, descriptor=name),
             canvas.dominant_class(colours) if colours else canvas.all_objects(),
+            aside=f"{side}×{side}",
         )
         for name in results.finished(results.plan.maps)
+        for side in sides
         for canvas in [Canvas(results, name, side, selectable=False)]
     ]
     reading = (
         "Each unit in the colour of its commonest class. A descriptor that keeps classes together gives each one patch."
     )
     return card(
-        titled("The maps at a glance", f"{side}×{side} units"),
+        "The maps at a glance",
         reading if colours else "Where the objects fall on each descriptor’s map.",
         tiles(shown, "sheet linked"),
         legend,
@@ -123,11 +126,13 @@ def _classes(results: Results, view: View) -> Children:
     cells = cells.assign(
         small=small.groupby(cells["class"]).transform("all"),
         value=cells["score"],
-        shade=cells["score"].where(clear, 0) ** 2,
+        shade=(cells["score"].where(clear, 0) / (cells["score"].max() or 1)) ** 2,
         main=[number(score, ".0%") for score in cells["score"]],
-        minor=(~clear & ~small).map({True: "near chance", False: ""}),
+        minor=(~clear & ~small).map({True: "may be chance", False: ""}),
         hint=[f"Chance {number(chance, '.1%')}" for chance in cells["chance"]],
     )
+    if len(results.class_sizes) > _MOST_UNSORTED:
+        cells = cells.iloc[cells.groupby("class")["shade"].transform("max").mul(-1).argsort(kind="stable")]
     return card(
         f"{results.measure.capitalize()} by class",
         "Deeper cells hold their class together better; a cell with no shade is not clearly above chance. A cell "
