@@ -1,0 +1,183 @@
+"""A study as a zip of its folder, and back."""
+
+import hashlib
+import io
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from somviz.model import InputError
+from somviz.readers import limits
+from somviz.study.atomic import draft_in, durable
+from somviz.study.edits import checked_name
+from somviz.study.folder import Study
+from somviz.study.manifest import MANIFEST, Manifest
+from somviz.study.results import Results
+
+MOST_MEMBERS = 1_000_000
+_MANIFEST_BYTES = 200 * 10**6
+_BLOCK_BYTES = 1 << 20
+_DIGEST = "[0-9a-f]{64}"
+_KEY = "[a-z_]{1,40}-[0-9a-f]{24}"
+_MEMBER = re.compile(rf"study\.json|study\.files/{_DIGEST}|study\.parts/{_KEY}/\w{{1,60}}\.[a-z]{{1,10}}", re.ASCII)
+"""The only names that are unpacked. None of them can lead out of a study."""
+_AGAIN = "Download it again from the study’s Export page."
+
+
+def archive_blocks(results: Results) -> Iterator[bytes]:
+    """The zip, a block at a time: the manifest, the user's files, and the parts that the study calls for."""
+    study, manifest = results.study, results.manifest
+    called_for = manifest.input_parts | {task.key for task in results.plan.tasks}
+    paths = sorted({study.files / file.digest for file in manifest.files})
+    for key in sorted(called_for & study.parts.saved()):
+        paths += sorted((study.parts.folder / key).glob("[!.]*"))
+    outbox = _Outbox()
+    with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+        for path in paths:
+            name, is_huge = path.relative_to(study.folder).as_posix(), path.stat().st_size > 10**9
+            with path.open("rb") as file, archive.open(name, "w", force_zip64=is_huge) as member:
+                while block := file.read(_BLOCK_BYTES):
+                    member.write(block)
+                    yield from outbox.emptied()
+    yield from outbox.emptied()
+
+
+def holds_study(path: Path) -> bool:
+    """Whether the file is a zip with a study.json."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return bool(_members(archive))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
+def unpacked_size(path: Path) -> int:
+    """The bytes that importing a zip which `holds_study` adds."""
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in _members(archive).values())
+
+
+def import_study(path: Path, study: Study) -> None:
+    """Fills an empty study from such a zip, or raises InputError and leaves it empty."""
+    draft = draft_in(study.folder)
+    unpacked = Study(draft / "The zip")  # messages name a study by its folder
+    try:
+        try:
+            _unpack(path, unpacked)
+            arrived = _checked(unpacked)
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, LookupError, TypeError) as error:
+            raise InputError(f"The zip is damaged ({error}). {_AGAIN}") from None
+
+        def fill(manifest: Manifest) -> Manifest:
+            if manifest.files or manifest.collection:
+                raise InputError("This zip holds a whole study. Drop it on the Studies page, which adds it as one.")
+            for source, target in ((unpacked.files, study.files), (unpacked.parts.folder, study.parts.folder)):
+                for entry in list(source.iterdir()):
+                    entry.rename(target / entry.name)
+            files = tuple(replace(file, uploaded=True) for file in arrived.files)
+            return replace(arrived, created=manifest.created, files=files)
+
+        study.edit(fill)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+class _Outbox(io.RawIOBase):
+    """Cannot seek, so zipfile only ever appends to it."""
+
+    def __init__(self) -> None:
+        self._blocks: list[bytes] = []
+
+    def write(self, block: bytes) -> int:  # type: ignore[override]
+        self._blocks.append(bytes(block))
+        return len(block)
+
+    def emptied(self) -> list[bytes]:
+        joined, self._blocks = b"".join(self._blocks), []
+        return [joined] if joined else []
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """By their names within the study, which lies in a folder if it was unpacked and packed again."""
+    manifests = [name for name in archive.namelist() if name.rpartition("/")[2] == MANIFEST]
+    if not manifests:
+        return {}
+    top = min(manifests, key=len).removesuffix(MANIFEST)
+    inside = {m.filename.removeprefix(top): m for m in archive.infolist() if m.filename.startswith(top)}
+    return {name: member for name, member in inside.items() if _MEMBER.fullmatch(name)}
+
+
+def _unpack(path: Path, study: Study) -> None:
+    with zipfile.ZipFile(path) as archive:
+        if not (members := _members(archive)):
+            raise InputError(f"The zip holds no {MANIFEST}, so it is no study. {_AGAIN}")
+        # zipfile holds each member to the size that it declares.
+        size, packed = sum(member.file_size for member in members.values()), path.stat().st_size
+        try:
+            limits.check_unpacked_size(size, packed)
+            limits.check_count(len(members), MOST_MEMBERS, "files", "")
+            limits.check_count(members[MANIFEST].file_size, _MANIFEST_BYTES, f"bytes in {MANIFEST}", "")
+        except InputError as error:
+            cause = str(error).partition(". ")[0]
+            raise InputError(f"The zip is too large. {cause}. Unpack it into a folder in the data folder.") from None
+        study.files.mkdir(parents=True)
+        study.parts.folder.mkdir()
+        for name in sorted(members, key=lambda name: name != MANIFEST):
+            (study.folder / name).parent.mkdir(exist_ok=True)
+            with archive.open(members[name]) as source, durable(study.folder / name) as target:
+                shutil.copyfileobj(source, target, _BLOCK_BYTES)
+            if name == MANIFEST:
+                study.manifest()  # a newer format is refused before the rest is unpacked
+
+
+def _checked(study: Study) -> Manifest:
+    manifest = study.manifest()
+    # Looked up among what was unpacked, never joined to a path.
+    digests = {path.name for path in study.files.iterdir()}
+    if not ({file.digest for file in manifest.files} <= digests and manifest.input_parts <= study.parts.saved()):
+        raise InputError(f"The zip is damaged: {MANIFEST} names files that are not in it. {_AGAIN}")
+    for digest in digests:
+        with (study.files / digest).open("rb") as file:
+            _demand(hashlib.file_digest(file, "sha256").hexdigest() == digest, "a data file has changed")
+    _check_arrays(Results(study))
+    return replace(manifest, name=checked_name(manifest.name))
+
+
+def _check_arrays(results: Results) -> None:
+    """The compiled kernels take sizes and indices on trust."""
+    manifest, parts, objects = results.manifest, results.study.parts, results.objects
+    _demand(len(results.ids) == objects, "the ids do not fit")
+    for descriptor in manifest.descriptors:
+        _demand(parts.load(descriptor.part)["values"].shape == (objects, descriptor.columns), "values do not fit")
+    for labelling in manifest.labellings:
+        part = parts.load(labelling.part)
+        starts, members = part["starts"], part["members"]
+        fits = _indexes(members, len(members), objects) and _indexes(starts, labelling.classes + 1, len(members) + 1)
+        fits = fits and len(part["classes"]) == labelling.classes and bool((np.diff(starts) >= 0).all())
+        _demand(fits and (starts[0], starts[-1]) == (0, len(members)), "the classes do not fit")
+    if groups := manifest.groups:
+        _demand(parts.load(groups.part)["codes"].shape == (objects,), "the groups do not fit")
+    for _, part in results.parts(results.plan.maps):
+        for side in results.plan.sides:
+            fits = part[f"codebook_{side}"].shape == (side**2, len(part["kept"]))
+            _demand(fits and _indexes(part[f"units_{side}"], objects, side**2), "a map does not fit")
+
+
+def _indexes(values: NDArray, count: int, end: int) -> bool:
+    return values.dtype.kind == "i" and values.shape == (count,) and bool(((values >= 0) & (values < end)).all())
+
+
+def _demand(holds: bool, fault: str) -> None:
+    if not holds:
+        raise InputError(f"The zip is damaged: {fault}. {_AGAIN}")
