@@ -10,3 +10,5 @@ threads = 8
 timeout = 300
 # The default format has the query and the Referer, and a key may be in either.
 access_log_format = '%(h)s %(t)s "%(m)s %(U)s" %(s)s %(b)s %(M)s ms'
+# Nothing uses it, and it needs a home folder to write in.
+control_socket_disable = True

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from somviz.compute.knn.poll import Poll, prepare_poll, take_rows
 from somviz.compute.knn.points import Ints
+from somviz.compute.knn.poll import Poll, prepare_poll, take_rows
 from somviz.compute.knn.scores import Score, no_score, summarise
 from somviz.compute.knn.vote import Outcome
 from somviz.compute.parallel import Progress, kernel, quiet, stage
@@ -47,7 +47,7 @@ def score_held_out(
         trial = replace(poll.among(voters), objects=unseen, groups=training.astype(np.int64), grouped=True)
         outcomes.append(trial.vote(np.asarray(reduce(take_rows(X, voters))), k, stage(report, 0.8, 1)))
     place = np.argsort(np.argsort(folds[poll.owners[poll.scored]], kind="stable"))
-    return summarise(poll, Outcome(*(np.concatenate(parts)[place] for parts in zip(*outcomes, strict=True))))
+    return summarise(poll, Outcome(*(np.concatenate(parts)[place] for parts in zip(*outcomes, strict=True))), k)
 
 
 def deal_folds(poll: Poll, count: int, seed: int) -> Ints:

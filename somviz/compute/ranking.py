@@ -15,6 +15,7 @@ Ints = NDArray[np.int64]
 
 WIDENING = 2.0  # of variances: neighbours vote on each other, so their scores tend to come in pairs
 TAIL = 0.025
+LEAST_DISPERSION = 0.2  # that of five independent votes
 BLOCK_CELLS = 2**18
 
 
@@ -41,8 +42,9 @@ def standard_error(score: "Score") -> float:
 def interval(score: "Score") -> tuple[float, float]:
     """The 95% interval of a score, or NaNs.
 
-    It is Wilson's, with the measured variance in place of the binomial one. So it stays within 0 and 1,
-    and leaves room for failures that a small sample happened not to hold.
+    It is Wilson's, with the measured variance in place of the binomial one, so it stays within 0 and 1.
+    It spans two counts of trials: the one that the variance implies, and a cautious one, which leaves
+    room for failures that a small sample happened not to hold.
     """
     if not len(score.scores):
         return np.nan, np.nan
@@ -51,10 +53,10 @@ def interval(score: "Score") -> tuple[float, float]:
     # Groups may fail as wholes, so each is one trial, unless both hits and misses are seen spread over many.
     mixing = min(_effective_count(weights * part, score.clusters) for part in (score.scores, 1 - score.scores))
     count = min(clusters * mixing, _effective_count(weights, score.owners) / WIDENING)
-    pull = 1 / (1 + count / ndtri(TAIL) ** 2)
-    centre = value + pull * (0.5 - value)
-    reach = np.hypot((1 - pull) * stdtrit(max(clusters - 1, 1), TAIL) * standard_error(score), pull / 2)
-    return float(np.clip(centre - reach, 0, value)), float(np.clip(centre + reach, value, 1))
+    margin = stdtrit(max(clusters - 1, 1), TAIL) * standard_error(score)
+    pulls = np.array([1 / (1 + count / ndtri(TAIL) ** 2), margin**2 / (margin**2 + value * (1 - value) or 1)])
+    centres, reaches = value + pulls * (0.5 - value), np.hypot((1 - pulls) * margin, pulls / 2)
+    return float(np.clip(min(centres - reaches), 0, value)), float(np.clip(max(centres + reaches), value, 1))
 
 
 def p_value(a: "Score", b: "Score") -> float:
@@ -92,17 +94,15 @@ def by_class(score: "Score") -> ClassScores:
         means = np.bincount(score.classes, score.scores, size) / scored
         cell_of, cell_classes = _cells(score.classes, score.clusters)
         clusters = scored**2 / np.bincount(cell_classes, np.bincount(cell_of) ** 2, size)
-        trials = np.minimum(clusters, scored / WIDENING)
+        trials = np.minimum(clusters, scored / WIDENING) / _dispersion(score, means)
 
         def clear(rates: Floats, level: Floats) -> NDArray[np.bool_]:
             return (rates > level) & (betainc(rates * trials, (1 - rates) * trials + 1, level) < TAIL)
 
-        if score.overlapping:
-            best, level = np.minimum((scored - 1) / 5, 1), chance
-        else:  # a vote that never erred would give the class its own share
-            best, level = np.where(scored > 2, 1.0, 0.0), scored / scored.sum()
+        # A vote that never erred would give each class its own share of the objects.
+        level = chance if score.overlapping else scored / scored.sum()
         above = clear(means, chance)
-        return ClassScores(means, chance, scored, above, above | clear(best, level))
+        return ClassScores(means, chance, scored, above, above | clear(score.class_best, level))
 
 
 def join(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -132,6 +132,15 @@ def _write_with_unit_variance(X: NDArray[np.floating], target: NDArray[np.floati
     narrowed = target.dtype != X.dtype  # an offset would then use up the digits
     for rows in blocks:
         target[rows] = (X[rows] - (origin if narrowed else np.zeros(1))) / spread
+
+
+def _dispersion(score: "Score", means: Floats) -> float:
+    """The variance of scores within classes, over that of a coin. A share of several votes varies less than a coin."""
+    expected = means[score.classes]
+    of_coins = np.sum(expected * (1 - expected))
+    if not score.overlapping or of_coins < 1e-9:
+        return 1.0
+    return max(float(np.sum((score.scores - expected) ** 2) / of_coins), LEAST_DISPERSION)
 
 
 def _strata(score: "Score") -> Ints:

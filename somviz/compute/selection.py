@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from somviz.compute.folds import deal_folds
-from somviz.compute.knn.poll import Poll, prepare_poll, read_labels
 from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.knn.poll import Poll, prepare_poll, read_labels
 from somviz.compute.knn.scores import mean_over_classes, summarise
 from somviz.compute.parallel import Progress, all_cores, quiet, stage
 from somviz.compute.ranking import interval, standard_error
@@ -101,7 +101,7 @@ def select_for_classes(
     found, candidates = _choose(X, choosers, max_features, MOST_CANDIDATES, k, stage(progress, 0, 0.7))
     for row, (subset, merit) in enumerate(found):
         report = stage(progress, 0.7 + 0.3 * row / len(found), 0.7 + 0.3 * (row + 1) / len(found))
-        result = summarise(judges, judges.vote(X[np.ix_(judges.voters, subset)], k, report))
+        result = summarise(judges, judges.vote(X[np.ix_(judges.voters, subset)], k, report), k)
         columns[row, : row + 1], choosing[row], score[row] = subset, merit, result.score
         (low[row], high[row]), errors[row] = interval(result), standard_error(result)
     progress(1)

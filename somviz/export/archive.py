@@ -1,7 +1,6 @@
 """A study as a zip of its folder, and back."""
 
 import hashlib
-import io
 import re
 import shutil
 import zipfile
@@ -14,6 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from somviz.export.files import BLOCK_BYTES, zip_blocks
 from somviz.model import InputError
 from somviz.readers import limits
 from somviz.study.atomic import draft_in, durable
@@ -24,7 +24,6 @@ from somviz.study.results import Results
 
 MOST_MEMBERS = 1_000_000
 _MANIFEST_BYTES = 200 * 10**6
-_BLOCK_BYTES = 1 << 20
 _DIGEST = "[0-9a-f]{64}"
 _KEY = "[a-z_]{1,40}-[0-9a-f]{24}"
 _MEMBER = re.compile(rf"study\.json|study\.files/{_DIGEST}|study\.parts/{_KEY}/\w{{1,60}}\.[a-z]{{1,10}}", re.ASCII)
@@ -39,16 +38,8 @@ def archive_blocks(results: Results) -> Iterator[bytes]:
     paths = sorted({study.files / file.digest for file in manifest.files})
     for key in sorted(called_for & study.parts.saved()):
         paths += sorted((study.parts.folder / key).glob("[!.]*"))
-    outbox = _Outbox()
-    with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
-        for path in paths:
-            name, is_huge = path.relative_to(study.folder).as_posix(), path.stat().st_size > 10**9
-            with path.open("rb") as file, archive.open(name, "w", force_zip64=is_huge) as member:
-                while block := file.read(_BLOCK_BYTES):
-                    member.write(block)
-                    yield from outbox.emptied()
-    yield from outbox.emptied()
+    members = [(path.relative_to(study.folder).as_posix(), path) for path in paths]
+    return zip_blocks([(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest))), *members])
 
 
 def holds_study(path: Path) -> bool:
@@ -93,21 +84,6 @@ def import_study(path: Path, study: Study) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-class _Outbox(io.RawIOBase):
-    """Cannot seek, so zipfile only ever appends to it."""
-
-    def __init__(self) -> None:
-        self._blocks: list[bytes] = []
-
-    def write(self, block: bytes) -> int:  # type: ignore[override]
-        self._blocks.append(bytes(block))
-        return len(block)
-
-    def emptied(self) -> list[bytes]:
-        joined, self._blocks = b"".join(self._blocks), []
-        return [joined] if joined else []
-
-
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """By their names within the study, which lies in a folder if it was unpacked and packed again."""
     manifests = [name for name in archive.namelist() if name.rpartition("/")[2] == MANIFEST]
@@ -136,7 +112,7 @@ def _unpack(path: Path, study: Study) -> None:
         for name in sorted(members, key=lambda name: name != MANIFEST):
             (study.folder / name).parent.mkdir(exist_ok=True)
             with archive.open(members[name]) as source, durable(study.folder / name) as target:
-                shutil.copyfileobj(source, target, _BLOCK_BYTES)
+                shutil.copyfileobj(source, target, BLOCK_BYTES)
             if name == MANIFEST:
                 study.manifest()  # a newer format is refused before the rest is unpacked
 

@@ -93,7 +93,7 @@ class Roll:
 
     def add_starting_key(self) -> str:
         """One more for the owner, so that a restart signs no browser out."""
-        for digest in [digest for digest, key in self.keys.items() if key.from_start][:-_STARTS_REMEMBERED]:
+        for digest in [digest for digest, key in self.keys.items() if key.from_start][: 1 - _STARTS_REMEMBERED]:
             del self.keys[digest]
         return self._issue(Key(datetime.now(UTC), member=OWNER, from_start=True))
 

@@ -1,57 +1,26 @@
 """Chromium against the real server. Any console error, outside request or traceback fails the test."""
 
 import base64
-import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
-from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-KEY = "the-key-of-the-browser-tests"
-CHECKOUT = Path(__file__).parents[2]
+from tests.hosting.servers import KEY, SERVE, Server
+
 expect.set_options(timeout=30_000)
-
-
-class Server:
-    def __init__(self, folder, command):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.root = f"http://127.0.0.1:{self.port}/"
-        self.data, self.log = folder / "data", folder / "log"
-        self.command = [sys.executable, *(word.format(port=self.port) for word in command.split())]
-
-    def start(self):
-        environment = os.environ | {"SOMVIZ_KEY": KEY, "SOMVIZ_DATA": str(self.data)}
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(self.command, cwd=CHECKOUT, env=environment, stdout=log, stderr=log)
-        for _ in range(600):
-            try:
-                return build_opener(ProxyHandler({})).open(f"{self.root}healthz").close()
-            except OSError:
-                time.sleep(0.1)
-        pytest.fail(self.log.read_text())
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait(60)
 
 
 class User:
     """One browser, and the things that people do in it."""
 
-    def __init__(self, browser, server):
+    def __init__(self, browser, server, link=None, **options):
         self.server, self.faults = server, []
-        self.context = browser.new_context(viewport={"width": 1280, "height": 900})
+        self.context = browser.new_context(viewport={"width": 1280, "height": 900}, **options)
         self.context.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
         self.context.on("request", self._check_request)
-        self.page = self.open(f"{server.root}?key={KEY}")
+        self.page = self.open(link or f"{server.root}?key={KEY}")
 
     def _check_request(self, request):
         if not request.url.startswith((self.server.root, "data:", "blob:")):
@@ -95,7 +64,7 @@ class User:
         for name, value in settings.items():
             self.page.get_by_role("textbox", name=name).fill(value)
         self.page.locator("#run").click()
-        expect(self.page.locator("h1")).to_have_text("Maps")
+        expect(self.page.locator("h1")).to_have_text("Summary")
 
     def wait_until_finished(self):
         # A first run compiles the kernels.
@@ -111,7 +80,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server(request, tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("server"), getattr(request, "param", "app.py --no-browser --port {port}"))
+    server = Server(tmp_path_factory.mktemp("server"), getattr(request, "param", SERVE))
     server.start()
     yield server
     server.stop()
@@ -125,3 +94,17 @@ def user(browser, server):
     user.context.close()
     assert user.faults == []
     assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture
+def open_browser(browser):
+    """Another person's, at a link of theirs."""
+    users = []
+
+    def open_at(server, link, **options):
+        users.append(User(browser, server, link, **options))
+        return users[-1]
+
+    yield open_at
+    for user in users:
+        user.context.close()

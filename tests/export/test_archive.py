@@ -51,7 +51,7 @@ def test_an_imported_study_has_the_same_tables(analysis, members, empty, tmp_pat
     assert (imported.manifest.name, imported.share_finished) == ("Trees", 1)
     assert all(file.uploaded for file in imported.manifest.files)
     for table in TABLES.values():
-        pd.testing.assert_frame_equal(table(imported), table(analysis))
+        pd.testing.assert_frame_equal(table.of(imported), table.of(analysis))
     assert not [path for path in tmp_path.rglob("*") if path.name.startswith(("stray", ".draft", "entropy.csv"))]
 
 

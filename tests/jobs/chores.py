@@ -16,6 +16,13 @@ def ignore_cancel(folder, report):
     time.sleep(600)
 
 
+def hoard(folder, report):
+    report(0.5, "sharp: maps")
+    held = b"x" * 10**9
+    time.sleep(600)
+    return held
+
+
 def fail(folder, report):
     report(0.5, "sharp: maps")
     raise MemoryError("no room for 9 GiB")

@@ -1,13 +1,15 @@
 import os
 import signal
 import time
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from somviz.jobs import records as records_module
 from somviz.jobs.manager import JobManager
-from somviz.jobs.records import MOST_JOBS, Records
+from somviz.jobs.records import MOST_JOBS, Allowance, Records
 from somviz.model import InputError
 
 
@@ -20,9 +22,9 @@ class Bench:
         self.manager = JobManager(self.records, authorise=self.records.admit)
         self.manager.keep_spare = lambda: None
 
-    def start(self, name, chore):
+    def start(self, name, chore, **allowed):
         (self.folder / name).mkdir(exist_ok=True)
-        return self.manager.call_job_fn("key", f"chores:{chore}", [self.folder / name], None)
+        return self.manager.call_job_fn("key", f"chores:{chore}", [self.folder / name, Allowance(**allowed)], None)
 
     def until(self, name, state, detail=None):
         deadline = time.monotonic() + 120
@@ -105,3 +107,42 @@ def test_a_job_that_never_starts_does_not_block_its_study(bench, monkeypatch):
     bench.records.admit(Path("a"))
     monkeypatch.setattr(records_module, "START_SECONDS", -1)
     assert bench.records.of_study(Path("a")).state == "interrupted"
+
+
+@pytest.mark.parametrize(
+    ("chore", "allowed", "cause"),
+    [
+        ("hoard", {"memory": 8e8}, "sharp: maps: it needs more than the 800 MB of memory"),
+        ("ignore_cancel", {"seconds": 0.36}, "waiting: it reached the limit of 0.0001 hours"),
+    ],
+)
+def test_a_job_past_its_allowance_is_ended_and_says_why(bench, chore, allowed, cause):
+    job = bench.start("a", chore, **allowed)
+    assert bench.until("a", "failed").detail.startswith(cause)
+    with bench.records.life(job).acquire(timeout=30):
+        assert not bench.manager.job_running(job)
+
+
+def test_a_member_has_only_so_many_jobs_and_holds_up_nobody_else(bench):
+    ada, bo = Allowance("ada", jobs=3), Allowance("bo", jobs=3)
+    first, second, third = (bench.records.admit(Path(name), ada) for name in "abc")
+    with pytest.raises(InputError, match="may have 3"):
+        bench.records.admit(Path("d"), ada)
+    late = bench.records.admit(Path("e"), bo)
+    with ExitStack() as lives:
+        for record in (first, second, third, late):
+            lives.enter_context(bench.records.life(record.job))
+            bench.records.save(replace(record, state="queued"))
+        turns = []
+        while job := bench.records.next_in_line():
+            turns.append(job)
+            bench.records.save(replace(bench.records.of_job(job), state="running"))
+    assert turns == [first.job, late.job, second.job, third.job]
+
+
+def test_a_job_is_claimed_once_and_never_after_it_was_stopped(bench):
+    taken, stopped = bench.records.admit(Path("a")), bench.records.admit(Path("b"))
+    with bench.records.life(taken.job):
+        assert [bool(bench.records.claim(taken.job)) for _ in range(2)] == [True, False]
+    bench.records.stop(Path("b"))
+    assert (bench.records.claim(stopped.job), bench.records.of_job(stopped.job).state) == (None, "cancelled")

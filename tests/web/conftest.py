@@ -2,6 +2,7 @@ import pytest
 
 from somviz.jobs.manager import JobManager
 from somviz.web.app import create_server
+from tests.hosting.visitor import Visitor
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +29,36 @@ def owner(server, key):
     client = server.test_client()
     client.get("/", query_string={"key": key})
     return client
+
+
+@pytest.fixture
+def roll(server, key):
+    """The server's file of members, as it was again after the test."""
+    roll = server.extensions["somviz"].roll
+    before = roll.read()
+    yield roll
+    with roll.editing() as after:
+        vars(after).update(vars(before))
+
+
+@pytest.fixture
+def join(server, roll):
+    """Adds a member, and signs a browser in as them."""
+
+    def join(name):
+        with roll.editing() as editing:
+            key = editing.add_member(name)
+        return Visitor(server.test_client(), key)
+
+    return join
+
+
+@pytest.fixture
+def link_to(roll):
+    """The key of a new view-only link."""
+
+    def link_to(study):
+        with roll.editing() as editing:
+            return editing.add_link(study, "")
+
+    return link_to

@@ -60,16 +60,14 @@ class Scan:
             radii[leaf] = np.sqrt(squared_lengths(inside - self._centres[leaf]).max())
         boxes, leaf_keepers = nodes.boxes[leaves, :, 1:].astype(np.float32), keepers_of_nodes(nodes, keepers)[leaves]
         self._leaves = Leaves(self.order, keepers, sketches, spans, boxes, radii, leaf_keepers, scale**2 / 2, slack)
-        self._places, self._rank = places, np.empty_like(self.order)
-        self._rank[self.order] = np.arange(len(places))
+        self._places = places
 
     def nearest(self, queries: Ints, barred: Ints, count: int) -> tuple[Floats, Ints]:
-        ranks = self._rank[queries]
-        probes = self._leaves.sketches[ranks]
+        probes = self._leaves.sketches[queries]
         corners = probes[:, : self._leaves.boxes.shape[2]].T.copy()
         apart = squared_distances(self._centres, probes[:, :-1].astype(np.float64))
         route = np.argsort(apart.min(axis=1))  # near leaves first, as they tighten the limits that rule out the rest
-        homes = np.searchsorted(self._leaves.spans[:, 1], ranks, side="right")
+        homes = np.searchsorted(self._leaves.spans[:, 1], queries, side="right")
         halves = probes[:, -1].astype(np.float64)
         probes *= -1
         probes[:, -1] = 1
@@ -143,10 +141,10 @@ def _visit(route: Ints, at_home: bool, leaves: Leaves, places: NDArray[np.floati
                 while passing:
                     i = line * LANES + first_lane(passing)
                     passing &= passing - 1
-                    q, point = near[i], points[start + row]
-                    if keepers[start + row] == barred[q]:
+                    q, point = near[i], start + row
+                    if keepers[point] == barred[q]:
                         continue
-                    square = _squared_distance(places, queries[q], point)
+                    square = _squared_distance(places, points[queries[q]], points[point])
                     if square < squares[q, 0]:
                         replace_farthest(squares, neighbours, q, square, point)
                         limits[i] = _reach(squares[q, 0], factor, slack) - halves[q]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from somviz.compute.knn.poll import Poll, prepare_poll, read_labels, take_rows
 from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.knn.poll import Poll, prepare_poll, read_labels, take_rows
 from somviz.compute.knn.vote import Outcome
 from somviz.compute.parallel import Progress, quiet
 
@@ -36,6 +36,8 @@ class Score:
 
     That is the share of all scored objects that the vote gives to it, or its share of the voters where classes overlap.
     """
+    class_best: Floats
+    """What each class would score if it lay apart from all others. Below 1 if its members cannot fill the vote."""
     confused_from: Ints
     confused_to: Ints
     confused_share: Floats
@@ -79,31 +81,35 @@ def score_classes(
     poll = prepare_poll(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
     if not len(poll.objects):
         return no_score(poll)
-    return summarise(poll, poll.vote(take_rows(X, poll.voters), k, progress))
+    return summarise(poll, poll.vote(take_rows(X, poll.voters), k, progress), k)
 
 
 def no_score(poll: Poll) -> Score:
     none, unknown = np.empty(0, np.int64), np.full(len(poll.sizes), np.nan)
-    return Score(np.nan, np.nan, np.nan, none, np.empty(0), none, none, none, unknown, none, none, np.empty(0))
+    return Score(np.nan, np.nan, np.nan, none, np.empty(0), none, none, none, unknown, unknown, none, none, np.empty(0))
 
 
-def summarise(poll: Poll, outcome: Outcome) -> Score:
+def summarise(poll: Poll, outcome: Outcome, k: int) -> Score:
     """`outcome` has an entry for each of the poll's scored memberships."""
     scored, sizes = poll.scored, poll.sizes
     owners, classes = poll.owners[scored], poll.classes[scored]
     counts = np.bincount(classes, minlength=len(sizes))
     given, taken, amounts = _count_wins(classes, outcome.winners, len(sizes))
+    allies, voters = _count_voters(poll, scored)
+    cast = np.minimum(k, voters)
     if poll.overlapping:
         scores = outcome.share
         score, recall = mean_over_classes(scores, classes), np.nan
         chance = sizes[counts > 0].mean() / len(poll.voters)
-        class_chance = np.bincount(classes, _prevalence(poll)[scored], len(sizes)) / np.maximum(counts, 1)
+        class_chance, best = np.bincount(classes, allies / voters, len(sizes)), np.minimum(allies / cast, 1)
+        class_chance /= np.maximum(counts, 1)
     else:
         scores = outcome.credit
         score, recall = _mean(scores), mean_over_classes(scores, classes)
         chance = sizes.max() / len(poll.voters)
         unnamed = np.mean(outcome.winners[:, 0] < 0)  # in ties too wide to list
         class_chance = (np.bincount(taken, amounts, len(sizes)) + unnamed * counts) / len(scores)
+        best = 2 * allies > cast
     shares = amounts / counts[given]
     wrong = np.flatnonzero(given != taken)
     wrong = wrong[np.argsort(-shares[wrong], kind="stable")]
@@ -117,6 +123,7 @@ def summarise(poll: Poll, outcome: Outcome) -> Score:
         classes=classes,
         clusters=poll.groups[owners],
         class_chance=np.where(counts > 0, class_chance, np.nan),
+        class_best=np.bincount(classes, best, len(sizes)) / np.where(counts > 0, counts, np.nan),
         confused_from=given[wrong],
         confused_to=taken[wrong],
         confused_share=shares[wrong],
@@ -139,9 +146,9 @@ def _count_wins(classes: Ints, winners: Ints, class_count: int) -> tuple[Ints, I
     return pairs // class_count, pairs % class_count, np.bincount(pair_of, 1 / np.bincount(rows)[rows])
 
 
-def _prevalence(poll: Poll) -> Floats:
-    """For each membership, the share of its class among the objects outside its group."""
-    groups, classes = poll.groups[poll.owners], poll.classes
-    _, pair_of, fellows = np.unique(groups * len(poll.sizes) + classes, return_inverse=True, return_counts=True)
-    outsiders = len(poll.groups) - np.bincount(poll.groups)[groups]
-    return (poll.sizes[classes] - fellows[pair_of]) / outsiders
+def _count_voters(poll: Poll, scored: Ints) -> tuple[Ints, Ints]:
+    """For each of these memberships, how many may vote on its object: from its class, and in all."""
+    groups, classes = poll.groups[poll.owners[scored]], poll.classes[scored]
+    pairs = np.sort(poll.groups[poll.owners] * len(poll.sizes) + poll.classes)
+    first, past = (np.searchsorted(pairs, groups * len(poll.sizes) + classes + step) for step in (0, 1))
+    return poll.sizes[classes] - (past - first), len(poll.voters) - np.bincount(poll.groups[poll.voters])[groups]

@@ -12,7 +12,7 @@ from somviz.compute.knn.tree import Tree
 
 class Search(Protocol):
     order: Ints
-    """All points, in the order in which it is quickest to ask about them."""
+    """All points, near ones together. `nearest` knows each point by its place in this order."""
     batch: int
     """How many to ask about at a time."""
 

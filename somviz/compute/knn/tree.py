@@ -27,7 +27,6 @@ class Tree:
     batch = 2048
 
     def __init__(self, places: NDArray[np.floating], keepers: Ints) -> None:
-        self._places = places
         self.order, self._columns = np.arange(len(places)), np.array(places.T, np.float64, order="C")
         self._nodes = grow(self._columns, self.order, LEAF)
         self._keepers = keepers[self.order]
@@ -35,18 +34,8 @@ class Tree:
 
     def nearest(self, queries: Ints, barred: Ints, count: int) -> tuple[Floats, Ints]:
         squares, neighbours = empty_heaps(len(queries), count)
-        probes = self._places.take(queries, axis=0).astype(np.float64, copy=False)
-        _descend(
-            self._nodes,
-            self._node_keepers,
-            self._columns,
-            self._keepers,
-            self.order,
-            probes,
-            barred,
-            squares,
-            neighbours,
-        )
+        probes = self._columns.T[queries].copy(order="C")
+        _descend(self._nodes, self._node_keepers, self._columns, self._keepers, probes, barred, squares, neighbours)
         return nearest_first(squares, neighbours)
 
 
@@ -134,7 +123,6 @@ def _descend(
     node_keepers: Ints,
     columns: Floats,
     keepers: Ints,
-    order: Ints,
     probes: Floats,
     barred: Ints,
     squares: Floats,
@@ -172,7 +160,7 @@ def _descend(
                 found += np.uint64((square < limit) & (keepers[i] != barred[q]))
             for i in range(found):
                 if near_squares[i] < squares[q, 0]:
-                    replace_farthest(squares, neighbours, q, near_squares[i], order[near[i]])
+                    replace_farthest(squares, neighbours, q, near_squares[i], near[i])
 
 
 @inlined

@@ -81,21 +81,23 @@ def vote(
         raise ValueError(f"k must be a whole number from 1 up, not {k!r}.")
     k = min(int(k), len(X) - 1)
     points = merge_duplicates(X)
-    seats, seat_of_row = _take_seats(points, groups)
-    roll, place_of = _call_roll(points, seats, seat_of_row[owners], classes, scored, grouped=groups is not None)
+    if groups is None:  # each point is a group to itself, of which only one object is left out
+        keepers = np.where(points.copies == 1, np.arange(len(points.copies)), -1)
+    else:
+        keepers = _sole_groups(points, groups)
+    search = neighbour_search(points.places, keepers)
+    seats, seat_of_row = _take_seats(points, search.order, groups)
+    copies = points.copies[search.order]
+    roll, place_of = _call_roll(seats, seat_of_row[owners], classes, scored, grouped=groups is not None)
     size = int(place_of.max()) + 1
     outcome = Outcome(np.zeros(size), np.zeros(size), np.full((size, named), -1))
-
-    firsts = seats.starts[:-1]
-    search = neighbour_search(
-        points.places, np.where(seats.left_out[firsts] == points.copies, seats.groups[firsts], -1)
-    )
 
     def settle(asked: Ints, count: int) -> Ints:
         """Vote among the `count` nearest points. Gives back the seats for which a tie runs past the last of them."""
         queries = seats.points[asked]
         distances, neighbours = search.nearest(queries, seats.groups[asked], count)
-        weights, fellows, cast = _weigh(asked, distances, neighbours, seats, points.copies, points.blur(queries), k)
+        blur = points.blur(search.order[queries])
+        weights, fellows, cast = _weigh(asked, distances, neighbours, seats, copies, blur, k)
         whole = weights[:, -1] == 0
         _tally(np.flatnonzero(whole), asked, neighbours, fellows, weights, cast, roll, outcome)
         return asked[~whole]
@@ -110,28 +112,35 @@ def vote(
 
     wanted = np.zeros(len(seats.points), bool)
     wanted[seat_of_row[owners[scored]]] = True
-    queue = _queue(search.order, seats.starts, wanted)
+    queue = np.flatnonzero(wanted)
     with all_cores() as cores:
         cores.map(settle_all, [queue[part] for part in chunks(len(queue), search.batch)], progress)
     progress(1)
     return Outcome(*(part[place_of] for part in outcome))
 
 
-def _take_seats(points: Points, groups: Ints | None) -> tuple[Seats, Ints]:
-    """The seats, and the seat of each row."""
-    count = len(points.places)
-    if groups is None:  # each point is a group to itself, of which only one object is left out
-        return Seats(np.arange(count + 1), np.arange(count), np.arange(count), np.ones(count, np.int64)), points.of_row
-    (starts, seat_groups, sizes), seat_of_row = _count_pairs(points.of_row, count, groups)
-    return Seats(starts, np.repeat(np.arange(count), np.diff(starts)), seat_groups, sizes), seat_of_row
+def _sole_groups(points: Points, groups: Ints) -> Ints:
+    """For each point, the group of all its objects, or −1 if they differ."""
+    sole = np.empty(len(points.places), np.int64)
+    sole[points.of_row] = groups
+    sole[points.of_row[sole[points.of_row] != groups]] = -1
+    return sole
 
 
-def _call_roll(
-    points: Points, seats: Seats, seated: Ints, classes: Ints, scored: Ints, *, grouped: bool
-) -> tuple[Roll, Ints]:
+def _take_seats(points: Points, order: Ints, groups: Ints | None) -> tuple[Seats, Ints]:
+    """The seats, and the seat of each row. From here on, a point's number is its place in `order`."""
+    numbers, renumbered = np.arange(len(order)), np.empty_like(order)
+    renumbered[order] = numbers
+    if groups is None:
+        return Seats(np.arange(len(order) + 1), numbers, order, np.ones_like(order)), renumbered[points.of_row]
+    (starts, seat_groups, sizes), seat_of_row = _count_pairs(renumbered[points.of_row], len(order), groups)
+    return Seats(starts, np.repeat(numbers, np.diff(starts)), seat_groups, sizes), seat_of_row
+
+
+def _call_roll(seats: Seats, seated: Ints, classes: Ints, scored: Ints, *, grouped: bool) -> tuple[Roll, Ints]:
     """The roll, and the place in the outcome of each scored membership. `seated` has the seat of each membership."""
     of_seats, ballot_of = _count_pairs(seated, len(seats.points), classes)
-    of_points = _count_pairs(seats.points[seated], len(points.places), classes)[0] if grouped else of_seats
+    of_points = _count_pairs(seats.points[seated], len(seats.starts) - 1, classes)[0] if grouped else of_seats
     wanted = np.zeros(len(of_seats.counts), bool)
     wanted[ballot_of[scored]] = True
     places = np.where(wanted, np.cumsum(wanted) - 1, -1)
@@ -144,17 +153,6 @@ def _count_pairs(holders: Ints, holder_count: int, kinds: Ints) -> tuple[Ballots
     keys, place_of, counts = np.unique(holders << bits | kinds, return_inverse=True, return_counts=True)
     starts = np.append(0, np.cumsum(np.bincount(keys >> bits, minlength=holder_count)))
     return Ballots(starts, keys & (1 << bits) - 1, counts), place_of
-
-
-@kernel
-def _queue(order: Ints, starts: Ints, wanted: NDArray[np.bool_]) -> Ints:
-    """The wanted seats, in this order of their points."""
-    queue, count = np.empty(len(wanted) + 1, np.int64), 0
-    for point in order:
-        for seat in range(starts[point], starts[point + 1]):
-            queue[count] = seat
-            count += wanted[seat]
-    return queue[:count]
 
 
 @kernel

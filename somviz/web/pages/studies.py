@@ -135,7 +135,8 @@ def open_example(_: Any) -> str:
 
 
 @callback(Output({"delete": MATCH}, "title"), Input({"delete": MATCH}, "n_clicks"), prevent_initial_call=True)
-def delete(_: Any) -> str:
-    delete_study(ctx.triggered_id["delete"])
-    redraw()
+def delete(clicks: int | None) -> str:
+    if clicks:
+        delete_study(ctx.triggered_id["delete"])
+        redraw()
     return ""

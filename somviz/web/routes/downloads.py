@@ -1,11 +1,18 @@
-"""A study's tables as files."""
+"""Everything that a study can be taken away as."""
 
-import io
+import mimetypes
+from collections.abc import Callable, Iterator
+from itertools import chain
+from urllib.parse import quote
 
-import pandas as pd
-from flask import Blueprint, Response, abort, request, send_file
+from flask import Blueprint, Response, abort, request
 
-from somviz.export.tables import TABLES, write_csv
+from somviz.export.archive import archive_blocks
+from somviz.export.codebooks import cod_blocks, npy_blocks, scaling_table
+from somviz.export.command import data_blocks
+from somviz.export.files import file_name
+from somviz.export.tables import TABLES, csv_blocks
+from somviz.export.workbook import workbook_blocks
 from somviz.model import InputError
 from somviz.study.dimensions import reduced
 from somviz.study.results import Results
@@ -16,33 +23,62 @@ from somviz.web.signals import View
 
 downloads = Blueprint("downloads", __name__)
 
+File = tuple[str, Iterator[bytes]]
+"""The name to save it under, and its contents."""
+
 
 @downloads.get("/download/<name>")
 def download(name: str) -> Response:
     view = request.args.to_dict()
     results = Results(view_study(view.get("study", "")))
     if name in TABLES:
-        table = TABLES[name](results)
-    elif name in _OF_A_VIEW:
-        table = _OF_A_VIEW[name](results, view)
+        blocks = csv_blocks(TABLES[name].of(results))
+    elif name in _OTHERS:
+        name, blocks = _OTHERS[name](results, view)
     else:
         abort(404)
-    file = io.BytesIO()
-    write_csv(table, file)
-    file.seek(0)
-    return send_file(file, "text/csv", as_attachment=True, download_name=name)
+    first = next(blocks)  # a refusal must come before the download starts
+    saving = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name(name), safe='')}"}
+    kind = mimetypes.guess_type(file_name(name))[0] or "application/octet-stream"
+    return Response(chain([first], blocks), headers=saving, mimetype=kind)
 
 
-def _selection(results: Results, view: View) -> pd.DataFrame:
+def _selection(results: Results, view: View) -> File:
     objects = members_of(results, view["members"]) if "members" in view else selected(results, view)
     if objects is None:
         raise InputError("This address holds no selection on the study’s maps.")
-    return listing(results, objects)
+    return "selection.csv", csv_blocks(listing(results, objects))
 
 
-def _features(results: Results, view: View) -> pd.DataFrame:
+def _features(results: Results, view: View) -> File:
     point = view.get("descriptor", ""), view.get("method", ""), request.args.get("d", 0, int)
-    return reduced(results, *point).reset_index(allow_duplicates=True)
+    return "features.csv", csv_blocks(reduced(results, *point).reset_index(allow_duplicates=True), exact=True)
 
 
-_OF_A_VIEW = {"selection.csv": _selection, "features.csv": _features}
+def _scaling(results: Results, view: View) -> File:
+    descriptor = view.get("descriptor", "")
+    return f"{descriptor} scaling.csv", csv_blocks(scaling_table(results, descriptor), exact=True)
+
+
+def _codebook(suffix: str, blocks: Callable[[Results, str, int], Iterator[bytes]]) -> Callable[[Results, View], File]:
+    def file(results: Results, view: View) -> File:
+        descriptor, side = view.get("descriptor", ""), request.args.get("side", 0, int)
+        return f"{descriptor}@{side}.{suffix}", blocks(results, descriptor, side)
+
+    return file
+
+
+def _whole(ending: str, blocks: Callable[[Results], Iterator[bytes]]) -> Callable[[Results, View], File]:
+    return lambda results, view: (results.manifest.name + ending, blocks(results))
+
+
+_OTHERS = {
+    "selection.csv": _selection,
+    "features.csv": _features,
+    "scaling.csv": _scaling,
+    "codebook.npy": _codebook("npy", npy_blocks),
+    "codebook.cod": _codebook("cod", cod_blocks),
+    "tables.xlsx": _whole(" tables.xlsx", workbook_blocks),
+    "study.zip": _whole(" study.zip", archive_blocks),
+    "data.zip": _whole(" data.zip", data_blocks),
+}

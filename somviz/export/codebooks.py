@@ -1,0 +1,45 @@
+"""A map's codebook for other programs, and the scaling that it is in."""
+
+import io
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.lib import format as npy
+
+from somviz.export.files import BLOCK_BYTES
+from somviz.study.manifest import TWIN_WORDS
+from somviz.study.placing import scaler_of
+from somviz.study.results import Results
+
+_COD_VALUES = 50_000
+
+
+def npy_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
+    """A row per unit, numbered row × side + column."""
+    codebook, header = np.ascontiguousarray(results.codebook(descriptor, side)), io.BytesIO()
+    npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(codebook))
+    yield header.getvalue()
+    for rows in np.array_split(codebook, codebook.nbytes // BLOCK_BYTES + 1):
+        yield rows.tobytes()
+
+
+def cod_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
+    """SOM_PAK's map file. It lists units with x running fastest, so x is a unit's column and y its row."""
+    codebook, manifest = results.codebook(descriptor, side), results.manifest
+    names = " ".join(re.sub(r"\s+", "_", name) for name in results.codebook_columns(descriptor))
+    scaling = TWIN_WORDS[manifest.scaling(manifest.studied[descriptor])]
+    yield f"{codebook.shape[1]} rect {side} {side} gaussian\n# scaling: {scaling}\n#n {names}\n".encode()
+    for rows in np.array_split(codebook, codebook.size // _COD_VALUES + 1):
+        np.savetxt(text := io.BytesIO(), rows, fmt="%.9g")  # all that SOM_PAK's single precision holds
+        yield text.getvalue()
+
+
+def scaling_table(results: Results, descriptor: str) -> pd.DataFrame:
+    """For each column of the codebooks, the mean that fills a gap, and what is subtracted and then divided by."""
+    scaler = scaler_of(results, descriptor)
+    profile, is_standard = scaler.profile, scaler.scaling == "standard"
+    table = pd.DataFrame({"column": results.values(descriptor)["columns"], "mean": profile.mean})
+    table = table.assign(subtract=profile.mean if is_standard else 0.0, divide=profile.spread if is_standard else 1.0)
+    return table.assign(unit_rows=scaler.scaling == "unit")[~profile.constant]

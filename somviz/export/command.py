@@ -1,0 +1,87 @@
+"""The command line that repeats a study, and the files that it reads."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from somviz.export.files import file_name, zip_blocks
+from somviz.settings import write_numbers
+from somviz.study.intake import Edits
+from somviz.study.manifest import Manifest, StoredFile
+from somviz.study.results import Results
+
+_WIDTH = 96
+
+
+def command_line(results: Results) -> str | None:
+    """For a POSIX shell, in the folder that holds the files. None if the study was made from arrays."""
+    manifest = results.manifest
+    if not manifest.files:
+        return None
+    paths = _paths(manifest)
+    files = [shlex.quote(f"./{path}" if path[0] == "-" else path) for path, file in paths if not file.labels_only]
+    options = [("labels", path) for path, file in paths if file.labels_only]
+    options += [(f"{role}-column", name) for role, name in vars(manifest.column_names).items()]
+    options += [*_settings(results), ("edits", _edits(manifest)), ("out", f"{file_name(manifest.name)}-again")]
+    flags = [_flag(name, value) for name, value in options if value is not None and value is not False]
+    lines = ["somviz analyze"]
+    for word in (*files, *flags):
+        if len(lines[-1]) + len(word) < _WIDTH:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(f"  {word}")
+    return " \\\n".join(lines)
+
+
+def why_it_differs(manifest: Manifest) -> str | None:
+    """Why the command would not give this study, if it would not."""
+    if manifest.unread or manifest.problem:
+        return "The files have changed since they were last read in full, so it does not give the present results."
+    corrections = {file.name: file.corrections for file in manifest.files if file.corrections}
+    if clash := next((f.name for f in manifest.files if corrections.get(f.name, {}) != f.corrections), None):
+        return f"Two files called “{clash}” were corrected in different ways, and a command can hold only one."
+    return None
+
+
+def data_blocks(results: Results) -> Iterator[bytes]:
+    """A zip of the study's files, under the names that the command gives them."""
+    return zip_blocks((path, results.study.files / file.digest) for path, file in _paths(results.manifest))
+
+
+def _paths(manifest: Manifest) -> list[tuple[str, StoredFile]]:
+    """A file's name gives its descriptor's, so namesakes go in numbered folders."""
+    seen: Counter[str] = Counter()
+    paths = []
+    for file in manifest.files:
+        name = file.name if _is_plain(file.name) else file_name(file.name)
+        seen[name.casefold()] += 1
+        paths.append((name if seen[name.casefold()] == 1 else f"{seen[name.casefold()]}/{name}", file))
+    return paths
+
+
+def _is_plain(name: str) -> bool:
+    return name.isprintable() and name.strip(".") != "" and not {"/", "\\"} & set(name)
+
+
+def _settings(results: Results) -> list[tuple[str, object]]:
+    """Defaults too, so that the command means the same in a later version."""
+    manifest = results.manifest
+    labelling = manifest.labelling.name if manifest.labelling and len(manifest.labellings) > 1 else None
+    settings = replace(manifest.settings, sides=results.plan.sides or None, labelling=labelling)
+    return [
+        (name.replace("_", "-"), write_numbers(value) if isinstance(value, tuple) else value)
+        for name, value in vars(settings).items()
+        if name not in vars(Edits())
+    ]
+
+
+def _edits(manifest: Manifest) -> str | None:
+    edits = Edits.of(manifest)
+    return None if edits == Edits() else edits.write()
+
+
+def _flag(name: str, value: object) -> str:
+    if value is True:
+        return f"--{name}"
+    return f"--{name}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"

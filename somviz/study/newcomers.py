@@ -1,0 +1,236 @@
+"""Reads new objects, and tells which of their tables and columns are which of a study's."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from somviz.model import Collection, Descriptor, InputError
+from somviz.readers.arrays import read_arrays
+from somviz.readers.files import read_files
+from somviz.readers.sources import Answer, ColumnNames, Reading, Source, TableReport
+from somviz.readers.wording import counted, listed, quoted
+from somviz.study.results import Results
+
+_UNNAMED = re.compile(r"column \d+")
+
+
+@dataclass(frozen=True)
+class Newcomers:
+    ids: NDArray[np.object_]
+    values: dict[str, NDArray[np.floating]]
+    """By the name that the study read the descriptor under, with its columns in the study's order."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Known:
+    name: str
+    title: str
+    columns: tuple[str, ...]
+
+
+def from_arrays(results: Results, arrays: Mapping[str, Any]) -> Newcomers:
+    known = _known(results)
+    widths = {name: len(one.columns) for one in known for name in (one.name, one.title)}
+    if unknown := [name for name in arrays if name not in widths]:
+        raise InputError(f"There is no descriptor {quoted(str(unknown[0]))}. The study has {_titles(known)}.")
+    return _matched(read_arrays({name: _as_rows(values, widths[name]) for name, values in arrays.items()}), known)
+
+
+def from_files(results: Results, sources: Sequence[Source]) -> Newcomers:
+    """The first way of reading them that fits the study. If none does, the fault of the first is raised."""
+    known, faults = _known(results), []
+    for corrected, stems in _ways(results, sources):
+        try:
+            collection = _read(corrected, known)
+            renamed = [replace(one, name=one.name.replace(*stems, 1)) for one in collection.descriptors]
+            return _matched(replace(collection, descriptors=tuple(renamed)), known)
+        except InputError as fault:
+            faults.append(fault)
+    raise faults[0]
+
+
+def _known(results: Results) -> list[_Known]:
+    manifest = results.manifest
+    return [
+        _Known(stored.name, manifest.title(stored), tuple(results.study.parts.load(stored.part, "columns")["columns"]))
+        for stored in manifest.descriptors
+        if not stored.twin_of
+    ]
+
+
+def _as_rows(values: Any, width: int) -> Any:
+    return np.reshape(values, (1, -1)) if getattr(values, "shape", None) == (width,) else values
+
+
+def _ways(results: Results, sources: Sequence[Source]) -> Iterator[tuple[list[Source], tuple[str, str]]]:
+    """With the corrections of the study's files of the same names, with none, and as if each were another file."""
+    files, names = results.manifest.files, results.manifest.column_names
+    own = {file.name: file.corrections for file in files}
+    chosen = [names.id, *(answers.get("id") for file in files for answers in file.corrections.values())]
+    identifier = next((name for name in chosen if isinstance(name, str) and name != "(none)" and _is_name(name)), None)
+    plain: dict[str, dict[str, Answer]] = {"": {"id": identifier}} if identifier else {}
+    if names.group:  # or a column of numbered groups would be a feature
+        plain[""] = plain.get("", {}) | {"group": names.group}
+    yield [replace(source, corrections=own.get(source.name) or plain) for source in sources], ("", "")
+    if any(own.get(source.name) for source in sources):
+        yield [replace(source, corrections=plain) for source in sources], ("", "")
+    described = [file for file in files if not file.labels_only]
+    if len(described) == len(sources) == 1:
+        (file,), (source,) = described, sources
+        roles = {"id": names.id, "group": names.group, "labels": names.label}
+        columns = {role: f"column {name}" if name.isdecimal() else name for role, name in roles.items() if name}
+        named: dict[str, Answer] = {role: [name] if role == "labels" else name for role, name in columns.items()}
+        corrections = file.corrections | {"": named | file.corrections.get("", {})}
+        yield [replace(source, corrections=corrections)], (PurePath(source.name).stem, PurePath(file.name).stem)
+
+
+def _read(sources: list[Source], known: list[_Known]) -> Collection:
+    reading = read_files(sources, ColumnNames())
+    mended = [_mended(source, index, reading, known) for index, source in enumerate(sources)]
+    if mended != sources:
+        reading = read_files(mended, ColumnNames())
+    if not reading.collection:
+        raise InputError(reading.problem)
+    return reading.collection
+
+
+def _mended(source: Source, index: int, reading: Reading, known: list[_Known]) -> Source:
+    corrections = dict(source.corrections)
+    for table in (table for table in reading.tables if table.source == index):
+        if answers := dict(_second_thoughts(table, known)):
+            corrections[table.key] = answers | dict(corrections.get(table.key, {}))
+    return replace(source, corrections=corrections)
+
+
+def _second_thoughts(table: TableReport, known: list[_Known]) -> Iterator[tuple[str, Answer]]:
+    """A few rows mislead the readers: a feature may be empty in all of them, or look like an id."""
+    features = {column for one in known for column in one.columns}
+    for guess in table.guesses:
+        if guess.key == "orientation" and guess.answer == "columns" and len(table.preview) == 1:
+            yield guess.key, "rows"
+        elif guess.key == "ignored" and features & set(guess.answer):
+            yield guess.key, [name for name in guess.answer if name not in features]
+        elif guess.key == "id" and isinstance(guess.answer, str) and guess.answer in features:
+            if _is_name(guess.answer):
+                yield from (("id", "(none)"), ("ignored", []))
+
+
+def _matched(collection: Collection, known: list[_Known]) -> Newcomers:
+    values: dict[str, NDArray[np.floating]] = {}
+    given_as: dict[str, str] = {}
+    notes = list(collection.notes)
+    for new in collection.descriptors:
+        targets = _targets(new, known)
+        for target in targets:
+            if target.name in values:
+                raise InputError(
+                    f"Both {quoted(given_as[target.name])} and {quoted(new.name)} fit the descriptor "
+                    f"{quoted(target.title)}. Stack them into one table, or place them one at a time."
+                )
+            values[target.name], given_as[target.name] = _aligned(new, target), new.name
+            if new.name not in (target.name, target.title):
+                notes.append(f"Took {quoted(new.name)} for the descriptor {quoted(target.title)}.")
+        if all(_has_header_of(new, target) for target in targets):
+            notes += _spare_columns(new, targets)
+    return Newcomers(collection.ids, values, notes)
+
+
+def _targets(new: Descriptor, known: list[_Known]) -> list[_Known]:
+    """By name, else by header, else by the number of columns. One wide table may hold several descriptors."""
+    if named := _namesakes(new.name, known):
+        return named
+    headed = [one for one in known if _has_header_of(new, one)]
+    columns = list(chain.from_iterable(one.columns for one in headed))
+    if headed and len(set(columns)) == len(columns):
+        return headed
+    as_wide = [one for one in headed or known if len(one.columns) == len(new.columns)]
+    fitting = as_wide if headed else [one for one in as_wide if _goes_by_position(new, one)]
+    if len(fitting) == 1:
+        return fitting
+    if fitting or headed:
+        raise InputError(
+            f"{quoted(new.name)} could be any of {_titles(fitting or headed)}. Name the file after its descriptor."
+        )
+    if len(known) == 1 or len(as_wide) == 1:
+        return as_wide or known  # for `_aligned` to say what does not fit
+    widths = ", ".join(f"{quoted(one.title)} {len(one.columns):,}" for one in known[:12])
+    raise InputError(
+        f"{quoted(new.name)}, with {counted(len(new.columns), 'column')}, fits no descriptor by name, header or "
+        f"number of columns. The study’s have: {widths}. Name the file after its descriptor."
+    )
+
+
+def _namesakes(name: str, known: list[_Known]) -> list[_Known]:
+    """The descriptor of that name, or the only one that a name such as `colour-new` mentions."""
+    if same := [one for one in known if one.title == name] or [one for one in known if one.name == name]:
+        return same
+    words = _words(name)
+    mentions = {found: one for one in known for found in map(_words, (one.name, one.title)) if found in words}
+    longest = [one for found, one in mentions.items() if not any(found in other for other in mentions.keys() - {found})]
+    return longest if len(longest) == 1 else []
+
+
+def _words(name: str) -> str:
+    return " ".join(["", *(re.findall(r"[^\W_]+", name.casefold()) or [name]), ""])
+
+
+def _aligned(new: Descriptor, target: _Known) -> NDArray[np.floating]:
+    if new.columns == target.columns:
+        return new.values
+    if _has_header_of(new, target):
+        positions = {column: position for position, column in enumerate(new.columns)}
+        return new.values[:, [positions[column] for column in target.columns]]
+    if not _goes_by_position(new, target):
+        present = set(new.columns)
+        absent = [column for column in target.columns if column not in present]
+        raise InputError(
+            f"{quoted(new.name)} lacks {counted(len(absent), 'column')} of the descriptor {quoted(target.title)}: "
+            f"{listed(absent)}. Give it the header that the study’s file has."
+        )
+    if len(new.columns) != len(target.columns):
+        raise InputError(
+            f"{quoted(new.name)} has {counted(len(new.columns), 'feature column')}, but the descriptor "
+            f"{quoted(target.title)} has {len(target.columns):,}. Give the same columns, in the same order."
+        )
+    return new.values
+
+
+def _spare_columns(new: Descriptor, targets: list[_Known]) -> list[str]:
+    used = {column for target in targets for column in target.columns}
+    spare = [column for column in new.columns if column not in used]
+    series = {re.sub(r"\d+", "#", column) for column in used}
+    if more := [column for column in spare if re.sub(r"\d+", "#", column) in series]:
+        raise InputError(
+            f"{quoted(new.name)} has more numbered columns than {_titles(targets)}, so it seems to be another "
+            f"descriptor. If it is not, remove {listed(more)}."
+        )
+    return [f"{new.name}: Ignored {listed(spare)}, which the study’s maps do not have."] if spare else []
+
+
+def _has_header_of(new: Descriptor, known: _Known) -> bool:
+    is_numbering = new.columns == _numbering(new.columns) and known.columns == _numbering(known.columns)
+    return any(map(_is_name, known.columns)) and not is_numbering and set(known.columns) <= set(new.columns)
+
+
+def _goes_by_position(new: Descriptor, known: _Known) -> bool:
+    return any(c == _numbering(c) or not any(map(_is_name, c)) for c in (new.columns, known.columns))
+
+
+def _numbering(columns: tuple[str, ...]) -> tuple[str, ...]:
+    """The header that pandas gives an array."""
+    return tuple(map(str, range(len(columns))))
+
+
+def _is_name(column: str) -> bool:
+    return not _UNNAMED.fullmatch(column)
+
+
+def _titles(known: Sequence[_Known]) -> str:
+    return listed([one.title for one in known], 12)
