@@ -202,7 +202,7 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_can_be_cleared(tmp_path, 
 
         def fill():
             with pytest.raises(OSError, match="No space left"), (data / "filler").open("ab", buffering=0) as file:  # noqa: PT012
-                while True:
+                for _ in range(1000):  # more than the small disk holds, and harmless on any other
                     file.write(bytes(1 << 16))
 
         until(lambda: fill() or not job.is_running(), 60)
