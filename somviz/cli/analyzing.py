@@ -35,7 +35,9 @@ def register(commands: Any) -> None:
 
 def _analyze(args: argparse.Namespace) -> None:
     given = {name: value for name, value in vars(args).items() if name in vars(Settings()) and value is not None}
-    lists = {name: parse_numbers(given[name]) for name in ("sides", "dims", "lattices") if name in given}
+    lists: dict[str, Any] = {
+        name: parse_numbers(given[name]) for name in ("sides", "dims", "lattices") if name in given
+    }
     settings = Settings(**(given | lists))
 
     from somviz.api import analyze

@@ -61,8 +61,8 @@ def interval(score: "Score") -> tuple[float, float]:
 
 def p_value(a: "Score", b: "Score") -> float:
     """The two-sided paired test of two scores of one labelling, on the memberships that both scored."""
-    keys = (score.owners * len(a.class_chance) + score.classes for score in (a, b))
-    _, in_a, in_b = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+    keys_a, keys_b = (score.owners * len(a.class_chance) + score.classes for score in (a, b))
+    _, in_a, in_b = np.intersect1d(keys_a, keys_b, assume_unique=True, return_indices=True)
     differences = np.round(a.scores[in_a] - b.scores[in_b], 12)  # shared votes add up with rounding
     if not differences.any():
         return 1.0
@@ -72,7 +72,7 @@ def p_value(a: "Score", b: "Score") -> float:
     if freedom < 1e-9:
         return 1.0
     # McNemar's variance is the floor, or a few differences that happen to be equal would prove anything.
-    floor = np.sum(np.bincount(_dense(a.owners[in_a]), weights * differences) ** 2)
+    floor = float(np.sum(np.bincount(_dense(a.owners[in_a]), weights * differences) ** 2))
     variance = WIDENING * max(_variance(differences, strata, clusters), floor)
     return float(2 * stdtr(freedom, -abs(weights @ differences) / np.sqrt(variance))) if variance else 1.0
 
@@ -110,7 +110,8 @@ def join(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.floatin
     if len(a) != len(b):
         raise ValueError(f"The descriptors have {len(a):,} and {len(b):,} rows, so they are not of the same objects.")
     # The vote allows for rounding by dtype, so the coarser one rules.
-    joined = np.empty((len(a), a.shape[1] + b.shape[1]), np.float32 if np.float32 in (a.dtype, b.dtype) else np.float64)
+    kind = np.float32 if np.float32 in (a.dtype, b.dtype) else np.float64
+    joined: NDArray = np.empty((len(a), a.shape[1] + b.shape[1]), kind)
     for part, target in ((a, joined[:, : a.shape[1]]), (b, joined[:, a.shape[1] :])):
         _write_with_unit_variance(part, target)
     return joined

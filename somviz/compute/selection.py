@@ -140,7 +140,7 @@ def _choose(
     X: NDArray, choosers: Poll, most: int, most_candidates: int, k: int, progress: Progress
 ) -> tuple[list[tuple[Ints, float]], int]:
     """The best columns of each size with their criterion, and how many columns were tried."""
-    table = np.asarray(X[choosers.voters], np.float32 if X.dtype == np.float32 else np.float64)
+    table: NDArray = np.asarray(X[choosers.voters], np.float32 if X.dtype == np.float32 else np.float64)
     if not np.isfinite(table).all():
         raise ValueError("X has a missing or infinite value.")
     choosers = choosers.renumbered()

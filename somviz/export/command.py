@@ -21,7 +21,7 @@ def command_line(results: Results) -> str | None:
         return None
     paths = _paths(manifest)
     files = [shlex.quote(f"./{path}" if path[0] == "-" else path) for path, file in paths if not file.labels_only]
-    options = [("labels", path) for path, file in paths if file.labels_only]
+    options: list[tuple[str, object]] = [("labels", path) for path, file in paths if file.labels_only]
     options += [(f"{role}-column", name) for role, name in vars(manifest.column_names).items()]
     options += [*_settings(results), ("edits", _edits(manifest)), ("out", f"{file_name(manifest.name)}-again")]
     flags = [_flag(name, value) for name, value in options if value is not None and value is not False]

@@ -1,10 +1,12 @@
 """Small pieces of the messages."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}" + ("" if count == 1 else "es" if thing.endswith("s") else "s")
+    plural = thing + "es" if thing.endswith("s") else re.sub(r"(?<=[^aeiou])y$", "ie", thing) + "s"
+    return f"{count:,} {thing if count == 1 else plural}"
 
 
 def quoted(text: str) -> str:

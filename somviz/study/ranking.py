@@ -27,8 +27,8 @@ def ranking(results: Results) -> pd.DataFrame:
     fair = [names for names in scores if names[0] in results.plan.contenders]
     leader = max((names for names in fair if len(names) == 1), key=lambda names: scores[names].score, default=None)
     rivals = [names for names in fair if names != leader]
-    corrected = holm([p_value(scores[names], scores[leader]) for names in rivals]) if leader and rivals else []
-    p = dict(zip(rivals, corrected, strict=True))
+    raw = [p_value(scores[names], scores[leader]) for names in rivals] if leader else []
+    p = dict(zip(rivals, holm(raw), strict=True)) if raw else {}
 
     def verdict(names: tuple[str, ...]) -> str:
         if not leader or names not in p:

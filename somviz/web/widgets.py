@@ -27,8 +27,8 @@ def card(
     """`reading` is the one sentence on how to read what follows. save.js saves its figure under the name `figure`."""
     saving: list[dict[str, Any]] = [{"data-save": f"{figure}.{kind}", "children": kind} for kind in ("png", "svg")]
     tools = [html.Button(**button) for button in saving if figure] + ([html.A("csv", href=csv)] if csv else [])
-    parts = [html.Div(tools, className="tools", title="Download") if tools else None, html.H2(title)]
-    parts += [html.P(reading, className="reading"), *content]
+    corner = html.Div(tools, className="tools", title="Download") if tools else None
+    parts = [corner, html.H2(title), html.P(reading, className="reading"), *content]
     return html.Section(parts, className="card", **({"id": anchor} if anchor else {}))  # type: ignore[arg-type]
 
 
@@ -91,10 +91,6 @@ def is_running(results: Results) -> bool:
 
 def options_of(options: Mapping[str, str]) -> Any:
     return [{"value": value, "label": label} for value, label in options.items()]
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def number(value: float, form: str = ".3f") -> str:

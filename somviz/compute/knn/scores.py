@@ -101,8 +101,8 @@ def summarise(poll: Poll, outcome: Outcome, k: int) -> Score:
         scores = outcome.share
         score, recall = mean_over_classes(scores, classes), np.nan
         chance = sizes[counts > 0].mean() / len(poll.voters)
-        class_chance, best = np.bincount(classes, allies / voters, len(sizes)), np.minimum(allies / cast, 1)
-        class_chance /= np.maximum(counts, 1)
+        class_chance = np.bincount(classes, allies / voters, len(sizes)) / np.maximum(counts, 1)
+        best = np.minimum(allies / cast, 1)
     else:
         scores = outcome.credit
         score, recall = _mean(scores), mean_over_classes(scores, classes)
@@ -143,7 +143,8 @@ def _count_wins(classes: Ints, winners: Ints, class_count: int) -> tuple[Ints, I
     """Each pair of a true and a winning class that occurs, and its objects. One that m classes win counts 1/m."""
     rows, places = np.nonzero(winners >= 0)
     pairs, pair_of = np.unique(classes[rows] * class_count + winners[rows, places], return_inverse=True)
-    return pairs // class_count, pairs % class_count, np.bincount(pair_of, 1 / np.bincount(rows)[rows])
+    objects = np.bincount(pair_of, 1 / np.bincount(rows)[rows]).astype(np.float64)
+    return pairs // class_count, pairs % class_count, objects
 
 
 def _count_voters(poll: Poll, scored: Ints) -> tuple[Ints, Ints]:

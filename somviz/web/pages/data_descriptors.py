@@ -7,12 +7,13 @@ import dash_mantine_components as dmc
 from dash import MATCH, Input, Output, State, callback, ctx, html
 
 from somviz.model import InputError, Scaling
+from somviz.readers.wording import counted
 from somviz.study import edits
 from somviz.study.manifest import Manifest, StoredDescriptor
 from somviz.study.results import Results
 from somviz.web.access import open_study
 from somviz.web.signals import redraw
-from somviz.web.widgets import Children, card, counted, options_of, table, titled
+from somviz.web.widgets import Children, card, options_of, table, titled
 
 _SCALINGS = {"standard": "Standardise columns", "unit": "Rows of length 1", "none": "Leave as it is"}
 
@@ -21,7 +22,7 @@ def descriptors_card(results: Results) -> Children:
     manifest = results.manifest
     assert manifest.collection
     facts = counted(manifest.collection.objects, "object")
-    facts += f", {counted(manifest.labelling.classes, 'class', 'classes')}" if manifest.labelling else ", no labels"
+    facts += f", {counted(manifest.labelling.classes, 'class')}" if manifest.labelling else ", no labels"
     notes = html.Details(
         [
             html.Summary(f"{counted(len(manifest.collection.notes), 'note')} on the reading"),

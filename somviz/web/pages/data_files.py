@@ -7,12 +7,13 @@ import dash_mantine_components as dmc
 from dash import MATCH, Input, Output, State, callback, ctx, html
 
 from somviz.readers.sources import Answer, Guess, TableReport
+from somviz.readers.wording import counted
 from somviz.study import edits
 from somviz.study.manifest import StoredFile
 from somviz.study.results import Results
 from somviz.web.access import open_study
 from somviz.web.signals import redraw
-from somviz.web.widgets import Children, callout, card, counted, drop_zone, options_of, table, titled
+from somviz.web.widgets import Children, callout, card, drop_zone, options_of, table, titled
 
 _IDS_LISTED = 500
 

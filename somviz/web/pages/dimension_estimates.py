@@ -4,11 +4,12 @@ import numpy as np
 from dash import html
 
 from somviz.figures.intrinsic import correlation_figure, loss_figure, selection_figure
+from somviz.readers.wording import counted
 from somviz.study.dimensions import correlation, losses, selected_features
 from somviz.study.results import Results
 from somviz.web.extras import extra_button
 from somviz.web.signals import View
-from somviz.web.widgets import Children, card, counted, download, graph, table, titled
+from somviz.web.widgets import Children, card, download, graph, table, titled
 
 _PENDING = "Not computed yet."
 

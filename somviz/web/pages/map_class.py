@@ -8,6 +8,7 @@ from somviz.compute.fields import default_radius
 from somviz.figures.maps import class_figure
 from somviz.figures.pictures import field_picture
 from somviz.model import EVERYTHING
+from somviz.readers.wording import counted
 from somviz.study.layers import ClassMap, class_map
 from somviz.study.results import SMALLEST_JUDGED, Results
 from somviz.study.selections import forget_selection
@@ -15,7 +16,7 @@ from somviz.web.access import open_study
 from somviz.web.extras import SEEDS, extra_button
 from somviz.web.signals import View, address, changed, go_to
 from somviz.web.tiles import Canvas, tile, tiles
-from somviz.web.widgets import Children, callout, card, counted, download, graph, number, table, titled
+from somviz.web.widgets import Children, callout, card, download, graph, number, table, titled
 
 
 def draw(canvases: dict[str, Canvas], view: View) -> list[Children]:

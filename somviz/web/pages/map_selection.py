@@ -8,13 +8,14 @@ from dash import Input, Output, State, callback, html
 from numpy.typing import NDArray
 
 from somviz.model import InputError
+from somviz.readers.wording import counted
 from somviz.study.results import Results
 from somviz.study.selections import class_counts, save_selection
 from somviz.web.access import open_study
 from somviz.web.objects import object_list, scatter
 from somviz.web.selecting import selected, selection_in, without_selection
 from somviz.web.signals import View, address, changed, go_to
-from somviz.web.widgets import Children, callout, card, counted, download, titled
+from somviz.web.widgets import Children, callout, card, download, titled
 
 _LISTED = 200
 _CLASSES_NAMED = 8

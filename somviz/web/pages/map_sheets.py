@@ -8,11 +8,12 @@ from dash import html
 from somviz.compute.som.layers import typical_objects
 from somviz.figures.pictures import MOST_MOSAIC_CELLS, field_picture, level_picture, mosaic_picture
 from somviz.model import EVERYTHING
+from somviz.readers.wording import counted
 from somviz.study.layers import class_map
 from somviz.study.thumbnails import Thumbnails
 from somviz.web.signals import View, changed
 from somviz.web.tiles import Canvas, tile, tiles
-from somviz.web.widgets import Children, card, counted, number, titled
+from somviz.web.widgets import Children, card, number, titled
 
 ORDERS = {"compact": "Most compact", "scattered": "Least compact", "size": "Largest", "listed": "As listed"}
 _SORTED_BY = {"compact": ("compactness", False), "scattered": ("compactness", True), "size": ("count", False)}

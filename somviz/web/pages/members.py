@@ -7,12 +7,13 @@ from dash import MATCH, Input, Output, State, callback, ctx, html, set_props
 
 from somviz.jobs.machine import in_bytes
 from somviz.model import InputError
+from somviz.readers.wording import counted
 from somviz.web.access import caller, editing_members
 from somviz.web.members import NAME_LENGTH, OWNER
 from somviz.web.pages.sharing import new_link, small_button
 from somviz.web.quotas import disk_used
 from somviz.web.signals import redraw
-from somviz.web.widgets import Children, card, counted, table
+from somviz.web.widgets import Children, card, table
 from somviz.web.workspace import workspace
 
 
@@ -60,7 +61,7 @@ def _listing() -> Children:
     rows = [
         [
             name,
-            counted(len(roll.studies_of(member)), "study", "studies"),
+            counted(len(roll.studies_of(member)), "study"),
             in_bytes(disk_used(member)),
             [
                 small_button("New link", {"renew": member}, f"Make a new link for {name}? The old one stops working."),

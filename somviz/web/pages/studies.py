@@ -5,6 +5,7 @@ from typing import Any
 from dash import MATCH, Input, Output, callback, ctx, html
 
 from somviz.model import InputError
+from somviz.readers.wording import counted
 from somviz.study.examples import EXAMPLES
 from somviz.study.results import Results
 from somviz.web import running
@@ -22,7 +23,7 @@ from somviz.web.members import OWNER
 from somviz.web.pages.members import account_line, members_card
 from somviz.web.quotas import check_room
 from somviz.web.signals import address, go_to, redraw
-from somviz.web.widgets import Children, card, counted, drop_zone, table
+from somviz.web.widgets import Children, card, drop_zone, table
 from somviz.web.workspace import workspace
 
 _EXAMPLE_BYTES = 10**7
@@ -107,7 +108,7 @@ def _row(study_id: str) -> tuple[float, list[Children]]:
     if manifest.collection:
         contents = f"{counted(manifest.collection.objects, 'object')}, {counted(len(manifest.studied), 'descriptor')}"
     if manifest.labelling:
-        contents += f", {counted(manifest.labelling.classes, 'class', 'classes')}"
+        contents += f", {counted(manifest.labelling.classes, 'class')}"
     wording = _STATES[state] + (f", {share:.0%}" if state == "running" else "")
     link = html.A(manifest.name, href=address(study_id, "summary" if share or state == "running" else "data"))
     return manifest.created.timestamp(), [

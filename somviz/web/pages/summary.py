@@ -38,7 +38,7 @@ _EVIDENCE = {
 def body(results: Results, view: View) -> Children:
     if not results.finished(results.plan.maps):
         return awaited(results, view, "answers")
-    cards = [_answer(answer, view) for answer in answers(results)]
+    cards: list[Children] = [_answer(answer, view) for answer in answers(results)]
     if is_running(results):
         cards.append(html.Div("More answers appear here as the run goes on.", className="answer pending"))
     scored = _evidence(results, view) if results.finished(results.plan.full_scores) else []
