@@ -35,7 +35,7 @@ class Subsets:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Entry m − 1 is about the best m columns. A size that was not reached has no columns, and NaN for numbers."""
+    """Entry m − 1 is about the best m columns. The entries end at the largest size that was reached."""
 
     columns: Ints
     """A row for each size, padded with −1."""
@@ -46,7 +46,7 @@ class Selection:
     low: Floats
     high: Floats
     estimate: int
-    """The smallest size whose score is within one standard error of the best, or 0 if none has a score."""
+    """The smallest size whose score is within one standard error of the best, or 0 if there are no entries."""
     chosen_on: int
     scored_on: int
     candidates: int
@@ -93,12 +93,13 @@ def select_for_classes(
     """Choose columns on up to half of the objects, and score them on the others, as `score_classes` would."""
     _check_count("max_features", max_features, 1)
     poll = prepare_poll(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
-    columns, (choosing, score, low, high, errors) = np.full((max_features,) * 2, -1), np.full((5, max_features), np.nan)
     parts = _split(poll, seed)
     if parts is None:
-        return Selection(columns, choosing, score, low, high, 0, 0, 0, 0)
+        none = np.empty(0)
+        return Selection(np.empty((0, 0), np.int64), none, none, none, none, 0, 0, 0, 0)
     choosers, judges = parts
     found, candidates = _choose(X, choosers, max_features, MOST_CANDIDATES, k, stage(progress, 0, 0.7))
+    columns, (choosing, score, low, high, errors) = np.full((len(found),) * 2, -1), np.empty((5, len(found)))
     for row, (subset, merit) in enumerate(found):
         report = stage(progress, 0.7 + 0.3 * row / len(found), 0.7 + 0.3 * (row + 1) / len(found))
         result = summarise(judges, judges.vote(X[np.ix_(judges.voters, subset)], k, report), k)
@@ -107,7 +108,7 @@ def select_for_classes(
     progress(1)
     estimate = 0
     if found:
-        best = np.nanargmax(score)
+        best = np.argmax(score)
         estimate = int(np.argmax(score >= score[best] - errors[best])) + 1
     return Selection(
         columns, choosing, score, low, high, estimate, len(choosers.voters), len(judges.objects), candidates
@@ -120,7 +121,7 @@ def floating_search(
     """Pudil's search: add the best column, then drop columns for as long as that beats the best smaller subset."""
     best: dict[int, tuple[Merit, Subset]] = {}
     subset: Subset = ()
-    reach = min(most + 1, candidates)  # one further, so that the largest subset can float too
+    reach = min(most + 2, candidates)  # two further, so that the largest subset can trade two of its columns
     while len(subset) < reach:
         progress(len(best) / reach)
         grown = best_of([tuple(sorted((*subset, new))) for new in range(candidates) if new not in subset])
