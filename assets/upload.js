@@ -3,10 +3,10 @@
   const zone = () => document.querySelector("[data-drop]");
   const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-  function request(method, parameters, file, onProgress) {
+  function request(method, route, parameters, file, onProgress) {
     return new Promise((resolve, reject) => {
       const xhr = new XMLHttpRequest();
-      xhr.open(method, `upload?${new URLSearchParams(parameters)}`);
+      xhr.open(method, `${route}?${new URLSearchParams(parameters)}`);
       if (file) xhr.upload.onprogress = (event) => onProgress(event.loaded);
       xhr.onload = () => {
         if (xhr.status === 200) resolve(JSON.parse(xhr.response));
@@ -27,40 +27,72 @@
     return files.length > 1 ? `${first} and ${files.length - 1} more` : first;
   }
 
-  async function upload(files, study) {
+  function complain(message) {
+    const notice = { id: `upload-${Math.random()}`, action: "show", color: "red", autoClose: false, message };
+    dash_clientside.set_props("notices", { sendNotifications: [notice] });
+  }
+
+  // What to do with the answer to files that are placed on the maps, and not kept.
+  const PLACED = {
+    place({ csv, shown }) {
+      dash_clientside.set_props("placed", { children: shown });
+      element("a", { href: URL.createObjectURL(new Blob([csv], { type: "text/csv" })), download: "placed.csv" }).click();
+    },
+    example({ href, new: units, picture }) {
+      sessionStorage.setItem(units, picture);
+      dash_clientside.somviz.navigate(href);
+    },
+  };
+
+  new MutationObserver(() => {
+    const place = document.querySelector("[data-upload]");
+    const picture = place && sessionStorage.getItem(place.dataset.upload);
+    if (picture) place.style.backgroundImage = `url("${picture}")`;
+  }).observe(document.documentElement, { childList: true, subtree: true });
+
+  async function send(files, { drop: study, route }) {
     if (!files.length) return;
     const text = element("span");
     const bar = element("progress", { max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
     const panel = element("div", { className: "uploading", role: "status" });
     panel.append(text, bar);
     document.body.append(panel);
+    await (route === "upload" ? upload(files, study, text, bar) : place(files, study, route, text, bar));
+    panel.remove();
+  }
 
+  async function place(files, study, route, text, bar) {
+    const form = new FormData();
+    for (const file of files) form.append("file", file);
+    text.textContent = "Placing on the maps";
+    await request("POST", route, { name: files[0].name, study }, form, (loaded) => (bar.value = loaded)).then(PLACED[route], complain);
+  }
+
+  async function upload(files, study, text, bar) {
     const from = location.href;
     let sent = 0;
     let page;
     for (const [index, file] of files.entries()) {
       text.textContent = `Uploading ${file.name} (${index + 1} of ${files.length})`;
       try {
-        await request("GET", { name: file.name, size: file.size, study });
+        await request("GET", "upload", { name: file.name, size: file.size, study });
         const parameters = { name: file.name, study, title: titleOf(files) };
-        ({ study, page } = await request("POST", parameters, file, (loaded) => (bar.value = sent + loaded)));
+        ({ study, page } = await request("POST", "upload", parameters, file, (loaded) => (bar.value = sent + loaded)));
       } catch (message) {
-        const notice = { id: `upload-${Math.random()}`, action: "show", color: "red", autoClose: false, message };
-        dash_clientside.set_props("notices", { sendNotifications: [notice] });
+        complain(message);
       }
       sent += file.size;
     }
-    panel.remove();
     // Someone who went elsewhere meanwhile is not pulled back.
     if (study && location.href === from) dash_clientside.somviz.navigate(`?${new URLSearchParams({ study, page: page ?? "data" })}`);
   }
 
   document.addEventListener("click", (event) => {
-    const study = event.target.closest("[data-drop]")?.dataset.drop;
-    if (study === undefined) return;
+    const target = event.target.closest("[data-drop]")?.dataset;
+    if (!target) return;
     // A new input each time: an old one says nothing when the same file is chosen again.
     const input = element("input", { type: "file", multiple: true });
-    input.onchange = () => upload([...input.files], study);
+    input.onchange = () => send([...input.files], target);
     input.click();
   });
 
@@ -73,6 +105,6 @@
   document.addEventListener("drop", (event) => {
     event.preventDefault();
     zone()?.classList.remove("over");
-    if (zone()) upload([...event.dataTransfer.files], zone().dataset.drop);
+    if (zone()) send([...event.dataTransfer.files], zone().dataset);
   });
 })();

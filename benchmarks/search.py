@@ -77,7 +77,8 @@ def read(files: list[str], labels: str | None) -> Collection:
         tables = digits()
         classes = tables.pop("digit")["label"]
         return read_arrays(tables, classes)
-    collection = read_whole(sources_of(files, labels), ColumnNames()).collection
+    with sources_of(files, labels) as sources:
+        collection = read_whole(sources, ColumnNames()).collection
     assert collection
     return collection
 

@@ -2,19 +2,22 @@
 
 import weakref
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
+from somviz.export.files import write_blocks
+from somviz.export.report import report_blocks
 from somviz.export.tables import write_tables
 from somviz.model import EVERYTHING, InputError
 from somviz.readers.arrays import read_arrays
 from somviz.readers.paths import File, read_whole, sources_of
-from somviz.readers.sources import ColumnNames, Reading
+from somviz.readers.sources import ColumnNames, Reading, Source
 from somviz.settings import Settings
 from somviz.study import dimensions
 from somviz.study.answers import answers
@@ -22,8 +25,11 @@ from somviz.study.folder import Study
 from somviz.study.intake import Edits, refill
 from somviz.study.layers import class_map
 from somviz.study.manifest import MANIFEST
+from somviz.study.placing import Placed, place
 from somviz.study.ranking import class_scores, confusions, ranking, redundancy
 from somviz.study.results import Results
+from somviz.study.search import PER_ROUND, objects_called, search
+from somviz.study.selections import listing
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -43,6 +49,26 @@ class Analysis(Results):
     selected_features = dimensions.selected_features
     reduced = dimensions.reduced
     class_map = class_map
+
+    def place(self, data: File | Sequence[File] | Mapping[str, Any]) -> pd.DataFrame:
+        """The units of new objects, given as `analyze` takes them. `attrs["notes"]` says how they were read."""
+        placed = self._placed(data)
+        table = placed.table
+        table.attrs["notes"] = placed.notes
+        return table
+
+    def search(
+        self,
+        like: Any = (),
+        unlike: Any = (),
+        *,
+        new: File | Sequence[File] | Mapping[str, Any] | None = None,
+        count: int = PER_ROUND,
+    ) -> pd.DataFrame:
+        """The objects most like those with these ids, and like `new` ones, such as a picture. Best first."""
+        liked, unliked = (objects_called(self, np.ravel(ids)) for ids in (like, unlike))
+        found = search(self, liked, unliked, {} if new is None else self._placed(new).units, count)
+        return listing(self, found.objects).assign(score=found.scores).reset_index(drop=True)
 
     # The figure modules load Plotly, which a run that only needs tables should not wait for.
 
@@ -88,6 +114,12 @@ class Analysis(Results):
 
         return correlation_figure(dimensions.correlation(self, descriptor))
 
+    def _placed(self, data: File | Sequence[File] | Mapping[str, Any]) -> Placed:
+        if isinstance(data, Mapping):
+            return place(self, data)
+        with sources_of(data) as sources:
+            return place(self, sources)
+
     def _need_scores(self) -> None:
         if not self.finished(self.plan.full_scores):
             raise InputError(self.plan.why_no_scores or "The study has no scores yet.")
@@ -101,7 +133,9 @@ def analyze(
     label_column: str | None = None,
     id_column: str | None = None,
     group_column: str | None = None,
+    keyword_column: str | None = None,
     groups: Any = None,
+    describe: bool = False,
     edits: str | None = None,
     progress: bool = False,
     **settings: Any,
@@ -112,29 +146,22 @@ def analyze(
     and `groups` a value per object. `settings` are the fields of `Settings`. Without `out`, the study lasts
     as long as the result does.
     """
-    chosen, names = Settings(**settings), ColumnNames(label_column, id_column, group_column)
-    changes = Edits.parse(edits or "{}")
+    chosen, changes = Settings(**settings), Edits.parse(edits or "{}")
+    names = ColumnNames(label_column, id_column, group_column, keyword_column)
     if isinstance(data, Mapping):
         if names != ColumnNames():
             raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
-        sources, reading = [], Reading([], read_arrays(data, labels, groups))
+        study = _filled(out, [], names, Reading([], read_arrays(data, labels, groups)), chosen, changes)
     else:
         if groups is not None:
             raise InputError("With files as data, name the groups with group_column.")
-        sources = changes.correcting(sources_of([data] if isinstance(data, str | PathLike) else data, labels))
-        reading = read_whole(sources, names)
-
-    folder = Path(out or mkdtemp(prefix="somviz-")).resolve()
-    is_new = not (folder / MANIFEST).exists()
-    study = Study.create(folder, folder.name)
-    if not out:
-        weakref.finalize(study, rmtree, folder, ignore_errors=True)
-    try:
-        refill(study, sources, names, reading, chosen, changes)
-    except BaseException:
-        if is_new:
-            study.delete()
-        raise
+        with sources_of(data, labels, describe=describe or chosen.embedding) as found:
+            if out and Path(out).resolve() in (source.folder for source in found):
+                raise InputError(
+                    f"{out}: the study's tables would be read as data next time. Write it to another folder."
+                )
+            sources = changes.correcting(found)
+            study = _filled(out, sources, names, read_whole(sources, names), chosen, changes)
     with tqdm(total=1, disable=not progress, bar_format="{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}") as bar:
 
         def report(share: float, step: str) -> None:
@@ -144,8 +171,26 @@ def analyze(
         study.run(report)
     analysis = Analysis(study)
     if out:
-        write_tables(analysis, folder)
+        write_tables(analysis, study.folder)
+        write_blocks(study.folder / "report.html", report_blocks(analysis))
     return analysis
+
+
+def _filled(
+    out: File | None, sources: Sequence[Source], names: ColumnNames, reading: Reading, settings: Settings, edits: Edits
+) -> Study:
+    folder = Path(out or mkdtemp(prefix="somviz-")).resolve()
+    is_new = not (folder / MANIFEST).exists()
+    study = Study.create(folder, folder.name)
+    if not out:
+        weakref.finalize(study, rmtree, folder, ignore_errors=True)
+    try:
+        refill(study, sources, names, reading, settings, edits)
+    except BaseException:
+        if is_new:
+            study.delete()
+        raise
+    return study
 
 
 def open_study(folder: File) -> Analysis:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,12 @@ class Descriptor:
     name: str
     values: NDArray[np.floating]
     columns: tuple[str, ...]
+    scaling: Scaling | None = None
+    """The default, where its kind decides that and not its values."""
+    texts: NDArray[np.object_] | None = None
+    """The keywords or captions that it was made from."""
+    saw_labels: tuple[str, ...] = ()
+    """The labellings whose classes are defined by the same words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +67,14 @@ class Labelling:
     def members_of(self, index: int) -> NDArray[np.int64]:
         return self.members[self.starts[index] : self.starts[index + 1]]
 
+    def among(self, kept: NDArray[np.bool_]) -> Self:
+        """For the kept objects, numbered anew. A class with none of them is gone."""
+        inside = kept[self.members]
+        present, codes = np.unique(np.repeat(np.arange(len(self.classes)), self.sizes)[inside], return_inverse=True)
+        objects = (np.cumsum(kept) - 1)[self.members[inside]]
+        classes = [self.classes[index] for index in present]
+        return self.from_pairs(self.name, classes, objects, codes, overlapping=self.overlapping)
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -68,6 +82,27 @@ class Groups:
 
     name: str
     codes: NDArray[np.int64]
+
+
+class PictureFile(NamedTuple):
+    source: int
+    """Index of the file that it came in."""
+    member: str
+    """Its name in that zip or folder. Empty if the file is the picture."""
+    size: int
+    stamp: str
+    """Changes when the picture does."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """Listed, and not yet opened."""
+
+    files: tuple[PictureFile, ...]
+    rows: NDArray[np.int64]
+    """Each object's place among the files, or −1."""
+    described: bool
+    """They give descriptors, and not just thumbnails."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +114,4 @@ class Collection:
     labellings: tuple[Labelling, ...] = ()
     notes: tuple[str, ...] = ()
     groups: Groups | None = None
+    pictures: Pictures | None = None

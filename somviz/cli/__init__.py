@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from somviz.cli import analyzing, hosting, inspecting
+from somviz.cli import analyzing, hosting, inspecting, placing
 from somviz.model import InputError
 
 
@@ -13,7 +13,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="somviz", description="Compare feature sets on self-organizing maps.")
     parser.add_argument("--version", action="version", version=version("somviz"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (inspecting, analyzing, hosting):
+    for module in (inspecting, analyzing, placing, hosting):
         module.register(commands)
     args = parser.parse_args(argv)
     try:

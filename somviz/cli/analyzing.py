@@ -42,7 +42,9 @@ def _analyze(args: argparse.Namespace) -> None:
 
     from somviz.api import analyze
 
-    columns = {name: vars(args)[name] for name in ("label_column", "id_column", "group_column")}
+    columns = {
+        name: vars(args)[name] for name in ("label_column", "id_column", "group_column", "keyword_column", "describe")
+    }
     analysis = analyze(
         args.files, args.labels, out=args.out, edits=args.edits, progress=True, **columns, **vars(settings)
     )

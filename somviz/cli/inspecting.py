@@ -16,11 +16,13 @@ def register(commands: Any) -> None:
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="descriptors, or a folder of pictures")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a table, a zip, or a folder of pictures")
     inputs = parser.add_argument_group("input")
     inputs.add_argument("--labels", type=Path, metavar="FILE", help="a file that holds the labels")
     inputs.add_argument("--label-column", metavar="NAME", help="the column that holds the labels")
     inputs.add_argument("--id-column", metavar="NAME", help="the column that the files are joined by")
+    inputs.add_argument("--keyword-column", metavar="NAME", help="keywords or captions to make a descriptor of")
+    inputs.add_argument("--describe", action="store_true", help="describe pictures even beside your own descriptors")
     inputs.add_argument("--group-column", metavar="NAME", help="objects of one group never vote for each other")
 
 
@@ -29,15 +31,18 @@ def _inspect(args: argparse.Namespace) -> None:
     from somviz.readers.sources import ColumnNames
     from somviz.study.survey import describe
 
-    names = ColumnNames(args.label_column, args.id_column, args.group_column)
-    reading = read_whole(sources_of(args.files, args.labels), names)
+    names = ColumnNames(args.label_column, args.id_column, args.group_column, args.keyword_column)
+    with sources_of(args.files, args.labels, describe=args.describe) as sources:
+        reading = read_whole(sources, names)
     assert reading.collection
     summary = describe(reading.collection)
     print(json.dumps(summary, indent=2) if args.json else _in_words(summary))
 
 
 def _in_words(summary: dict[str, Any]) -> str:
-    lines = [f"Objects: {summary['objects']:,}", "Descriptors:"]
+    lines = [f"Objects: {summary['objects']:,}"]
+    lines += [f"Pictures: {summary['pictures']:,}"] if summary["pictures"] else []
+    lines += ["Descriptors:"] if summary["descriptors"] else []
     for name, found in summary["descriptors"].items():
         lines.append(f"  {name}: {found['columns']:,} columns, {found['missing']:,} missing values")
     classes = [f"{name} ({count:,})" for name, count in summary["classes"].items()]

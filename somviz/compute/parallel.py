@@ -38,7 +38,7 @@ def stage(progress: Progress, start: float, stop: float) -> Progress:
 
 def thread_count() -> int:
     """`SOMVIZ_THREADS`, or else every core that this process may use."""
-    return max(1, int(os.environ.get("SOMVIZ_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS))
+    return max(1, int(os.environ.get("SOMVIZ_THREADS") or vars(numba.config)["NUMBA_DEFAULT_NUM_THREADS"]))
 
 
 def chunks(count: int, size: int) -> list[slice]:

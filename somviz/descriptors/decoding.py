@@ -15,7 +15,6 @@ from somviz.model import InputError
 Pixels = NDArray[np.float32]
 """Of shape (height, width, 3), from 0 to 1."""
 
-SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp")
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP")
 PIXEL_LIMIT = 250_000_000
 SIDE_LIMIT = 1_000_000

@@ -35,8 +35,10 @@ def words_of(text: str) -> set[str]:
     return words
 
 
-def latent_semantics(texts: Sequence[str], dimensions: int = 150, *, seed: int) -> NDArray[np.float32]:
-    """A row per text: its words, weighted by rarity, along the strongest topics of all the texts.
+def latent_semantics(
+    texts: Sequence[str], dimensions: int = 150, *, seed: int = 0, of: Sequence[str] | None = None
+) -> NDArray[np.float32]:
+    """A row per text, or per text `of` others: its words, weighted by rarity, along the strongest topics of `texts`.
 
     There are fewer than `dimensions` columns if the texts span fewer. A text with no words is a row of zeros.
     """
@@ -50,9 +52,11 @@ def latent_semantics(texts: Sequence[str], dimensions: int = 150, *, seed: int) 
         raise InputError(f"Keywords need at least 1 dimension, not {dimensions}.")
     if not any(map(words_of, texts)):
         raise InputError("There are no words in it. Choose a column of keywords or captions.")
-    weights = TfidfVectorizer(analyzer=lambda text: sorted(words_of(text))).fit_transform(texts)
+    vocabulary = TfidfVectorizer(analyzer=lambda text: sorted(words_of(text)))
+    weights = vocabulary.fit_transform(texts)
     with all_cores():  # holds BLAS to one thread, so that the result does not depend on their number
         _, strengths, topics = randomized_svd(weights, min(dimensions, *weights.shape), n_iter=7, random_state=seed)
+    weights = weights if of is None else vocabulary.transform(of)
     rows = (weights @ topics[strengths > 1e-8 * strengths[0]].T).astype(np.float32)
     rows[np.linalg.norm(rows, axis=1) < NEGLIGIBLE] = 0  # outside every topic: unit rows would magnify its rounding
     return rows

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,13 +11,11 @@ from numpy.typing import NDArray
 
 from somviz.compute.imaging import layout
 from somviz.descriptors import wavelets
-from somviz.descriptors.decoding import SUFFIXES, Pixels, decode, thumbnail_of
+from somviz.descriptors.decoding import Pixels, decode, thumbnail_of
 from somviz.model import InputError, Scaling
 
 if TYPE_CHECKING:
     from somviz.compute.parallel import Progress
-
-__all__ = ["COLUMNS", "SCALINGS", "SUFFIXES", "Described", "describe", "describe_all", "thumbnail"]
 
 COLUMNS: dict[str, tuple[str, ...]] = {
     "colour structure": layout.STRUCTURE_COLUMNS,
@@ -71,11 +70,13 @@ def describe(data: bytes) -> Described:
     return Described(vectors, thumbnail_of(decoded))
 
 
-def describe_all(pictures: Iterable[bytes], count: int, progress: "Progress") -> Iterator[Described | InputError]:
+def describe_all(
+    pictures: Iterable[bytes], count: int, progress: "Progress", *, thumbnails_only: bool = False
+) -> Iterator[Described | InputError]:
     """Describes `count` pictures in order, on all cores. An unreadable one gives its error in its place."""
     from somviz.descriptors.batches import map_pictures
 
-    return map_pictures(_described_or_error, pictures, count, progress)
+    return map_pictures(partial(_described_or_error, thumbnails_only), pictures, count, progress)
 
 
 def thumbnail(data: bytes) -> bytes:
@@ -90,8 +91,8 @@ def _large_enough(rgb: Pixels) -> Pixels:
     return rgb
 
 
-def _described_or_error(data: bytes) -> Described | InputError:
+def _described_or_error(thumbnails_only: bool, data: bytes) -> Described | InputError:
     try:
-        return describe(data)
+        return Described({}, thumbnail(data)) if thumbnails_only else describe(data)
     except InputError as error:
         return InputError(str(error))  # a new one, since the traceback holds on to the file and its pixels

@@ -39,6 +39,8 @@ def archive_blocks(results: Results) -> Iterator[bytes]:
     for key in sorted(called_for & study.parts.saved()):
         paths += sorted((study.parts.folder / key).glob("[!.]*"))
     members = [(path.relative_to(study.folder).as_posix(), path) for path in paths]
+    files = tuple(replace(file, folder=file.folder and file.name) for file in manifest.files)  # no path of this machine
+    manifest = replace(manifest, files=files)
     return zip_blocks([(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest))), *members])
 
 
@@ -134,7 +136,7 @@ def _check_arrays(results: Results) -> None:
     """The compiled kernels take sizes and indices on trust."""
     manifest, parts, objects = results.manifest, results.study.parts, results.objects
     _demand(len(results.ids) == objects, "the ids do not fit")
-    for descriptor in manifest.descriptors:
+    for descriptor in (descriptor for descriptor in manifest.descriptors if descriptor.part):
         _demand(parts.load(descriptor.part)["values"].shape == (objects, descriptor.columns), "values do not fit")
     for labelling in manifest.labellings:
         part = parts.load(labelling.part)
@@ -142,6 +144,10 @@ def _check_arrays(results: Results) -> None:
         fits = _indexes(members, len(members), objects) and _indexes(starts, labelling.classes + 1, len(members) + 1)
         fits = fits and len(part["classes"]) == labelling.classes and bool((np.diff(starts) >= 0).all())
         _demand(fits and (starts[0], starts[-1]) == (0, len(members)), "the classes do not fit")
+    if manifest.pictures and manifest.pictures.thumbnails:
+        part = parts.load(manifest.pictures.thumbnails)
+        fits = set(part["batches"]) <= set(manifest.pictures.batches)  # or a name there could lead out of the study
+        _demand(fits and _indexes(part["index"][:, 0], objects, len(part["batches"])), "the thumbnails do not fit")
     if groups := manifest.groups:
         _demand(parts.load(groups.part)["codes"].shape == (objects,), "the groups do not fit")
     for _, part in results.parts(results.plan.maps):

@@ -47,8 +47,12 @@ def category_picture(codes: NDArray[np.integer], colours: Sequence[str], strengt
 
 
 def overlay_picture(first: NDArray[np.floating], second: NDArray[np.floating]) -> str:
-    lights = np.sqrt(np.dstack([_to_peak(first), _to_peak(second)])) @ [ImageColor.getrgb(c) for c in OVERLAID]
-    return _address(Image.fromarray(np.clip(lights, ImageColor.getrgb(EMPTY), 255).astype(np.uint8)))
+    return _lit(np.dstack([_to_peak(first), _to_peak(second)]))
+
+
+def signed_picture(field: NDArray[np.floating], peak: float) -> str:
+    """In the first overlaid colour above 0 and the second below, at full strength at ±`peak`."""
+    return _lit(np.dstack([field, -field]).clip(0) / (peak or 1))
 
 
 def highlight_picture(hits: NDArray[np.floating], *, filled: bool = True) -> str:
@@ -90,6 +94,20 @@ def class_colours(sizes: NDArray[np.integer]) -> list[str]:
     return np.array(distinct_colours(len(sizes)))[np.argsort(order)].tolist()
 
 
+def largest_classes(sizes: NDArray[np.integer]) -> NDArray[np.integer]:
+    """Those that get the plainest colours, in their own order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[: len(CLASS_COLOURS)])
+
+
+def jpeg_address(jpeg: bytes) -> str:
+    return _data_address(jpeg, "jpeg")
+
+
+def _lit(strengths: NDArray[np.floating]) -> str:
+    lights = np.sqrt(strengths) @ [ImageColor.getrgb(colour) for colour in OVERLAID]
+    return _address(Image.fromarray(np.clip(lights, ImageColor.getrgb(EMPTY), 255).astype(np.uint8)))
+
+
 def _to_peak(field: NDArray[np.floating]) -> NDArray[np.floating]:
     return field / (field.max() or 1)
 
@@ -103,4 +121,8 @@ def _with_palette(levels: NDArray[np.floating], palette: bytes) -> str:
 def _address(image: Image.Image, kind: str = "png", **options: int) -> str:
     file = io.BytesIO()
     image.save(file, kind, compress_level=1, **options)
-    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+    return _data_address(file.getvalue(), kind)
+
+
+def _data_address(data: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from somviz.figures.pictures import largest_classes
 from somviz.figures.style import CLASS_COLOURS, CLASS_SYMBOLS, NEUTRAL, plain, short, styled
 from somviz.model import Labelling
 
@@ -61,5 +62,4 @@ def scatter_figure(
 
 
 def _largest(labelling: Labelling) -> dict[str, NDArray[np.int64]]:
-    chosen = np.sort(np.argsort(-labelling.sizes, kind="stable")[: len(CLASS_COLOURS)])
-    return {labelling.classes[index]: labelling.members_of(index) for index in chosen}
+    return {labelling.classes[index]: labelling.members_of(index) for index in largest_classes(labelling.sizes)}

@@ -37,6 +37,13 @@ class Part:
     groups: Labels | None = None
     witnesses: list[Column] = field(default_factory=list)
     """Columns that another table may repeat, and which then show whether the rows line up."""
+    texts: list[Column] = field(default_factory=list)
+    """Keywords or captions, to be made into descriptors."""
+    pictured: bool = False
+
+    @property
+    def describes(self) -> bool:
+        return bool(self.descriptors or self.texts or self.pictured)
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def align(parts: list[Part]) -> Alignment:
     keyed = _keyed(parts)
     if len(keyed) == len(parts) > 1:
         return _by_id(parts)
-    first = next((part for part in parts if part.descriptors), parts[0])
+    first = next((part for part in parts if part.describes), parts[0])
     _check_samples(parts)
     for part in parts:
         if part.table.rows != first.table.rows:
@@ -91,6 +98,8 @@ def _keyed(parts: list[Part]) -> list[Part]:
 
     An index that only counts the rows does so only beside a shuffled or thinned copy of itself.
     """
+    if any(part.pictured for part in parts):
+        return parts
     if any(part.numbered and not part.counts_rows for part in parts):
         for part in parts:
             if part.ids is None and part.table.indexed:
@@ -142,8 +151,8 @@ def _check_positions(parts: list[Part], keyed: list[Part]) -> None:
 
 
 def _by_id(parts: list[Part]) -> Alignment:
-    first = next((part for part in parts if part.descriptors), parts[0])
-    largest = max(parts, key=lambda part: (bool(part.descriptors), part.table.rows))
+    first = next((part for part in parts if part.describes), parts[0])
+    largest = max(parts, key=lambda part: (bool(part.descriptors or part.pictured), part.describes, part.table.rows))
     common = np.ones(first.table.rows, dtype=bool)
     found = {part: pc.index_in(first.ids, part.ids).fill_null(-1).to_numpy() for part in parts}
     for part in parts:

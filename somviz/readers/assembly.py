@@ -6,17 +6,21 @@ from dataclasses import replace
 
 from somviz.model import InputError
 from somviz.readers import limits
+from somviz.readers.album import Album
 from somviz.readers.clues import Context
 from somviz.readers.draft import Draft
 from somviz.readers.joining import join
 from somviz.readers.roles import find_column
 from somviz.readers.sources import ColumnNames, Reading
 from somviz.readers.table import Table
+from somviz.readers.texts import marked
 from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.readers.wording import listed, quoted
 
 
-def assemble(drafts: list[Draft], names: ColumnNames, class_lists: Mapping[str, list[str]]) -> Reading:
+def assemble(
+    drafts: list[Draft], names: ColumnNames, class_lists: Mapping[str, list[str]], album: Album | None = None
+) -> Reading:
     """`class_lists` holds, by file, the names of columns that are classes."""
     _load(drafts)
     _leave_out_extras(drafts)
@@ -25,8 +29,14 @@ def assemble(drafts: list[Draft], names: ColumnNames, class_lists: Mapping[str, 
     class_columns = {name for columns in class_lists.values() for name in columns}
     for draft, table in tables.items():
         others = [other for other in tables.values() if other is not table]
-        draft.interpret(Context(draft.entry.name, names, draft.use, not others, class_columns, others))
+        draft.interpret(
+            Context(draft.entry.name, names, draft.use, not (others or album), class_columns, others, bool(album))
+        )
     _complete_bundles(drafts)
+    if album:
+        album.choose_use(beside_features=any(draft.part and draft.part.descriptors for draft in drafts))
+        _leave_out_strays(drafts, album)
+    read: list[Album | Draft] = [album, *drafts] if album else [*drafts]
     try:
         if problem := next((draft.problem for draft in drafts if draft.problem), None):
             raise InputError(problem)
@@ -35,11 +45,26 @@ def assemble(drafts: list[Draft], names: ColumnNames, class_lists: Mapping[str, 
         leading += [draft for draft in drafts if draft.use == "labels"]
         leading += [draft for draft in drafts if draft.part and any(labels.plain for labels in draft.part.labels)]
         parts = [draft.part for draft in drafts if draft.part]
+        if album and album.use == "descriptor":
+            parts.insert(0, album.as_part(parts))
         collection, left_out = join(parts, labels_first=[draft.part for draft in leading if draft.part])
+        if album and album.use != "none":
+            collection = album.added_to(collection, has_ids=any(part.ids is not None for part in parts))
     except InputError as error:
-        return Reading([draft.report() for draft in drafts], None, str(error))
-    notes = (*(note for draft in drafts for note in draft.notes()), *collection.notes)
-    return Reading([draft.report() for draft in drafts], replace(collection, notes=notes), None, left_out)
+        return Reading([one.report() for one in read], None, str(error))
+    notes = (*(note for one in read for note in one.notes()), *collection.notes)
+    descriptors = tuple(marked(descriptor, collection.labellings) for descriptor in collection.descriptors)
+    collection = replace(collection, descriptors=descriptors, notes=notes)
+    return Reading([one.report() for one in read], collection, None, left_out)
+
+
+def _leave_out_strays(drafts: list[Draft], album: Album) -> None:
+    """Folders of pictures gather notes and lists. A file that is named as labels must be read, or refused."""
+    beside = {file.source for file in album.files} if album.use == "descriptor" else set()
+    for draft in drafts:
+        unfit = draft.problem or (draft.part and draft.part.ids is None)
+        if unfit and draft.source in beside and not draft.form.of_labels:
+            draft.leave_out("it is no table with a column of file names")
 
 
 def _tables(drafts: list[Draft]) -> dict[Draft, Table]:
@@ -116,7 +141,7 @@ def _complete_bundles(drafts: list[Draft]) -> None:
 
 def _check_named_columns(tables: list[Table], names: ColumnNames, class_lists: Mapping[str, list[str]]) -> None:
     present = list(dict.fromkeys(column.name for table in tables if not table.matrix for column in table.columns))
-    for role, name in (("label", names.label), ("id", names.id), ("group", names.group)):
+    for role, name in vars(names).items():
         if name is not None and not any(find_column(table, name) for table in tables):
             choice = f"Choose from {listed(present, 12)}." if present else "Arrays have no named columns."
             raise InputError(f"No table has the {role} column {quoted(name)}. {choice}")

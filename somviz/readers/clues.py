@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from somviz.readers import limits
+from somviz.readers.members import is_picture
 from somviz.readers.sources import ColumnNames
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import names_a_role, sounds_like, words_of
@@ -25,6 +26,7 @@ class Context:
     class_columns: Collection[str] = ()
     """Columns that a Mulan label list names."""
     others: Sequence[Table] = ()
+    pictured: bool = False
 
 
 def is_special(column: Column, context: Context) -> bool:
@@ -51,6 +53,12 @@ def holds_labels(column: Column, table: Table, context: Context) -> bool:
     lists = pc.match_substring_regex(column.cells, r"\w[;|]\w").true_count > 0
     small = table.rows <= 2 * _TELLING_ROWS and column.distinct < table.rows and not names_a_role(column.name)
     return column.distinct <= limits.CLASSES and (repeats(column, table) or small or lists)
+
+
+def holds_captions(column: Column) -> bool:
+    if not sounds_like(column.name, "caption") or column.numeric:
+        return False
+    return 2 * pc.match_substring_regex(column.cells, r"\S\s+\S|[^\x00-\x{2fff}]{3}").true_count > len(column.cells)
 
 
 def repeats(column: Column, table: Table) -> bool:
@@ -93,6 +101,8 @@ def guess_id(table: Table, special: list[Column], labels: list[Column | None], c
 
 def _id_rank(column: Column, table: Table, context: Context) -> int:
     """How surely the column is the id: 0 for not at all, 1 for a row number."""
+    if context.pictured and not column.numeric and is_picture(column.cells[0].as_py().strip()):
+        return 6
     if column.role == "id":
         return 5
     if (column.numeric and not column.whole) or column.item_of or (table.matrix and len(table.columns) > 1):

@@ -1,10 +1,11 @@
-"""Finds the tables in a file: tells its format, and unpacks it if need be."""
+"""Finds the tables and pictures in a file: tells its format, and unpacks it if need be."""
 
 import gzip
+import hashlib
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
@@ -12,16 +13,18 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple
 
-from somviz.model import InputError
+from somviz.model import InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.draft import explain
 from somviz.readers.form import Form
+from somviz.readers.members import is_hidden, is_picture, last_part, table_names
 from somviz.readers.sources import Source
 from somviz.readers.table import Entry, Table
 from somviz.readers.wording import counted
 
 _SIGNATURES = {
     b"PK\x03\x04": "zip",
+    b"PK\x05\x06": "zip",
     b"\x1f\x8b": "gz",
     b"\x93NUMPY": "npy",
     b"PAR1": "parquet",
@@ -33,11 +36,8 @@ _SIGNATURES = {
 _TABLE_READERS = {"npy": "matrices.read_npy", "parquet": "frames.read_parquet", "arff": "arff.read_arff"}
 _BUNDLE_READERS = {"xlsx": "workbook.sheets", "xlsm": "workbook.sheets", "mat": "matlab.variables"}
 _NOT_READ = re.compile(r"xls|xlsb|ods|h5|hdf5|h5ad|pkl|pickle|pt|pth|rds|rdata|jsonl?|tar|tgz|7z|rar|bz2|xz|feather")
-_NOT_DATA = re.compile(
-    r"(readme|licen[cs]e|copying|citation|changelog)\b.*|thumbs\.db|desktop\.ini"
-    r"|.*\.(md|pdf|docx?|html?|names|info|py|ipynb|m|r|sh|ya?ml|json|png|jpe?g|gif|bmp|tiff?|webp)",
-    re.IGNORECASE,
-)
+_NOTHING = "It holds no tables and no pictures. Check that the right files are in it."
+_PACKED_TWICE = "Pictures are not read from an archive inside another. Give the inner one."
 _LABEL_LIST = "It names the label columns of an ARFF file, and is no table itself."
 
 
@@ -62,7 +62,10 @@ class _File(NamedTuple):
 @dataclass
 class Finder:
     source: Source
+    index: int
     cleanup: ExitStack
+    pictures: dict[PictureFile, str] = field(default_factory=dict)
+    """Each with its path, under the name of this file."""
     class_lists: dict[str, list[str]] = field(default_factory=dict)
     unpacked: int = 0
     members: int = 0
@@ -70,6 +73,11 @@ class Finder:
 
     def entries(self) -> list[Entry]:
         name = PurePosixPath(self.source.name.replace("\\", "/")).name or "table"
+        if is_picture(name) and self.source.path.is_file() and not self.source.folder:
+            with self.source.path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            self.pictures[PictureFile(self.index, "", self.source.path.stat().st_size, digest)] = name
+            return []
         return self._find(_File(self.source.path, name, "", self.source.name))
 
     def _find(self, file: _File) -> list[Entry]:
@@ -80,7 +88,7 @@ class Finder:
             return [file.entry(partial(_refuse, explain(error)))]
 
     def _open(self, file: _File) -> Iterator[Entry]:
-        kind = _format_of(file)
+        kind = "zip" if self.source.folder and not file.depth else _format_of(file)
         if kind in ("gz", "zip", "npz"):
             limits.check_count(file.depth + 1, limits.NESTING, "archives inside each other", "Unpack it first.")
         if kind == "gz":
@@ -111,28 +119,36 @@ class Finder:
     def _open_zip(self, file: _File, *, bundled: bool) -> Iterator[Entry]:
         self._check_size(file)
         with zipfile.ZipFile(file.path) as archive:
-            members = [m for m in archive.infolist() if not m.is_dir() and not _is_hidden(m.filename)]
+            members = [m for m in archive.infolist() if not m.is_dir() and not is_hidden(m.filename)]
             if bundled and {"format.npy", "shape.npy", "data.npy"} <= {member.filename for member in members}:
                 yield file.entry(partial(_reader("matrices.read_sparse_npz"), file.path))
                 return
-            wanted = [m for m in members if bundled or not _NOT_DATA.fullmatch(_last_part(m.filename))]
-            if not wanted:
-                raise InputError("The archive holds no tables. Check that the right files were packed.")
+            if any(member.flag_bits & 1 for member in members):
+                raise InputError("The archive has a password. Pack it again without one.")
+            tables = set(table_names([member.filename for member in members]))
+            wanted = [member for member in members if bundled or member.filename in tables]
+            pictures = [] if bundled or file.depth else [m for m in members if is_picture(m.filename)]
+            if not (wanted or pictures):
+                packed_twice = file.depth and any(is_picture(member.filename) for member in members)
+                raise InputError(_PACKED_TWICE if packed_twice else _NOTHING)
+            self.pictures |= {self._picture(member): f"{file.stem}/{_spelled(member)}" for member in pictures}
             limits.check_tables(self.members + len(wanted))
             for member in wanted:
-                if member.flag_bits & 1:
-                    raise InputError("The archive has a password. Pack it again without one.")
                 with archive.open(member) as packed:
                     path = self._unpack(packed)
                 name = member.filename.removesuffix(".npy") if bundled else member.filename
-                inner = _File(path, _last_part(member.filename), *file.inner(name), file.depth + 1)
+                inner = _File(path, last_part(member.filename), *file.inner(name), file.depth + 1)
                 for entry in self._find(inner):
                     yield replace(entry, bundle=f"{file.key}/{file.stem}") if bundled else entry
-            if others := len(members) - len(wanted):
+            if others := len(members) - len(wanted) - len(pictures):
                 rest = _File(file.path, "other files", *file.inner(counted(others, "other file")))
-                yield rest.entry(
-                    partial(_refuse, "These are not tables."), "documents, code and pictures are not tables"
-                )
+                yield rest.entry(partial(_refuse, "These are not tables."), "documents and code are not data")
+
+    def _picture(self, member: zipfile.ZipInfo) -> PictureFile:
+        if self.source.folder:
+            stamp = member.comment.decode()
+            return PictureFile(self.index, member.filename, int(stamp.split()[0]), stamp)
+        return PictureFile(self.index, member.filename, member.file_size, f"{member.file_size} {member.CRC}")
 
     def _check_size(self, file: _File) -> None:
         """Refuses by the sizes that a zip declares, before anything is unpacked. zipfile holds it to them."""
@@ -155,7 +171,7 @@ class Finder:
 
 def _format_of(file: _File) -> str:
     if file.path.is_dir():
-        raise InputError("It is a folder. Give the files in it, or a zip of them.")
+        raise InputError("It is a folder. Give a file here.")
     size = file.path.stat().st_size
     if not file.depth:
         limits.check_file_size("It", size)
@@ -188,13 +204,12 @@ def _bundled(file: _File, entries: list[Entry]) -> Iterator[Entry]:
         yield replace(entry, key=key, title=title, name=name, bundle=f"{file.key}/{file.stem}")
 
 
+def _spelled(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so, and zipfile then takes them for code page 437."""
+    with suppress(UnicodeError):
+        return member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode()
+    return member.filename
+
+
 def _refuse(cause: str, _: Form) -> Table:
     raise InputError(cause)
-
-
-def _last_part(name: str) -> str:
-    return re.split(r"[/\\]", name)[-1]
-
-
-def _is_hidden(name: str) -> bool:
-    return "__MACOSX" in name or _last_part(name).startswith((".", "~$"))

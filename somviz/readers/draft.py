@@ -21,7 +21,20 @@ from somviz.readers.table import Column, Entry, Table
 from somviz.readers.vocabulary import sounds_like
 from somviz.readers.wording import counted, quoted
 
-_GUESS_ORDER = ("use", "labels", "id", "group", "ignored", "list", "split", "starts", "header", "separator", "decimal")
+_GUESS_ORDER = (
+    "use",
+    "labels",
+    "id",
+    "group",
+    "keywords",
+    "ignored",
+    "list",
+    "split",
+    "starts",
+    "header",
+    "separator",
+    "decimal",
+)
 _WITNESSES = 20
 
 
@@ -63,10 +76,11 @@ class Draft:
             self.roles = roles = assign_roles(table, context, self.form)
             self.form.preview = _preview(table, roles)
             part = Part(self.entry.title, table, self.form, labels=read_labels(roles.labels, name, self.form))
+            part.texts = roles.texts
             part.groups = read_groups(roles.group) if roles.group else None
             others = {roles.id, *roles.features}
             part.witnesses = odd_edges(roles.features) + [c for c in table.columns if c not in others][:_WITNESSES]
-            if roles.use == "descriptor" and not roles.features:
+            if roles.use == "descriptor" and not (roles.features or roles.texts):
                 raise InputError("No column of numbers is left as a feature. Check the separator and the roles.")
             for title, columns in split_features(roles.features, name, self.form) if roles.features else ():
                 part.descriptors.append(Descriptor(title, table.features(columns), tuple(c.name for c in columns)))
@@ -83,6 +97,9 @@ class Draft:
         if roles := self.roles:
             kind, columns = ("feature", roles.features) if roles.features else ("label", roles.labels)
             sizes.append(counted(len(columns), f"{kind} column") if columns else "no features or labels")
+            sizes[1:] = (
+                [counted(len(roles.texts), "column") + " of words"] if roles.texts and not columns else sizes[1:]
+            )
         summary = ", ".join([*sizes, *self.form.traits]) if self.table or self.problem else self.form.notes[0]
         ranks = {key: rank for rank, key in enumerate(_GUESS_ORDER)}
         guesses = sorted(self.form.guesses.values(), key=lambda guess: ranks.get(guess.key.split(":")[0], len(ranks)))
@@ -130,7 +147,11 @@ def _oriented(table: Table, form: Form) -> Table:
 
 
 def _preview(table: Table, roles: Roles) -> list[PreviewColumn]:
-    kinds = dict.fromkeys(roles.features, "feature") | dict.fromkeys(roles.labels, "label")
+    kinds = (
+        dict.fromkeys(roles.features, "feature")
+        | dict.fromkeys(roles.texts, "keywords")
+        | dict.fromkeys(roles.labels, "label")
+    )
     keys = {column: kind for column, kind in ((roles.group, "group"), (roles.id, "id")) if column}
     kinds |= keys
     # Hundreds of 0/1 label columns must leave room for some features.

@@ -3,22 +3,40 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
+from somviz.model import InputError, PictureFile
+from somviz.readers.album import Album
 from somviz.readers.assembly import assemble
 from somviz.readers.containers import Finder
 from somviz.readers.draft import Draft
-from somviz.readers.sources import ColumnNames, Reading, Source
+from somviz.readers.sources import PICTURES, Answer, ColumnNames, Reading, Source
 
 
 def read_files(sources: Sequence[Source], names: ColumnNames = ColumnNames()) -> Reading:  # noqa: B008  (frozen)
     """Never raises for bad input: the reading then has a problem, and reports on the tables as far as they got."""
     drafts = []
     class_lists: dict[str, list[str]] = {}
+    pictures: dict[PictureFile, str] = {}
     with ExitStack() as cleanup:
         for index, source in enumerate(sources):
-            finder = Finder(source, cleanup)
+            finder = Finder(source, index, cleanup)
             for entry in finder.entries():
-                corrections = source.corrections.get(entry.key)
-                answers = corrections if isinstance(corrections, Mapping) else {}
-                drafts.append(Draft(entry, index, answers, "labels" if source.labels_only else None))
+                use = "labels" if source.labels_only else None
+                drafts.append(Draft(entry, index, _answers(source, entry.key), use))
             class_lists |= finder.class_lists
-        return assemble(drafts, names, class_lists)
+            pictures |= finder.pictures
+        try:
+            album = _album(pictures, sources) if pictures else None
+        except InputError as error:
+            return Reading([], None, str(error))
+        return assemble(drafts, names, class_lists, album)
+
+
+def _album(pictures: Mapping[PictureFile, str], sources: Sequence[Source]) -> Album:
+    first, *others = (sources[index] for index in dict.fromkeys(file.source for file in pictures))
+    title = first.name + (f" and {len(others):,} more" if others else "")
+    return Album.of(pictures, title, _answers(first, PICTURES))
+
+
+def _answers(source: Source, key: str) -> Mapping[str, Answer]:
+    corrections = source.corrections.get(key)
+    return corrections if isinstance(corrections, Mapping) else {}

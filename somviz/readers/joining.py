@@ -9,13 +9,14 @@ from somviz.model import Collection, InputError
 from somviz.readers.agreement import check_witnesses, merge_labels
 from somviz.readers.alignment import Part, align
 from somviz.readers.groups import as_groups, merge_groups
+from somviz.readers.texts import from_texts
 from somviz.readers.wording import counted, listed, made_unique, quoted
 
 
 def join(parts: list[Part], *, labels_first: list[Part]) -> tuple[Collection, list[str]]:
     """The collection, and the ids left out of it. The labellings of `labels_first` lead."""
     described = [(part, descriptor) for part in parts for descriptor in part.descriptors]
-    if not described:
+    if not any(part.describes for part in parts):
         titles = ", ".join(part.title for part in parts[:5]) or "the input"
         raise InputError(f"There are no features in {titles}. Add a file with a row of numbers per object.")
     alignment = align(parts)
@@ -46,6 +47,11 @@ def join(parts: list[Part], *, labels_first: list[Part]) -> tuple[Collection, li
     merged = [labels for labels in (labels.at(np.flatnonzero(kept)) for labels in merged) if labels.sizes()]
     labellings = (one.labelling(name) for one, name in zip(merged, made_unique(m.name for m in merged), strict=True))
     groups = as_groups(grouped.at(np.flatnonzero(kept))) if grouped else None
+    for part in parts:
+        for column in part.texts:
+            name = made_unique([column.name], reserved=[descriptor.name for descriptor in descriptors])[0]
+            texts = column.cells.take(alignment.rows[part][kept]).to_numpy(zero_copy_only=False)
+            descriptors.append(from_texts(name, texts))
     collection = Collection(ids[kept], tuple(descriptors), tuple(labellings), tuple(notes), groups)
     return collection, alignment.left_out + ids[~kept].tolist()
 

@@ -17,6 +17,8 @@ SPARSE_CELLS = 250_000_000
 WORKBOOK_CELLS = 50_000_000
 LINE_LENGTH = 20_000_000
 CLASSES = 50_000
+PICTURES = 2_000_000
+PICTURE_BYTES = 10**9
 
 
 def check_file_size(name: str, size: int) -> None:
@@ -57,6 +59,11 @@ def check_sparse_cells(cells: int) -> None:
 
 def check_tables(count: int) -> None:
     check_count(count, TABLES, "tables in a file", "Keep only the descriptors and the labels in it.")
+
+
+def check_pictures(count: int) -> None:
+    if count > PICTURES:
+        raise InputError(f"There are more than the limit of {PICTURES:,} pictures. Keep a sample of them.")
 
 
 def _bytes(size: int) -> str:

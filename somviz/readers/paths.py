@@ -1,21 +1,37 @@
 """Reading for callers who name files by their paths, and have no page to correct a guess on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from somviz.model import InputError
 from somviz.readers.files import read_files
-from somviz.readers.sources import ColumnNames, Reading, Source
+from somviz.readers.folders import pack
+from somviz.readers.sources import PICTURES, ColumnNames, Reading, Source
 
 File = str | PathLike[str]
 
 
-def sources_of(files: Sequence[File], labels: File | None) -> list[Source]:
+@contextmanager
+def sources_of(
+    files: File | Sequence[File], labels: File | None = None, *, describe: bool = False
+) -> Iterator[list[Source]]:
+    """With `describe`, pictures give descriptors even beside the user's own."""
     if not isinstance(labels, str | PathLike | None):
         raise InputError("With files as data, the labels must be a file too.")
-    sources = [Source(Path(file), Path(file).name) for file in files]
-    return [*sources, Source(Path(labels), Path(labels).name, labels_only=True)] if labels else sources
+    corrections = {PICTURES: {"use": "descriptor"}} if describe else {}
+    with TemporaryDirectory(prefix="somviz-") as scratch:
+        sources = []
+        for index, path in enumerate(map(Path, [files] if isinstance(files, str | PathLike) else files)):
+            if path.is_dir():
+                folder, packed = path.resolve(), Path(scratch, str(index))
+                pack(folder, packed)
+                sources.append(Source(packed, folder.name, corrections=corrections, folder=folder))
+            else:
+                sources.append(Source(path, path.name, corrections=corrections))
+        yield [*sources, Source(Path(labels), Path(labels).name, labels_only=True)] if labels else sources
 
 
 def read_whole(sources: Sequence[Source], names: ColumnNames) -> Reading:

@@ -9,6 +9,7 @@ from somviz.readers.clues import (
     empty_columns,
     guess_id,
     has_few_values,
+    holds_captions,
     holds_labels,
     is_measurement,
     is_special,
@@ -33,6 +34,7 @@ class Roles:
     labels: list[Column]
     features: list[Column]
     group: Column | None
+    texts: list[Column]
 
 
 def find_column(table: Table, name: str | None) -> Column | None:
@@ -51,20 +53,23 @@ def assign_roles(table: Table, context: Context, form: Form) -> Roles:
     special = [column for column in table.columns if is_special(column, context)]
     named_label = find_column(table, context.names.label)
     labels = [column for column in special if holds_labels(column, table, context)]
+    texts = _guess_texts(table, special, context)
+    captions = [column for column in texts if not sounds_like(column.name, "label") and column is not named_label]
+    labels = [column for column in labels if column not in captions]
     group = find_column(table, context.names.group) or next((c for c in special if c.role == "group"), None)
-    spoken_for = [named_label, group, by_name.get(next(iter(form.named("group")), "")), *labels]
+    spoken_for = [named_label, group, by_name.get(next(iter(form.named("group")), "")), *labels, *texts]
     identifier = find_column(table, context.names.id) or guess_id(table, special, spoken_for, context)
     labels.sort(key=lambda column: _label_rank(column, context), reverse=True)
     labels = _once([named_label, *labels]) if named_label else labels
     labels = [column for column in labels if column is not identifier]
-    taken = {identifier, group, *labels}
+    taken = {identifier, group, *labels, *texts}
     ignored = [c for c in special if c not in taken and not is_measurement(c, table)] + empty_columns(table, taken)
     ignored += row_counters(table, taken)
     taken.update(ignored)
     rest = [column for column in table.columns if column not in taken]
 
     use = form.ask("use", "Use as", context.use or _guess_use(table, labels, rest, context), USES)
-    if use == "labels":
+    if use == "labels" and (rest or not captions):
         identifier, labels = _as_labels_table(table, identifier, labels, rest, ignored, context)
     offered = [*table.columns[:_OFFERED], *table.columns[-_OFFERED:], *special, *labels, *ignored]
     options = {column.name: column.name for column in offered}
@@ -75,16 +80,31 @@ def assign_roles(table: Table, context: Context, form: Form) -> Roles:
     unfit = {identifier} if group is named_label else {identifier, group}
     guess = [c.name for c in labels if c not in unfit and c.name not in form.named("ignored")]
     labels = [by_name[name] for name in form.ask_several("labels", "Label columns", guess, options)]
-    taken = {identifier, group, *labels}
+    if worded := {c.name: c.name for c in special if not c.numeric and c is not identifier}:
+        guess = [column.name for column in texts if column.name in worded]
+        texts = [by_name[name] for name in form.ask_several("keywords", "Keyword or caption columns", guess, worded)]
+    texts = [column for column in texts if column.name in worded]
+    taken = {identifier, group, *labels, *texts}
     features = []
     if use == "descriptor":
         # Words that lose their role cannot become features.
         guess = [c.name for c in _once([*ignored, *(c for c in special if not c.numeric)]) if c not in taken]
         unwanted = set(form.ask_several("ignored", "Ignored columns", guess, options))
         features = [column for column in table.columns if column not in taken and column.name not in unwanted]
-    roles = Roles(use, identifier, labels, features, group)
+    roles = Roles(use, identifier, labels, features, group, texts)
     _remark(table, roles, form)
     return roles
+
+
+def _guess_texts(table: Table, special: list[Column], context: Context) -> list[Column]:
+    """Keywords are labels, and describe the objects too where those are pictures."""
+    if context.names.keyword is not None:
+        named = find_column(table, context.names.keyword)
+        if named and named.numeric:
+            raise InputError(f"The column {quoted(named.name)} holds numbers. Name one of keywords or captions.")
+        return [named] if named else []
+    worded = (column for column in special if not column.numeric and column is not find_column(table, context.names.id))
+    return [c for c in worded if holds_captions(c) or (context.pictured and sounds_like(c.name, "keywords"))]
 
 
 def _once(columns: list[Column]) -> list[Column]:
@@ -142,14 +162,16 @@ def _as_labels_table(
 def _remark(table: Table, roles: Roles, form: Form) -> None:
     if roles.group:
         form.notes.append(f"Read {quoted(roles.group.name)} as groups: no object votes within its own.")
-    elif len(table.columns) == 1 and not roles.features:
+    elif len(table.columns) == 1 and not (roles.features or roles.texts):
         form.notes.append("Read as labels." if roles.labels else "Read as the objects' ids.")
         return
     if roles.id:
         form.notes.append(f"Read {quoted(roles.id.name)} as the id.")
     if roles.labels:
         form.notes.append(f"Read {listed([column.name for column in roles.labels])} as labels.")
-    used = {roles.id, roles.group, *roles.labels, *roles.features}
+    if roles.texts:
+        form.notes.append(f"Made a descriptor of the words in {listed([column.name for column in roles.texts])}.")
+    used = {roles.id, roles.group, *roles.labels, *roles.features, *roles.texts}
     if ignored := [column.name for column in table.columns if column not in used]:
         form.notes.append(f"Ignored {listed(ignored)}, as neither features nor labels.")
     _doubt_edges(table, roles, form)

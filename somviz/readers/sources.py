@@ -7,6 +7,8 @@ from pathlib import Path
 from somviz.model import Collection
 
 Answer = str | list[str]
+PICTURES = "(pictures)"
+"""The key under which a file's pictures are reported and corrected, as a table is."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Source:
     labels_only: bool = False
     corrections: Mapping[str, Mapping[str, Answer]] = field(default_factory=dict)
     """The user's answers, by `TableReport.key` and then `Guess.key`."""
+    folder: Path | None = None
+    """Where its pictures are, if the file stands for a folder."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class ColumnNames:
     label: str | None = None
     id: str | None = None
     group: str | None = None
+    keyword: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Guess:
 class PreviewColumn:
     name: str
     role: str
-    """One of `id`, `label`, `group`, `feature` and `ignored`."""
+    """One of `id`, `label`, `group`, `keywords`, `feature` and `ignored`."""
     cells: list[str]
 
 

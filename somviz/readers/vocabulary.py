@@ -12,6 +12,8 @@ _PATTERNS = {
     "label": rf"({_LABEL}|group|type|batch|outcome|condition|variety|fold|split)( (id|name|code|idx|index|no|number))?"
     r"|.* (labels?|class|category|type)|y (train|test|true)",
     "label file": rf"(.* )?({_LABEL})( .*)?",
+    "caption": r"(.* )?(captions?|descriptions?|texts?|abstracts?|sentences?)",
+    "keywords": r"(.* )?(keywords?|tags)",
     "indicator": r"(label|class|tag|keyword|category) .+",
     "id": r"(.* )?(ids?|uid|uuid)|id .*|identifier|(image|img|sample|object|file|item)id",
     # These also name measurements, so the values have to look like ids as well.

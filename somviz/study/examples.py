@@ -1,13 +1,18 @@
 """Collections to try the product on. They are computed, then handed to a study as files like anyone's."""
 
-from collections.abc import Callable
+import io
+import zipfile
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import scipy.linalg
 from numpy.typing import NDArray
+from PIL import Image
 
+from somviz.descriptors.textures import Patches, colour_textures, grey_textures
 from somviz.settings import Settings
 from somviz.study.folder import Study
 
@@ -18,17 +23,21 @@ Images = NDArray[np.float64]
 class Example:
     title: str
     blurb: str
-    make: Callable[[], dict[str, pd.DataFrame]]
+    make: Callable[[], Mapping[str, pd.DataFrame | bytes]]
+    """Tables, and zips of pictures, by name."""
     settings: Settings = field(default_factory=Settings)
 
     def fill(self, study: Study) -> None:
-        for name, table in self.make().items():
-            study.upload(f"{name}.csv", [table.to_csv(index=False, float_format="%.6g").encode()])
+        for name, content in self.make().items():
+            if isinstance(content, bytes):
+                study.upload(f"{name}.zip", [content])
+            else:
+                study.upload(f"{name}.csv", [content.to_csv(index=False, float_format="%.6g").encode()])
         study.edit(lambda manifest: replace(manifest, settings=self.settings))
         study.read()
 
 
-def digits() -> dict[str, pd.DataFrame]:
+def digits() -> dict[str, pd.DataFrame | bytes]:
     """scikit-learn's 1,797 digits (Alpaydin and Kaynak, UCI), described five ways."""
     from sklearn.datasets import load_digits  # slow to import, and needed by nothing else here
 
@@ -42,7 +51,8 @@ def digits() -> dict[str, pd.DataFrame]:
         "moments": _central_moments(images),
     }
     tables = {name: _table(values.reshape(len(images), -1)) for name, values in descriptors.items()}
-    return tables | {"digit": pd.DataFrame({"label": data.target})}
+    enlarged = (255 - images * 255 / 16).astype(np.uint8).repeat(4, axis=1).repeat(4, axis=2)
+    return _with_pictures(tables | {"digit": pd.DataFrame({"label": data.target})}, enlarged)
 
 
 def simplex(seed: int = 0) -> dict[str, pd.DataFrame]:
@@ -53,7 +63,22 @@ def simplex(seed: int = 0) -> dict[str, pd.DataFrame]:
     return {"simplex": _table(points).assign(label=[f"corner {index + 1}" for index in corner])}
 
 
-def _table(values: NDArray[np.float64]) -> pd.DataFrame:
+def textures(name: str, cut: Callable[[], Patches]) -> dict[str, pd.DataFrame | bytes]:
+    patches = cut()
+    return _with_pictures({name: _table(patches.features).assign(label=patches.classes)}, patches.pictures)
+
+
+def _with_pictures(tables: dict[str, pd.DataFrame], pictures: NDArray[np.uint8]) -> dict[str, pd.DataFrame | bytes]:
+    ids = np.arange(1, len(pictures) + 1)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, picture in zip(ids, pictures, strict=True):
+            Image.fromarray(picture).save(png := io.BytesIO(), "PNG")
+            archive.writestr(zipfile.ZipInfo(f"{name}.png"), png.getvalue())
+    named = {name: table.set_axis(pd.Index(ids, name="id")).reset_index() for name, table in tables.items()}
+    return {**named, "pictures": packed.getvalue()}
+
+
+def _table(values: NDArray[np.floating]) -> pd.DataFrame:
     return pd.DataFrame(values, columns=[f"x{index + 1}" for index in range(values.shape[1])])
 
 
@@ -84,5 +109,15 @@ EXAMPLES = {
         "11 clusters in 10 dimensions. A flat projection mixes them, and a map keeps them apart.",
         simplex,
         Settings(scale="none"),
+    ),
+    "grey": Example(
+        "Grey textures",
+        "245 patches of 5 textures, by wavelet energies that ignore rotation.",
+        partial(textures, "wavelet rings", grey_textures),
+    ),
+    "colour": Example(
+        "Colour textures",
+        "1,024 patches of 16 textures, by 48 colour wavelet energies.",
+        partial(textures, "colour wavelets", colour_textures),
     ),
 }

@@ -14,23 +14,35 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 from filelock import FileLock, Timeout
 
-from somviz.model import InputError
+from somviz.descriptors import embedding
+from somviz.model import InputError, PictureFile
 from somviz.readers.files import read_files
 from somviz.readers.limits import check_file_size
 from somviz.readers.sources import Reading, Source
 from somviz.study.atomic import DRAFT, draft_in, durable
 from somviz.study.collection import INPUT_KINDS, store_collection
+from somviz.study.describing import picture_tasks, with_pictures_seen
 from somviz.study.manifest import FORMAT, MANIFEST, Manifest, StoredFile, read_manifest, write_manifest
 from somviz.study.parts import Parts
+from somviz.study.picture_files import PictureFiles
 from somviz.study.plan import Plan, run_plan
-from somviz.study.tasks import Report
+from somviz.study.tasks import Report, run_tasks
 
 _EDIT_LOCK, _RUN_LOCK = "study.editing", "study.running"
+
+
+class Received(NamedTuple):
+    file: StoredFile
+    path: Path
+
+    def keep(self) -> None:
+        """For use in an edit."""
+        self.path.replace(self.path.with_name(self.file.digest))
 
 
 class Study:
@@ -64,8 +76,8 @@ class Study:
             return after
 
     @contextmanager
-    def receiving(self, name: str, blocks: Iterable[bytes]) -> Iterator[tuple[StoredFile, Callable[[], object]]]:
-        """Streams a file to disk. It is gone afterwards, unless the function given with it is called in an edit."""
+    def receiving(self, name: str, blocks: Iterable[bytes]) -> Iterator[Received]:
+        """Streams a file to disk. It is gone afterwards, unless it is kept."""
         draft, digest, size = draft_in(self.files), hashlib.sha256(), 0
         try:
             with durable(draft) as file:
@@ -74,22 +86,25 @@ class Study:
                     check_file_size(name, size)
                     digest.update(block)
                     file.write(block)
-            stored = StoredFile(name, digest.hexdigest(), size)
-            yield stored, lambda: draft.replace(self.files / stored.digest)
+            yield Received(StoredFile(name, digest.hexdigest(), size), draft)
         finally:
             draft.unlink(missing_ok=True)
 
     def upload(self, name: str, blocks: Iterable[bytes]) -> None:
+        with self.receiving(name, blocks) as received:
+            self.add(received)
+
+    def add(self, received: Received) -> None:
         """Adds a file to be read with the others. The same file twice is there once."""
-        with self.receiving(name, blocks) as (stored, keep):
+        new = replace(received.file, uploaded=True)
 
-            def add(manifest: Manifest) -> Manifest:
-                if any((file.name, file.digest) == (name, stored.digest) for file in manifest.files):
-                    return manifest
-                keep()
-                return replace(manifest, files=(*manifest.files, replace(stored, uploaded=True)), unread=True)
+        def change(manifest: Manifest) -> Manifest:
+            if any((file.name, file.digest) == (new.name, new.digest) for file in manifest.files):
+                return manifest
+            received.keep()
+            return replace(manifest, files=(*manifest.files, new), unread=True)
 
-            self.edit(add)
+        self.edit(change)
 
     def read(self) -> Manifest:
         """Brings the collection up to date with the files and the corrections."""
@@ -99,8 +114,7 @@ class Study:
                 return manifest
             if not manifest.files:
                 return replace(manifest.holding(None), unread=False, reading_part=None, problem=None)
-            sources = [Source(self.files / f.digest, f.name, f.labels_only, f.corrections) for f in manifest.files]
-            return self.with_reading(manifest, read_files(sources, manifest.column_names))
+            return self.with_reading(manifest, read_files(self._sources(manifest), manifest.column_names))
 
         manifest = self.manifest()
         return self.edit(reread) if manifest.unread else manifest
@@ -108,7 +122,10 @@ class Study:
     def with_reading(self, manifest: Manifest, reading: Reading) -> Manifest:
         """For use in an edit: saves what was read, and gives the manifest that refers to it."""
         if reading.collection:
-            manifest = manifest.holding(store_collection(self.parts, reading.collection))
+            collection = store_collection(self.parts, reading.collection)
+            with suppress(InputError):  # no picture can be read, which the run will say
+                collection = with_pictures_seen(self.parts, collection)
+            manifest = manifest.holding(collection)
         report = msgspec.json.encode({"tables": reading.tables, "left_out": reading.left_out})
         part = self.parts.add("reading", {"report": report})
         return replace(manifest, unread=False, reading_part=part, problem=reading.problem)
@@ -119,7 +136,8 @@ class Study:
         if manifest.obstacle:
             raise InputError(manifest.obstacle)
         with self._not_running():
-            run_plan(self.manifest(), self.parts, report)
+            start = self._see_pictures(report) if self.manifest().awaits_pictures else 0
+            run_plan(self.manifest(), self.parts, lambda share, step: report(start + share * (1 - start), step))
             self.edit(self._discard_results)
 
     def delete(self) -> None:
@@ -131,6 +149,36 @@ class Study:
             path.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()
+
+    def _sources(self, manifest: Manifest) -> list[Source]:
+        return [
+            Source(self.files / f.digest, f.name, f.labels_only, f.corrections, Path(f.folder) if f.folder else None)
+            for f in manifest.files
+        ]
+
+    def _see_pictures(self, report: Report) -> float:
+        """Gives the share of the progress bar that it took."""
+        manifest = self.manifest()
+        share = 0.8 if manifest.wants_embedding else 0.25
+        if manifest.wants_embedding and not embedding.available():
+            raise InputError(embedding.HOW_TO_INSTALL)
+
+        def fetch(picture: PictureFile) -> bytes | str:
+            file = manifest.files[picture.source]
+            if file.folder and (file.uploaded or not Path(file.folder).is_dir()):
+                raise InputError(f"The pictures were in the folder “{file.name}”, which is not here. Give it again.")
+            return files.read(picture)
+
+        def complete(latest: Manifest) -> Manifest:
+            return latest.holding(with_pictures_seen(self.parts, latest.collection)) if latest.collection else latest
+
+        with PictureFiles(self._sources(manifest)) as files:
+            tasks = picture_tasks(manifest, self.parts, fetch)
+            run_tasks(tasks, self.parts, lambda done, step: report(done * share, step))
+        manifest = self.edit(complete)
+        if manifest.obstacle or manifest.awaits_pictures:
+            raise InputError(manifest.obstacle or "The pictures were changed during the run. Run the study again.")
+        return share
 
     @contextmanager
     def _not_running(self) -> Iterator[None]:

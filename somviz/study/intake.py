@@ -44,7 +44,10 @@ class Edits:
         return msgspec.json.encode({name: value for name, value in vars(self).items() if value}).decode()
 
     def correcting(self, sources: Sequence[Source]) -> list[Source]:
-        return [replace(source, corrections=self.corrections.get(source.name, {})) for source in sources]
+        return [
+            replace(source, corrections={**source.corrections, **self.corrections.get(source.name, {})})
+            for source in sources
+        ]
 
 
 def refill(
@@ -59,7 +62,12 @@ def refill(
             if any(file.uploaded for file in manifest.files):
                 raise InputError(f"{study.folder.name}: this study holds uploaded files. Choose another folder.")
             files = tuple(
-                replace(file, labels_only=source.labels_only, corrections=edits.corrections.get(source.name, {}))
+                replace(
+                    file,
+                    labels_only=source.labels_only,
+                    corrections={key: dict(answers) for key, answers in source.corrections.items()},
+                    folder=str(source.folder) if source.folder else None,
+                )
                 for (file, _), source in zip(copies, sources, strict=True)
             )
             manifest = replace(manifest, files=files, column_names=names, renamed={})
@@ -67,10 +75,12 @@ def refill(
             for descriptor, title in edits.renamed.items():
                 manifest = rename_descriptor(manifest, descriptor, title)
             _check_names(manifest)
+            if settings.embedding and not manifest.wants_embedding:
+                raise InputError("An embedding needs pictures to describe. Give a folder or a zip of them.")
             if manifest.obstacle:
                 raise InputError(manifest.obstacle)
-            for _, keep in copies:
-                keep()
+            for copy in copies:
+                copy.keep()
             return manifest
 
         study.edit(change)

@@ -13,6 +13,7 @@ from somviz.study.atomic import replacing
 
 FORMAT = 1
 MANIFEST = "study.json"
+EMBEDDING = "DINOv2"
 TWIN_WORDS: dict[Scaling, str] = {"standard": "standardised", "unit": "unit rows", "none": "unscaled"}
 
 
@@ -25,6 +26,8 @@ class StoredFile:
     """Came through the page, so the study may hold the only copy."""
     labels_only: bool = False
     corrections: dict[str, dict[str, Answer]] = field(default_factory=dict)
+    folder: str | None = None
+    """The folder that it stands for, whose pictures were not copied. It is never opened for an uploaded file."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class StoredDescriptor:
     name: str
     """As it was read. Settings, renamings and removals refer to it by this name."""
     part: str
+    """Empty while the pictures that it comes from wait to be described."""
     columns: int
     varying_columns: int
     default_scaling: Scaling
@@ -40,6 +44,7 @@ class StoredDescriptor:
     saw_labels: tuple[str, ...] = ()
     """The labellings whose classes are defined by the same words as its values."""
     twin_of: str | None = None
+    of_pictures: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,17 @@ class StoredGroups:
 
 
 @dataclass(frozen=True)
+class StoredPictures:
+    part: str
+    described: bool
+    batches: tuple[str, ...] = ()
+    thumbnails: str | None = None
+    """The part that says where in the batches each object's is. None until they have been looked at."""
+    faults: tuple[str, ...] = ()
+    """Which pictures could not be read, and why."""
+
+
+@dataclass(frozen=True)
 class StoredCollection:
     objects: int
     ids_part: str
@@ -65,6 +81,7 @@ class StoredCollection:
     labellings: tuple[StoredLabelling, ...]
     notes: tuple[str, ...]
     groups: StoredGroups | None = None
+    pictures: StoredPictures | None = None
 
 
 @dataclass(frozen=True)
@@ -90,11 +107,25 @@ class Manifest:
     def descriptors(self) -> tuple[StoredDescriptor, ...]:
         """Those that were read, each followed by its twins."""
         found = {d.name: d for d in self.collection.descriptors} if self.collection else {}
+        if not self.settings.embedding:
+            found = {name: d for name, d in found.items() if not (d.of_pictures and name == EMBEDDING)}
         return tuple(one for d in found.values() for one in (d, *self._twins(d)) if found.get(one.name, one) is one)
 
     @property
     def groups(self) -> StoredGroups | None:
         return self.collection.groups if self.collection else None
+
+    @property
+    def pictures(self) -> StoredPictures | None:
+        return self.collection.pictures if self.collection else None
+
+    @property
+    def wants_embedding(self) -> bool:
+        return any(d.of_pictures and d.name == EMBEDDING for d in self.descriptors)
+
+    @property
+    def awaits_pictures(self) -> bool:
+        return bool(self.pictures and not (self.pictures.thumbnails and all(d.part for d in self.descriptors)))
 
     @property
     def labellings(self) -> tuple[StoredLabelling, ...]:
@@ -126,9 +157,13 @@ class Manifest:
 
     @property
     def input_parts(self) -> set[str]:
-        parts = {stored.part for stored in self.descriptors} | {stored.part for stored in self.labellings}
-        others = [self.reading_part, self.collection and self.collection.ids_part, self.groups and self.groups.part]
-        return parts | set(self.selections.values()) | {part for part in others if isinstance(part, str)}
+        parts = [self.reading_part, *self.selections.values()]
+        if collection := self.collection:
+            stored = (*collection.descriptors, *collection.labellings, collection.groups, collection.pictures)
+            parts += [collection.ids_part, *(one.part for one in stored if one)]
+        if self.pictures:
+            parts += [self.pictures.thumbnails, *self.pictures.batches]
+        return set(filter(None, parts))
 
     def title(self, descriptor: StoredDescriptor) -> str:
         return self.renamed.get(descriptor.name, descriptor.name)
@@ -140,6 +175,8 @@ class Manifest:
     def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
         if descriptor.unscaled_warning and self.scaling(descriptor) != "standard":
             return (*descriptor.warnings, descriptor.unscaled_warning)
+        if self.labelling and self.labelling.name in descriptor.saw_labels:
+            return (*descriptor.warnings, "Its words define the classes too, so it cannot win the ranking.")
         return descriptor.warnings
 
     def holding(self, collection: StoredCollection | None) -> "Manifest":

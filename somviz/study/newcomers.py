@@ -8,13 +8,17 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from somviz.descriptors import embedding
+from somviz.descriptors.keywords import latent_semantics
 from somviz.model import Collection, Descriptor, InputError
 from somviz.readers.arrays import read_arrays
 from somviz.readers.files import read_files
-from somviz.readers.sources import Answer, ColumnNames, Reading, Source, TableReport
+from somviz.readers.sources import PICTURES, Answer, ColumnNames, Reading, Source, TableReport
 from somviz.readers.wording import counted, listed, quoted
+from somviz.study.describing import described_at_once
 from somviz.study.results import Results
 
 _UNNAMED = re.compile(r"column \d+")
@@ -33,6 +37,7 @@ class _Known:
     name: str
     title: str
     columns: tuple[str, ...]
+    texts: NDArray[np.object_] | None
 
 
 def from_arrays(results: Results, arrays: Mapping[str, Any]) -> Newcomers:
@@ -40,15 +45,16 @@ def from_arrays(results: Results, arrays: Mapping[str, Any]) -> Newcomers:
     widths = {name: len(one.columns) for one in known for name in (one.name, one.title)}
     if unknown := [name for name in arrays if name not in widths]:
         raise InputError(f"There is no descriptor {quoted(str(unknown[0]))}. The study has {_titles(known)}.")
-    return _matched(read_arrays({name: _as_rows(values, widths[name]) for name, values in arrays.items()}), known)
+    rows = {name: _as_rows(_as_topics(name, values, known), widths[name]) for name, values in arrays.items()}
+    return _matched(read_arrays(rows), known)
 
 
-def from_files(results: Results, sources: Sequence[Source]) -> Newcomers:
+def from_files(results: Results, sources: Sequence[Source], most_pictures: int | None) -> Newcomers:
     """The first way of reading them that fits the study. If none does, the fault of the first is raised."""
     known, faults = _known(results), []
     for corrected, stems in _ways(results, sources):
         try:
-            collection = _read(corrected, known)
+            collection = _with_pictures(results, _read(corrected, known), corrected, most_pictures)
             renamed = [replace(one, name=one.name.replace(*stems, 1)) for one in collection.descriptors]
             return _matched(replace(collection, descriptors=tuple(renamed)), known)
         except InputError as fault:
@@ -59,10 +65,30 @@ def from_files(results: Results, sources: Sequence[Source]) -> Newcomers:
 def _known(results: Results) -> list[_Known]:
     manifest = results.manifest
     return [
-        _Known(stored.name, manifest.title(stored), tuple(results.study.parts.load(stored.part, "columns")["columns"]))
+        _Known(stored.name, manifest.title(stored), tuple(part["columns"]), part.get("texts"))
         for stored in manifest.descriptors
-        if not stored.twin_of
+        if stored.part and not stored.twin_of
+        for part in [results.study.parts.load(stored.part, "columns", "texts")]
     ]
+
+
+def _with_pictures(results: Results, collection: Collection, sources: list[Source], most: int | None) -> Collection:
+    if not (collection.pictures and collection.pictures.described):
+        return collection
+    if not (results.manifest.pictures and results.manifest.pictures.described):
+        raise InputError("This study has no descriptors of pictures. Give tables with the columns that it has.")
+    if most and len(collection.ids) > most:
+        raise InputError(f"The page places up to {most:,} pictures at once. For more, use the command somviz place.")
+    return described_at_once(collection, sources, embedded=results.manifest.wants_embedding and embedding.available())
+
+
+def _as_topics(name: str, values: Any, known: list[_Known]) -> Any:
+    """Texts are projected on the study's topics. Topics of their own would mean something else."""
+    texts = next((one.texts for one in known if name in (one.name, one.title)), None)
+    if texts is None or np.asarray(values).dtype.kind not in "OUT":
+        return values
+    topics = latent_semantics(texts.tolist(), of=list(map(str, np.ravel(values))))
+    return pd.DataFrame(topics, values.index) if isinstance(values, pd.Series) else topics
 
 
 def _as_rows(values: Any, width: int) -> Any:
@@ -76,6 +102,8 @@ def _ways(results: Results, sources: Sequence[Source]) -> Iterator[tuple[list[So
     chosen = [names.id, *(answers.get("id") for file in files for answers in file.corrections.values())]
     identifier = next((name for name in chosen if isinstance(name, str) and name != "(none)" and _is_name(name)), None)
     plain: dict[str, dict[str, Answer]] = {"": {"id": identifier}} if identifier else {}
+    if results.manifest.pictures and results.manifest.pictures.described:
+        plain[PICTURES] = {"use": "descriptor"}
     if names.group:  # or a column of numbered groups would be a feature
         plain[""] = plain.get("", {}) | {"group": names.group}
     yield [replace(source, corrections=own.get(source.name) or plain) for source in sources], ("", "")
@@ -115,11 +143,14 @@ def _second_thoughts(table: TableReport, known: list[_Known]) -> Iterator[tuple[
     for guess in table.guesses:
         if guess.key == "orientation" and guess.answer == "columns" and len(table.preview) == 1:
             yield guess.key, "rows"
+        elif guess.key == "keywords":
+            yield guess.key, [one.name for one in known if one.texts is not None and one.name in guess.options]
         elif guess.key == "ignored" and features & set(guess.answer):
             yield guess.key, [name for name in guess.answer if name not in features]
-        elif guess.key == "id" and isinstance(guess.answer, str) and guess.answer in features:
-            if _is_name(guess.answer):
-                yield from (("id", "(none)"), ("ignored", []))
+        elif (
+            guess.key == "id" and isinstance(guess.answer, str) and guess.answer in features and _is_name(guess.answer)
+        ):
+            yield from (("id", "(none)"), ("ignored", []))
 
 
 def _matched(collection: Collection, known: list[_Known]) -> Newcomers:
@@ -127,6 +158,9 @@ def _matched(collection: Collection, known: list[_Known]) -> Newcomers:
     given_as: dict[str, str] = {}
     notes = list(collection.notes)
     for new in collection.descriptors:
+        if new.texts is not None:
+            values[new.name] = _as_topics(new.name, new.texts, known)
+            continue
         targets = _targets(new, known)
         for target in targets:
             if target.name in values:

@@ -21,16 +21,21 @@ Units = dict[tuple[str, int], NDArray[np.int64]]
 
 
 class Placed(NamedTuple):
-    table: pd.DataFrame
-    """As units.csv, for the descriptors that were given."""
+    ids: NDArray[np.object_]
+    units: Units
     notes: list[str]
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """As units.csv, for the descriptors that were given."""
+        return pd.DataFrame({"id": self.ids, **{f"{name}@{side}": at for (name, side), at in self.units.items()}})
 
-def place(results: Results, data: Sequence[Source] | Mapping[str, Any]) -> Placed:
+
+def place(results: Results, data: Sequence[Source] | Mapping[str, Any], *, most_pictures: int | None = None) -> Placed:
     mapped = results.finished(results.plan.maps)
     if not mapped:
         raise InputError("The study has no maps yet. Run it first.")
-    new = from_arrays(results, data) if isinstance(data, Mapping) else from_files(results, data)
+    new = from_arrays(results, data) if isinstance(data, Mapping) else from_files(results, data, most_pictures)
     return _placed(results, new, mapped)
 
 
@@ -56,7 +61,7 @@ def _placed(results: Results, new: Newcomers, mapped: list[str]) -> Placed:
         raise InputError(f"There are no maps of {listed(list(new.values))}. The study has maps of {listed(mapped)}.")
     absent = [title for title in mapped if (title, results.plan.sides[0]) not in units]
     notes = [*new.notes, f"Nothing was given for {listed(absent)}."] if absent else new.notes
-    return Placed(pd.DataFrame({"id": new.ids, **{f"{name}@{side}": at for (name, side), at in units.items()}}), notes)
+    return Placed(new.ids, units, notes)
 
 
 def _scaled(results: Results, descriptor: str, values: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -50,8 +50,8 @@ class Plan:
         self.selections: dict[str, Task] = {}
         self.fractals: dict[str, Task] = {}
         self.tasks: list[Task] = []
-        self.is_whole = True
-        """False while the choice of pairs waits for the single descriptors' scores."""
+        self.is_whole = not manifest.awaits_pictures
+        """False while pictures wait to be described, or the choice of pairs for the single descriptors' scores."""
 
         labelling = manifest.labelling
         self.contenders = [
@@ -97,7 +97,7 @@ class Plan:
         paired = self.contenders
         if len(paired) > MOST_PAIRED:
             keys = [self.full_scores[name].key for name in paired]
-            self.is_whole = parts.saved() >= set(keys)
+            self.is_whole &= parts.saved() >= set(keys)
             scores = [-parts.load(key, "score")["score"] for key in keys] if self.is_whole else []
             paired = [paired[index] for index in sorted(np.argsort(scores, kind="stable")[:MOST_PAIRED])]
         for a, b in combinations(paired, 2):

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from somviz.compute.fields import default_radius
+from somviz.compute.knn.poll import MOST_SCORED
 from somviz.compute.parallel import quiet
 from somviz.model import EVERYTHING, InputError, Labelling
 from somviz.readers.sources import Reading, TableReport
@@ -61,6 +62,7 @@ class Results:
         """Every guess, repair and doubt about the data."""
         manifest = self.manifest
         notes = list(manifest.collection.notes) if manifest.collection else []
+        notes += manifest.pictures.faults if manifest.pictures else ()
         notes += [f"{manifest.title(d)}: {warning}" for d in manifest.descriptors for warning in manifest.warnings(d)]
         return [*notes, self.plan.why_no_scores] if self.plan.why_no_scores else notes
 
@@ -99,6 +101,17 @@ class Results:
     def measure(self) -> str:
         """What the score of the ranking and the curves is."""
         return "precision" if self.manifest.labelling and self.manifest.labelling.overlapping else "accuracy"
+
+    @property
+    def what_is_scored(self) -> str:
+        k, groups = self.manifest.settings.k, self.manifest.groups
+        voters = f"{k} nearest neighbours" if k > 1 else "nearest neighbour"
+        text = f"Accuracy is the share of objects that a vote of their {voters} puts in the right class."
+        if self.measure == "precision":
+            text = f"Precision is the share of a member’s {voters} in its class too, averaged over classes."
+        if groups:
+            text += f" Objects with the same {groups.name} do not vote for each other."
+        return text + (f" At most {MOST_SCORED:,} objects are scored." if self.objects > MOST_SCORED else "")
 
     @property
     def usual_side(self) -> int:

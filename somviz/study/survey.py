@@ -32,15 +32,17 @@ def survey(descriptor: Descriptor) -> Survey:
         missing=int(profile.missing.sum()),
         mean=float(np.nansum(profile.mean * (present / present.sum()))) if present.any() else None,
         varying_columns=int((~profile.constant).sum()),
-        default_scaling=default_scaling(profile),
+        default_scaling=descriptor.scaling or default_scaling(profile),
         warnings=tuple(_warnings(descriptor, profile)),
-        unscaled_warning=_dominance(descriptor, profile),
+        unscaled_warning=None if descriptor.scaling else _dominance(descriptor, profile),
     )
 
 
 def _warnings(descriptor: Descriptor, profile: ColumnProfile) -> Iterator[str]:
     if profile.constant.all():
         yield "All its rows are the same, so there is nothing to map."
+        return
+    if descriptor.scaling:  # made by somviz, so the user has nothing to mend in it
         return
     if missing := profile.missing.sum():
         columns = _named(descriptor, profile.missing > 0)
@@ -85,6 +87,7 @@ def describe(collection: Collection) -> dict[str, Any]:
             descriptor.name: {"columns": len(descriptor.columns), "missing": found.missing, "mean": found.mean}
             for descriptor, found in surveys.items()
         },
+        "pictures": int((collection.pictures.rows >= 0).sum()) if collection.pictures else 0,
         "classes": next(iter(labellings.values()), {}),
         "labellings": list(labellings),
         "notes": [

@@ -13,11 +13,19 @@ Report = Callable[[float, str], None]
 
 
 @dataclass(frozen=True, eq=False)
+class Supply:
+    """An input that is not among the study's parts, and is fetched only if a task that needs it runs."""
+
+    key: str
+    load: Callable[[], Part]
+
+
+@dataclass(frozen=True, eq=False)
 class Task:
-    """`step(*parts, progress=..., **options)`, where each part is a stored input or another task's result."""
+    """`step(*parts, progress=..., **options)`, where each part is an input or another task's result."""
 
     step: Callable[..., Part]
-    needs: tuple["Task | str", ...]
+    needs: tuple["Task | Supply | str", ...]
     options: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
     weight: float = 1
@@ -39,7 +47,9 @@ def run_tasks(tasks: Sequence[Task], parts: Parts, report: Report) -> None:
     def compute(task: Task, progress: Progress) -> Part:
         return task.step(*map(fetch, task.needs), progress=progress, **task.options)
 
-    def fetch(need: Task | str) -> Part:
+    def fetch(need: Task | Supply | str) -> Part:
+        if isinstance(need, Supply):
+            return need.load()
         if isinstance(need, str):
             return parts.load(need)
         return parts.load(need.key) if need.key in saved else on_demand(need)

@@ -2,19 +2,23 @@
 
 from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from somviz.study.folder import Study
 from somviz.study.manifest import Manifest
 
 
 class Thumbnails:
-    has: NDArray[np.bool_]
+    def __init__(self, study: Study, part: str) -> None:
+        self._parts = study.parts
+        found = study.parts.load(part)
+        self._index, self._batches = found["index"], found["batches"]
+        self.has = self._index[:, 2] > self._index[:, 1]
 
     @classmethod
     def of(cls, study: Study, manifest: Manifest) -> Self | None:
-        return None
+        part = manifest.pictures and manifest.pictures.thumbnails
+        return cls(study, part) if part else None
 
     def jpeg(self, index: int) -> bytes:
-        raise IndexError(index)
+        """Empty if the object has no picture."""
+        batch, start, stop = self._index[index]
+        return self._parts.load(self._batches[batch], "jpegs")["jpegs"][start:stop].tobytes()

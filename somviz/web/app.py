@@ -36,7 +36,7 @@ def create_server(data: Path | None = None) -> Flask:
 
     gate = Gate(workspace)
     server = Flask(__name__, static_folder=None)
-    server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES  # `request_blocks` lifts it for files
+    server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES  # `admit_body` lifts it for files
     gate.guard(server)
     for blueprint in (uploads, *BLUEPRINTS):
         server.register_blueprint(blueprint)

@@ -65,9 +65,9 @@ def scatter(
 
 
 def _thumbnails(results: Results, view: View) -> str:
-    """The address of an object's picture, but for its index. It names the ids, so that a browser may keep it."""
-    assert results.manifest.collection
-    return f"thumbnail?{urlencode({'study': view['study'], 'of': results.manifest.reading_part})}&object="
+    """The address of an object's picture, but for its index. It names the pictures, so that a browser may keep it."""
+    pictures = results.manifest.pictures
+    return f"thumbnail?{urlencode({'study': view['study'], 'of': pictures and pictures.thumbnails})}&object="
 
 
 clientside_callback(

@@ -15,7 +15,7 @@ from somviz.study.results import Results
 from somviz.web import running
 from somviz.web.access import may_change, view_study
 from somviz.web.page import Page
-from somviz.web.pages import data, dimensions, entropy, maps, redundancy, studies, summary
+from somviz.web.pages import data, dimensions, entropy, export, maps, redundancy, search, studies, summary
 from somviz.web.selecting import selection_in
 from somviz.web.signals import View, address, explain
 from somviz.web.widgets import Children, empty, is_running
@@ -27,6 +27,8 @@ PAGES = {
     "entropy": entropy.PAGE,
     "redundancy": redundancy.PAGE,
     "dimensions": dimensions.PAGE,
+    "search": search.PAGE,
+    "export": export.PAGE,
 }
 _DARK = "#e4e7ee #b8bfce #9ba4b7 #7d879c #3a4254 #465069 #1f2430 #171b24 #12161d #0f1218"
 _THEME: Any = {

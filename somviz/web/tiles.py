@@ -9,12 +9,10 @@ from dash import html
 from numpy.typing import NDArray
 
 from somviz.compute.fields import hit_field
-from somviz.figures.pictures import category_picture, class_colours, field_picture, highlight_picture
+from somviz.figures.pictures import category_picture, class_colours, field_picture, highlight_picture, largest_classes
 from somviz.study.layers import dominant_classes
 from somviz.study.results import Results
 from somviz.web.widgets import Children
-
-_MOST_IN_LEGEND = 12
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,6 @@ def class_key(results: Results) -> tuple[list[str], html.Ul]:
     assert results.labelling
     classes = results.labelling.classes
     colours = class_colours(results.labelling.sizes)
-    largest = np.sort(np.argsort(-results.labelling.sizes, kind="stable")[:_MOST_IN_LEGEND])
+    largest = largest_classes(results.labelling.sizes)
     more = f"and {len(classes) - len(largest):,} more" if len(classes) > len(largest) else ""
     return colours, legend([(classes[index], colours[index]) for index in largest], more)

@@ -6,13 +6,13 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import ClientDisconnected
 
+from somviz.export.archive import holds_study, import_study, unpacked_size
 from somviz.model import InputError
 from somviz.readers.limits import check_file_size
 from somviz.study.edits import NAME_LENGTH
+from somviz.study.folder import Study
 from somviz.web.access import create_study, delete_study, open_study
 from somviz.web.quotas import NoRoom, check_room
-
-__all__ = ["check_room", "request_blocks", "uploads"]
 
 uploads = Blueprint("uploads", __name__)
 
@@ -31,29 +31,38 @@ def check() -> ResponseReturnValue:
 def receive() -> ResponseReturnValue:
     """Adds the body to the study named in the address, or to a new one."""
     name, study_id = request.args.get("name", "")[-NAME_LENGTH:] or "data", request.args.get("study")
-    blocks = request_blocks(name)
+    blocks = _blocks(name, admit_body(name))
     if study_id:
         study = open_study(study_id)
         study.manifest()  # nothing is written into a study that cannot be opened
-        study.upload(name, blocks)
-        return {"study": study_id, "page": "data"}
+        return {"study": study_id, "page": _take(study, study_id, name, blocks)}
     study_id = create_study(request.args.get("title", name)[:NAME_LENGTH])
     try:
-        open_study(study_id).upload(name, blocks)
+        return {"study": study_id, "page": _take(open_study(study_id), study_id, name, blocks)}
     except BaseException:
         delete_study(study_id)
         raise
-    return {"study": study_id, "page": "data"}
 
 
-def request_blocks(name: str) -> Iterator[bytes]:
-    """The request's body. A viewer, a file past the size limit and one past the disk quota are refused at once."""
+def _take(study: Study, study_id: str, name: str, blocks: Iterator[bytes]) -> str:
+    """Adds the file or, if it is a whole study, imports it. Gives the page to show next."""
+    with study.receiving(name, blocks) as received:
+        if not (name.lower().endswith(".zip") and holds_study(received.path)):
+            study.add(received)
+            return "data"
+        check_room(unpacked_size(received.path), study_id)
+        import_study(received.path, study)
+        return "summary"
+
+
+def admit_body(name: str) -> int:
+    """The size of the body. A viewer, a file past the size limit and one past the disk quota are refused at once."""
     size = request.content_length
     if size is None:
         raise InputError(f"{name}: the upload does not state its size.")
     _check_size(name, size)
     request.max_content_length = size
-    return _blocks(name, size)
+    return size
 
 
 def _check_size(name: str, size: int) -> None:

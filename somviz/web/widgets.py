@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 from dash import dcc, html
 from plotly.graph_objects import Figure
 
-from somviz.compute.knn.poll import MOST_SCORED
 from somviz.study.results import Results
 from somviz.web.signals import View, address
 from somviz.web.workspace import workspace
@@ -34,17 +33,6 @@ def card(
 
 def download(view: View, file: str, **details: object) -> str:
     return f"download/{file}?{urlencode({'study': view['study'], **details})}"
-
-
-def what_is_scored(results: Results) -> str:
-    k, groups = results.manifest.settings.k, results.manifest.groups
-    voters = f"{k} nearest neighbours" if k > 1 else "nearest neighbour"
-    text = f"Accuracy is the share of objects that a vote of their {voters} puts in the right class."
-    if results.measure == "precision":
-        text = f"Precision is the share of a member’s {voters} in its class too, averaged over classes."
-    if groups:
-        text += f" Objects with the same {groups.name} do not vote for each other."
-    return text + (f" At most {MOST_SCORED:,} objects are scored." if results.objects > MOST_SCORED else "")
 
 
 def titled(title: str, aside: str) -> Children:
@@ -97,7 +85,7 @@ def number(value: float, form: str = ".3f") -> str:
     return "–" if value != value else format(value, form).replace("-", "−")
 
 
-def drop_zone(title: str, hint: str, study: str = "") -> html.Button:
+def drop_zone(title: str, hint: str, study: str = "", route: str = "upload") -> html.Button:
     """upload.js takes it from here."""
-    attributes: dict[str, Any] = {"data-drop": study}
+    attributes: dict[str, Any] = {"data-drop": study, "data-route": route}
     return html.Button([html.Strong(title), html.Span(hint)], className="drop", **attributes)

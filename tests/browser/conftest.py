@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.hosting.servers import KEY, SERVE, Server
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 class User:

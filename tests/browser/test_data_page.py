@@ -54,6 +54,7 @@ def test_descriptors_are_renamed_rescaled_removed_and_added(user, files, views, 
     page.get_by_role("textbox", name="Name of twin").fill("Turned")
     user.run()
     user.wait_until_finished()
+    user.go("Maps")
     expect(page.locator(".tile h3")).to_have_text(["lopsided", "Turned"])
     user.go("Data")
     page.get_by_role("button", name="Remove", exact=True).first.click()

@@ -116,7 +116,7 @@ def vote(
     with all_cores() as cores:
         cores.map(settle_all, [queue[part] for part in chunks(len(queue), search.batch)], progress)
     progress(1)
-    return Outcome(*(part[place_of] for part in outcome))
+    return Outcome._make(part[place_of] for part in outcome)
 
 
 def _sole_groups(points: Points, groups: Ints) -> Ints:

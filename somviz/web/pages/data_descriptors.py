@@ -13,7 +13,7 @@ from somviz.study.manifest import Manifest, StoredDescriptor
 from somviz.study.results import Results
 from somviz.web.access import open_study
 from somviz.web.signals import redraw
-from somviz.web.widgets import Children, card, options_of, table, titled
+from somviz.web.widgets import Children, callout, card, options_of, table, titled
 
 _SCALINGS = {"standard": "Standardise columns", "unit": "Rows of length 1", "none": "Leave as it is"}
 
@@ -32,6 +32,7 @@ def descriptors_card(results: Results) -> Children:
     return card(
         titled("Descriptors", facts),
         "Each gets its own maps and curves. Renaming, adding or removing one retrains no other.",
+        html.Div([callout("warning", fault) for fault in manifest.pictures.faults] if manifest.pictures else []),
         table(
             ["Name", "Columns", "Scaling", "Warnings", ""],
             [_row(manifest, d) for d in manifest.descriptors],

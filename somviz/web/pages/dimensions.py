@@ -28,7 +28,6 @@ from somviz.web.widgets import (
     table,
     titled,
     to_data,
-    what_is_scored,
 )
 
 
@@ -77,7 +76,7 @@ def body(results: Results, view: View) -> Children:
 
 def _reading(results: Results, points: pd.DataFrame) -> str:
     remarks = {
-        f"{what_is_scored(results)} A curve that reaches the dashed line has lost nothing.": True,
+        f"{results.what_is_scored} A curve that reaches the dashed line has lost nothing.": True,
         "Each object is scored by reducers and voters from the other folds.": results.manifest.settings.held_out,
         f"Above d = {LARGEST_LATTICE}, the SOM is approximated by 2-D maps on groups of columns.": points[
             "split"

@@ -7,6 +7,7 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, ctx, html, set_props
 
 from somviz.compute.som.tree import default_sides
+from somviz.descriptors import embedding
 from somviz.model import InputError
 from somviz.settings import SIDES, Settings, parse_numbers, write_numbers
 from somviz.study import edits
@@ -32,6 +33,7 @@ def settings_card(results: Results) -> Children:
         _field("sides", "Map sides", sides, about, f"Automatic{automatic}"),
         dims,
         _field("seed", "Seed", str(settings.seed), "The same seed gives the same results."),
+        _embedding(manifest),
         html.Details([html.Summary("More about the curves"), html.Div(more, className="form")]),
     ]
     return card("Settings", "The defaults suit most data.", html.Div([*fields, *_run(results)], className="form"))
@@ -45,17 +47,26 @@ def curve_settings(results: Results) -> Children:
     return html.Details([html.Summary([html.B("Curve settings"), html.Small(facts)]), form], className="card")
 
 
-def _curve_fields(settings: Settings) -> list[Children]:
-    def switch(name: str, label: str, about: str) -> Children:
-        return dmc.Switch(id={"switch": name}, label=label, description=about, checked=vars(settings)[name], size="xs")
+def _embedding(manifest: Manifest) -> Children:
+    if not (manifest.pictures and manifest.pictures.described):
+        return None
+    if not (embedding.available() or manifest.settings.embedding):
+        return html.Small(embedding.HOW_TO_INSTALL)
+    return _switch(manifest.settings, "embedding", "Pretrained embedding", "DINOv2, as a yardstick. It is far slower.")
 
+
+def _switch(settings: Settings, name: str, label: str, about: str) -> Children:
+    return dmc.Switch(id={"switch": name}, label=label, description=about, checked=vars(settings)[name], size="xs")
+
+
+def _curve_fields(settings: Settings) -> list[Children]:
     return [
         _field("dims", "Dimensions d", write_numbers(settings.dims, ", "), "Such as 1-4, 8, 16, or none."),
         _field("k", "Neighbours k", str(settings.k), "They vote, here and in the ranking."),
         _field("lattices", "Lattice sides", write_numbers(settings.lattices, ", "), "Of the SOM, for d = 1 to 4."),
         _field("hidden", "Autoencoder width", str(settings.hidden or ""), "Units in a tanh layer.", "Automatic"),
-        switch("held_out", "Held out", "Score objects that the reducer never saw."),
-        switch("select", "Feature selection", "A fourth curve, of original columns."),
+        _switch(settings, "held_out", "Held out", "Score objects that the reducer never saw."),
+        _switch(settings, "select", "Feature selection", "A fourth curve, of original columns."),
     ]
 
 
@@ -87,6 +98,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "labelling": str,
     "held_out": bool,
     "select": bool,
+    "embedding": bool,
 }
 
 

@@ -46,7 +46,7 @@ def body() -> Children:
 
 
 def _start() -> list[Children]:
-    hint = "One file per descriptor, a row per object. Labels can be a column or a file of their own."
+    hint = "A table per descriptor with a row per object, a zip of pictures, or an exported study."
     examples = [
         html.Button([html.Strong(example.title), html.Span(example.blurb)], id={"example": name}, className="example")
         for name, example in EXAMPLES.items()

@@ -20,7 +20,6 @@ from somviz.web.widgets import (
     number,
     table,
     titled,
-    what_is_scored,
 )
 
 _CONFUSIONS_LISTED = 18
@@ -85,7 +84,7 @@ def _glance(results: Results, view: View) -> Children:
 def _evidence(results: Results, view: View) -> list[Children]:
     ranked = card(
         titled("Ranking", "with 95% intervals"),
-        f"{what_is_scored(results)} Dots are descriptors and rings are pairs. Colours come from a paired test "
+        f"{results.what_is_scored} Dots are descriptors and rings are pairs. Colours come from a paired test "
         "against the leader, which can tell apart what overlapping intervals cannot.",
         graph("ranking-figure", ranking_figure(ranking(results))),
         figure="ranking",

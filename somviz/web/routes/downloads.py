@@ -11,6 +11,7 @@ from somviz.export.archive import archive_blocks
 from somviz.export.codebooks import cod_blocks, npy_blocks, scaling_table
 from somviz.export.command import data_blocks
 from somviz.export.files import file_name
+from somviz.export.report import report_blocks
 from somviz.export.tables import TABLES, csv_blocks
 from somviz.export.workbook import workbook_blocks
 from somviz.model import InputError
@@ -78,6 +79,7 @@ _OTHERS = {
     "scaling.csv": _scaling,
     "codebook.npy": _codebook("npy", npy_blocks),
     "codebook.cod": _codebook("cod", cod_blocks),
+    "report.html": _whole(" report.html", report_blocks),
     "tables.xlsx": _whole(" tables.xlsx", workbook_blocks),
     "study.zip": _whole(" study.zip", archive_blocks),
     "data.zip": _whole(" data.zip", data_blocks),

@@ -1,0 +1,81 @@
+"""One HTML file with a study's answers and their evidence. It needs no server and no network."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from somviz.export.command import command_line
+from somviz.model import EVERYTHING
+from somviz.study import dimensions, ranking
+from somviz.study.answers import answers
+from somviz.study.layers import dominant_classes
+from somviz.study.results import Results
+
+MOST_CLASSES = 60
+
+
+def report_blocks(results: Results) -> Iterator[bytes]:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from plotly.offline import get_plotlyjs
+
+    templates = Environment(loader=PackageLoader("somviz.export"), autoescape=True, undefined=StrictUndefined)
+    sizes = pd.Series(results.class_sizes).drop(EVERYTHING)
+    shown = sizes.index[sizes.index.isin(sizes.nlargest(MOST_CLASSES).index)]
+    entropy, scores = results.entropy(), ranking.class_scores(results)
+    page = templates.get_template("report.html").render(
+        results=results,
+        version=version("somviz"),
+        answers=answers(results),
+        figures=_figures(results),
+        **_maps(results),
+        classes_left_out=len(sizes) - len(shown),
+        scores=_by_class(scores, "score", shown),
+        compactness=_by_class(entropy[entropy["side"] == results.usual_side], "compactness", shown),
+        confusions=ranking.confusions(results).head(10).to_dict("records"),
+        fewest=dimensions.fewest_dimensions(results).astype(object).fillna(0).to_dict("records"),
+        command=command_line(results),
+        plotly=get_plotlyjs(),
+    )
+    yield page.encode()
+
+
+def _figures(results: Results) -> dict[str, str]:
+    """As JSON, by name."""
+    from somviz.figures.curves import curves_figure
+    from somviz.figures.ranking import ranking_figure
+    from somviz.figures.redundancy import default_triangles, information_figure
+
+    plan, figures = results.plan, {}
+    if results.finished(plan.full_scores):
+        figures["ranking"] = ranking_figure(ranking.ranking(results))
+    if results.finished(plan.information):
+        pairs = results.mutual_information()
+        figures["redundancy"] = information_figure(pairs, list(plan.maps), *default_triangles(plan.sides), "relative")
+    if results.finished(plan.points):
+        figures["dimensions"] = curves_figure(dimensions.curves(results), list(plan.maps))
+    return {name: figure.to_json() for name, figure in figures.items()}
+
+
+def _maps(results: Results) -> dict[str, Any]:
+    from somviz.compute.fields import hit_field
+    from somviz.figures.pictures import category_picture, class_colours, field_picture, largest_classes
+
+    side, labelling = results.usual_side, results.labelling
+    names = results.finished(results.plan.maps)
+    if not labelling:
+        return {
+            "maps": {name: field_picture(hit_field(results.units_on(name, side), side)) for name in names},
+            "legend": [],
+        }
+    colours, maps = class_colours(labelling.sizes), {}
+    for name in names:
+        winners, shares = dominant_classes(results, name, side)
+        maps[name] = category_picture(winners, colours, shares)
+    return {"maps": maps, "legend": [(labelling.classes[i], colours[i]) for i in largest_classes(labelling.sizes)]}
+
+
+def _by_class(table: pd.DataFrame, value: str, classes: pd.Index) -> pd.DataFrame:
+    grid = table.pivot(index="class", columns="descriptor", values=value)
+    return grid.reindex(index=classes, columns=table["descriptor"].unique())

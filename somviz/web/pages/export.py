@@ -1,0 +1,98 @@
+"""Export: everything that a study can be taken away as, and new objects on its maps."""
+
+from dash import dcc, html
+
+from somviz.export.command import command_line, why_it_differs
+from somviz.export.tables import TABLES
+from somviz.study.results import Results
+from somviz.web.page import Page
+from somviz.web.pages.sharing import sharing_card
+from somviz.web.signals import View
+from somviz.web.widgets import Children, callout, card, download, drop_zone, table
+
+_WHOLES = {
+    "report.html": ("Report", "The answers and their figures, in one file that opens offline."),
+    "tables.xlsx": ("Workbook", "Every table below, a sheet each."),
+    "study.zip": ("The whole study", "Data, settings and results. Drop it on another somviz to open it there."),
+}
+
+
+def body(results: Results, view: View) -> Children:
+    wholes = [
+        html.A([html.Strong(title), html.Span(about), html.Small(file)], href=download(view, file), className="example")
+        for file, (title, about) in _WHOLES.items()
+    ]
+    mapped = results.finished(results.plan.maps)
+    unfinished = "The study is not finished. Downloads hold the results that there are so far."
+    right = [_codebooks(results, view, mapped), _placing(view)] if mapped else []
+    return [
+        html.Div(callout("note", unfinished) if results.share_finished < 1 else None),
+        html.Div(wholes, className="thirds wholes"),
+        html.Div(
+            [html.Div([_tables(view), _command(results, view)]), html.Div([*right, sharing_card(view["study"])])],
+            className="split even",
+        ),
+    ]
+
+
+def _tables(view: View) -> Children:
+    rows = [(html.A(name, href=download(view, name)), found.holds) for name, found in TABLES.items()]
+    reading = "Each figure has its own PNG and SVG buttons, in the corner of its card."
+    return card("Tables", reading, table(["File", "Holds"], rows))
+
+
+def _codebooks(results: Results, view: View, mapped: list[str]) -> Children:
+    def links(name: str, side: int) -> Children:
+        files = [
+            html.A(kind, href=download(view, f"codebook.{kind}", descriptor=name, side=side)) for kind in ("npy", "cod")
+        ]
+        return [files[0], " · ", files[1]]
+
+    sides = results.plan.sides
+    rows = [
+        [
+            name,
+            *(links(name, side) for side in sides),
+            html.A("csv", href=download(view, "scaling.csv", descriptor=name)),
+        ]
+        for name in mapped
+    ]
+    return card(
+        "Codebooks",
+        "A vector per unit, for NumPy or SOM_PAK. They are in scaled values, and the last column gives that scaling.",
+        table(["Descriptor", *(f"{side}×{side}" for side in sides), "Scaling"], rows),
+    )
+
+
+def _placing(view: View) -> Children:
+    placing = card(
+        "Place new objects",
+        "Finds their units on these maps, with this study’s scaling. The study does not change.",
+        drop_zone(
+            "Drop their files here, or choose them", "With the same columns as the study’s.", view["study"], "place"
+        ),
+        html.Div(id="placed", role="status"),
+    )
+    return html.Div(placing, className="changes")
+
+
+def _command(results: Results, view: View) -> Children:
+    title = "Repeat it from the command line"
+    if not (command := command_line(results)):
+        return card(title, "This study has no files to name in a command.")
+    caveat = why_it_differs(results.manifest)
+    copy = dcc.Clipboard(content=command, title="Copy", className="copy")
+    return card(
+        title,
+        ["Run this in the folder that holds ", html.A("the data files", href=download(view, "data.zip")), "."],
+        callout("warning", caveat) if caveat else None,
+        html.Div([copy, html.Pre(command, id="command")], className="code"),
+    )
+
+
+PAGE = Page(
+    "Export",
+    "Take the results away, repeat them, or share them.",
+    body,
+    watches=lambda results: (results.finished(results.plan.maps), results.share_finished == 1),
+)
