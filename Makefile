@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install browser test lint lock
+.PHONY: run runtime install browser test lint lock
 
 run: .venv/.runtime
 	$(BIN)/somviz serve $(ARGS)
 
+# All that a server needs. `install` adds the tools for tests.
+runtime: .venv/.runtime
+
 install: .venv/.tools
 
+# -rfEs gives the reason for every skip, such as a missing nginx.
 test: install browser
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -rfEs $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -99,7 +99,7 @@ def use(image: Image) -> None:
         table = "a,b,c,d,e,label\n" + "".join(f"{','.join(map(str, row))},{'ab'[int(row[0] > 0)]}\n" for row in rows)
         study = owner.upload("points.csv", table.encode())
         owner.visit(study=study, page="data").click("run")
-        until(lambda: "status running" not in (owner.status(), owner.shown["status"]["className"]))
+        until(lambda: "status running" not in (owner.status(), owner.shown["status"]["className"]), 120)
         assert owner.status() == "Finished", owner.status()
         assert "data:image/png" in owner.visit(study=study, page="maps").text()
     finally:

@@ -1,6 +1,8 @@
 """A job's life inside its process: wait for a slot, run, and record how it ended."""
 
 import logging
+import os
+import shutil
 import sqlite3
 import threading
 import time
@@ -15,6 +17,7 @@ from filelock import FileLock, Timeout
 from somviz.jobs.machine import exit_now, in_bytes, memory_in_use
 from somviz.jobs.records import Record, Records, State
 from somviz.model import InputError
+from somviz.study.atomic import DRAFT
 
 SLOTS = 2
 GRACE_SECONDS = 3
@@ -63,6 +66,10 @@ class Job:
             self._save("done")
         finally:
             self._life.release()
+
+    def clear_scratch(self) -> None:
+        for draft in self.scratch.glob(f"{DRAFT}{os.getpid()}-*"):
+            shutil.rmtree(draft, ignore_errors=True)
 
     def _report(self, share: float, step: str) -> None:
         if self._cancelled.is_set():

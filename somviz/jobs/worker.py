@@ -41,6 +41,7 @@ def _listen(order: Future[Job]) -> None:
                 if job.claim():
                     order.set_result(job)
                     server.read()
+                    job.clear_scratch()  # the server has gone, and would not sweep until its next start
     finally:
         exit_now()
 

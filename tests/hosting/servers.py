@@ -7,8 +7,9 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import psutil
 import requests
@@ -26,8 +27,8 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def until(happened: Callable[[], T | None], seconds: float = 240) -> T:
-    """The default leaves time to compile the kernels."""
+def until(happened: Callable[[], T | None], seconds: float = 30) -> T:
+    """The default leaves no time to compile the kernels: call `warm_up` first."""
     deadline = time.monotonic() + seconds
     while not (result := happened()):
         assert time.monotonic() < deadline, "It never happened."
@@ -37,6 +38,7 @@ def until(happened: Callable[[], T | None], seconds: float = 240) -> T:
 
 def new_session() -> requests.Session:
     session = requests.Session()
+    session.request = partial(session.request, timeout=60)  # type: ignore[method-assign]
     session.trust_env = False
     session.headers["Connection"] = "close"
     return session
@@ -50,19 +52,34 @@ class Server:
         self.root = f"http://127.0.0.1:{self.port}/"
         self.data, self.log = folder / "data", folder / "log"
         self.command = [*wrapper, sys.executable, *(word.format(port=self.port) for word in command.split())]
-        self.environment = {**os.environ, "SOMVIZ_KEY": KEY, "SOMVIZ_DATA": str(self.data), **settings}
+        outer = {name: value for name, value in os.environ.items() if not name.startswith("SOMVIZ_")}
+        self.environment = {**outer, "SOMVIZ_KEY": KEY, "SOMVIZ_DATA": str(self.data), **settings}
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     def start(self) -> None:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 self.command, cwd=CHECKOUT, env=self.environment, stdout=log, stderr=log, start_new_session=True
             )
-        until(self._answers)
+        try:
+            until(self._answers, 60)
+        except BaseException:
+            self._kill()
+            raise
 
     def stop(self) -> None:
+        """Fails if any process outlives the server."""
         self.process.terminate()
-        self.process.wait(60)
-        until(lambda: not self.processes(), 30)
+        try:
+            until(lambda: not self.processes())
+        finally:
+            self._kill()
 
     def processes(self) -> list[psutil.Process]:
         """The server and all that it started, orphans included."""
@@ -73,10 +90,26 @@ class Server:
                     found.append(process)
         return found
 
+    def jobs(self) -> list[psutil.Process]:
+        """The processes that hold a slot, which a spare or a waiting job does not."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+                if any(Path(file.path).match("slot-*.lock") for file in process.open_files()):
+                    found.append(process)
+        return found
+
     def somviz(self, *arguments: str) -> str:
         """What the command prints, given this server's settings."""
         command = [sys.executable, "-c", "from somviz.cli import main; raise SystemExit(main())", *arguments]
-        return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout.strip()
+        done = subprocess.run(command, cwd=CHECKOUT, env=self.environment, check=True, capture_output=True, text=True)
+        return done.stdout.strip()
+
+    def _kill(self) -> None:
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()
 
     def _answers(self) -> bool:
         assert self.process.poll() is None, self.log.read_text()

@@ -3,27 +3,27 @@
 import json
 import shutil
 import socket
-import sys
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from somviz.study.atomic import DRAFT
 from somviz.study.folder import Study
 from somviz.study.manifest import FORMAT
-from tests.hosting.servers import Server, until
+from tests.hosting.servers import GUNICORN, SERVE, Server, until
+from tests.hosting.studies import POINTS, start_long_job
 
-POINTS = "".join(f"{index * 7 % 13}.5,{index * 5 % 11}.25\n" for index in range(40)).encode()
+pytestmark = pytest.mark.usefixtures("kernels")
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("faults"))
-    server.start()
-    yield server
-    server.stop()
+@pytest.fixture(scope="module", params=[SERVE, GUNICORN], ids=["serve", "gunicorn"])
+def server(request, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("faults"), request.param) as server:
+        yield server
     assert drafts(server.data) == []
     assert "Traceback" not in server.log.read_text()
 
@@ -46,9 +46,8 @@ def finished_maps(folder):
 
 
 def job_of(server):
-    """Any younger worker is a spare."""
-    workers = [process for process in server.processes() if "somviz.jobs.worker" in process.cmdline()]
-    return min(workers, key=lambda process: process.create_time())
+    (job,) = server.jobs()
+    return job
 
 
 @contextmanager
@@ -57,7 +56,7 @@ def half_an_upload(server, visitor, study):
     head = f"POST /upload?name=half.csv&study={study} HTTP/1.1\r\nHost: x\r\nCookie: {cookies}\r\n"
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         connection.sendall(f"{head}Content-Length: {4 << 20}\r\n\r\n".encode() + bytes(2 << 20))
-        until(lambda: any(draft.stat().st_size for draft in server.data.glob(f"*/study.files/{DRAFT}*")), 30)
+        until(lambda: any(draft.stat().st_size for draft in server.data.glob(f"*/study.files/{DRAFT}*")))
         yield
 
 
@@ -74,25 +73,27 @@ def resumes(visitor, folder, maps):
     assert drafts(folder) == []
 
 
-def test_a_killed_job_is_reported_swept_up_and_resumed(server, owner, start_long_job):
+def test_a_killed_job_is_reported_swept_up_and_resumed(server, owner):
     folder = server.data / start_long_job(owner)
     job, maps = job_of(server), finished_maps(folder)
     assert job.nice() == server.processes()[0].nice()  # nobody shares this server yet
     (folder / f"study.parts/{DRAFT}{job.pid}-0").mkdir()
     job.kill()
-    until(lambda: "The run was interrupted" in owner.status() and not drafts(folder), 30)
+    until(lambda: "The run was interrupted" in owner.status() and not drafts(folder))
     resumes(owner, folder, maps)
 
 
-def test_a_server_killed_during_a_job_and_a_write_loses_nothing(server, owner, start_long_job):
+def test_a_server_killed_during_a_job_and_a_write_loses_nothing(server, owner):
     other = owner.upload("points.csv", POINTS)
     before = {path: content for path, (_, content) in contents(server.data / other).items()}
     folder = server.data / start_long_job(owner)
     maps = finished_maps(folder)
     with half_an_upload(server, owner, other):
-        server.process.kill()
+        for process in server.processes():
+            if "somviz.jobs.worker" not in process.cmdline():  # those must end by themselves
+                process.kill()
         server.process.wait()
-    until(lambda: not server.processes(), 30)
+    until(lambda: not server.processes())
     left = drafts(server.data)
     assert any(other in draft.parts for draft in left)
 
@@ -103,30 +104,40 @@ def test_a_server_killed_during_a_job_and_a_write_loses_nothing(server, owner, s
     resumes(owner, folder, maps)
 
 
+def test_a_server_stopped_during_a_job_leaves_nothing_behind(server, owner):
+    folder = server.data / start_long_job(owner)
+    maps = finished_maps(folder)
+    server.stop()
+    left = drafts(server.data / ".somviz")
+    server.start()
+    assert left == []
+    resumes(owner, folder, maps)
+
+
 @pytest.mark.parametrize("into_a_new_study", [False, True])
 def test_an_upload_that_is_cut_off_leaves_nothing(server, owner, into_a_new_study):
     study = owner.upload("points.csv", POINTS)
     before = set(server.data.glob("[!.]*/**/*"))
     with half_an_upload(server, owner, "" if into_a_new_study else study):
         assert set(server.data.glob("[!.]*/**/*")) > before
-    until(lambda: set(server.data.glob("[!.]*/**/*")) == before, 30)
+    until(lambda: set(server.data.glob("[!.]*/**/*")) == before)
     assert "half.csv" not in owner.visit(study=study, page="data").text()
 
 
-def test_a_study_is_cancelled_and_then_deleted_while_it_runs(server, visit, start_long_job):
+def test_a_study_is_cancelled_and_then_deleted_while_it_runs(server, visit):
     member = visit(server, server.somviz("members", "add", "Runner"))
     folder = server.data / start_long_job(member)
     job, maps = job_of(server), finished_maps(folder)
     assert job.nice() == 19
     member.click("cancel")
-    until(lambda: "The run was cancelled" in member.status() and not job.is_running(), 30)
+    until(lambda: "The run was cancelled" in member.status() and not job.is_running())
     assert finished_maps(folder) == maps
 
     member.click("resume")
     until(lambda: "d = " in member.status())
     job = job_of(server)
     member.visit().click({"delete": folder.name})
-    until(lambda: not job.is_running(), 30)
+    until(lambda: not job.is_running())
     assert (member.notices, folder.exists(), list(server.data.glob(f"{DRAFT}*"))) == ([], False, [])
     assert "may have been deleted" in member.visit(study=folder.name, page="maps").text()
 
@@ -135,6 +146,7 @@ DAMAGE = {
     "half a manifest": lambda study: (study.folder / "study.json").write_text('{"format": 1, "na'),
     "a manifest of another shape": lambda study: (study.folder / "study.json").write_text("[1]"),
     "no manifest": lambda study: (study.folder / "study.json").unlink(),
+    "a manifest of other bytes": lambda study: (study.folder / "study.json").write_bytes(bytes(range(255, 0, -1))),
     "no parts": lambda study: shutil.rmtree(study.parts.folder),
 }
 
@@ -188,24 +200,26 @@ def test_two_people_change_one_study_at_once_and_every_change_is_kept(server, ow
     assert (len(manifest.files), manifest.settings.seed, manifest.renamed) == (17, 7, {"points": "Corners"})
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="The small disk is a tmpfs in a mount namespace.")
-def test_a_full_disk_refuses_clearly_loses_nothing_and_can_be_cleared(tmp_path, visit, start_long_job):
+def test_a_full_disk_refuses_clearly_loses_nothing_and_can_be_cleared(tmp_path, visit, need):
+    unshare = ["unshare", "--map-root-user", "--mount"]
+    need(
+        shutil.which("unshare") and subprocess.run([*unshare, "true"], check=False).returncode == 0,
+        "A full disk is not tested: that needs Linux with user namespaces, to mount a small one.",
+    )
     (tmp_path / "data").mkdir()
     mount = 'mount -t tmpfs -o size=40m none "$SOMVIZ_DATA" && exec "$@"'
-    server = Server(tmp_path, wrapper=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"])
-    server.start()
-    try:
+    with Server(tmp_path, wrapper=[*unshare, "sh", "-c", mount, "sh"]) as server:
         data, owner = Path(f"/proc/{server.process.pid}/root{server.data}"), visit(server)
         spare = owner.upload("spare.csv", POINTS * 5000)
         folder = data / start_long_job(owner)
-        maps, job = finished_maps(folder), job_of(server)
+        maps, (job,) = finished_maps(folder), psutil.Process(server.process.pid).children()
 
         def fill():
             with pytest.raises(OSError, match="No space left"), (data / "filler").open("ab", buffering=0) as file:  # noqa: PT012
                 for _ in range(1000):  # more than the small disk holds, and harmless on any other
                     file.write(bytes(1 << 16))
 
-        until(lambda: fill() or not job.is_running(), 60)
+        until(lambda: fill() or not job.is_running())
         fill()
         assert "disk is full" in owner.status()
         manifest = (folder / "study.json").read_bytes()
@@ -221,5 +235,3 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_can_be_cleared(tmp_path, 
         owner.visit(study=folder.name, page="data").set({"setting": "dims"}, "value", "none")
         owner.click("run")
         until(lambda: owner.status() == "Finished")
-    finally:
-        server.stop()
