@@ -74,7 +74,7 @@ def draw_queries(labelling: Labelling, count: int, seed: int) -> list[tuple[int,
 
 def read(files: list[str], labels: str | None) -> Collection:
     if not files:
-        tables = digits()
+        tables = {name: table.set_index("id") for name, table in digits().items() if not isinstance(table, bytes)}
         classes = tables.pop("digit")["label"]
         return read_arrays(tables, classes)
     with sources_of(files, labels) as sources:

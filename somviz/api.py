@@ -16,11 +16,13 @@ from somviz.export.report import report_blocks
 from somviz.export.tables import write_tables
 from somviz.model import EVERYTHING, InputError
 from somviz.readers.arrays import read_arrays
+from somviz.readers.large import with_sample
 from somviz.readers.paths import File, read_whole, sources_of
 from somviz.readers.sources import ColumnNames, Reading, Source
 from somviz.settings import Settings
 from somviz.study import dimensions
 from somviz.study.answers import answers
+from somviz.study.cluster import workers_at
 from somviz.study.folder import Study
 from somviz.study.intake import Edits, refill
 from somviz.study.layers import class_map
@@ -106,7 +108,8 @@ class Analysis(Results):
         """The objects in a reducer's first two features."""
         from somviz.figures.scatter import scatter_figure
 
-        return scatter_figure(self.reduced(descriptor, method, d), self.labelling, on_lattice=method == "som")
+        features = self.reduced(descriptor, method, d)
+        return scatter_figure(features, self.labelling, on_lattice=method == "som", objects=self.sample)
 
     def plot_fractal(self, descriptor: str) -> "Figure":
         """The share of close pairs against distance, whose slope is the fractal dimension."""
@@ -137,6 +140,7 @@ def analyze(
     groups: Any = None,
     describe: bool = False,
     edits: str | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Analysis:
@@ -148,27 +152,35 @@ def analyze(
     """
     chosen, changes = Settings(**settings), Edits.parse(edits or "{}")
     names = ColumnNames(label_column, id_column, group_column, keyword_column)
-    if isinstance(data, Mapping):
-        if names != ColumnNames():
-            raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
-        study = _filled(out, [], names, Reading([], read_arrays(data, labels, groups)), chosen, changes)
-    else:
-        if groups is not None:
-            raise InputError("With files as data, name the groups with group_column.")
-        with sources_of(data, labels, describe=describe or chosen.embedding) as found:
-            if out and Path(out).resolve() in (source.folder for source in found):
-                raise InputError(
-                    f"{out}: the study's tables would be read as data next time. Write it to another folder."
-                )
-            sources = changes.correcting(found)
-            study = _filled(out, sources, names, read_whole(sources, names), chosen, changes)
-    with tqdm(total=1, disable=not progress, bar_format="{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}") as bar:
+    with workers_at(scheduler) as workers:  # first, so that a wrong address is told at once
+        if isinstance(data, Mapping):
+            if names != ColumnNames():
+                raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
+            study = _filled(
+                out,
+                [],
+                names,
+                Reading([], with_sample(read_arrays(data, labels, groups), [], chosen.sample)),
+                chosen,
+                changes,
+            )
+        else:
+            if groups is not None:
+                raise InputError("With files as data, name the groups with group_column.")
+            with sources_of(data, labels, describe=describe or chosen.embedding, sample=chosen.sample) as found:
+                if out and Path(out).resolve() in (source.folder for source in found):
+                    raise InputError(
+                        f"{out}: the study's tables would be read as data next time. Write it to another folder."
+                    )
+                sources = changes.correcting(found)
+                study = _filled(out, sources, names, read_whole(sources, names, chosen.sample), chosen, changes)
+        with tqdm(total=1, disable=not progress, bar_format="{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}") as bar:
 
-        def report(share: float, step: str) -> None:
-            bar.set_description_str(step, refresh=False)
-            bar.update(min(share, 1) - bar.n)
+            def report(share: float, step: str) -> None:
+                bar.set_description_str(step, refresh=False)
+                bar.update(min(share, 1) - bar.n)
 
-        study.run(report)
+            study.run(report, workers)
     analysis = Analysis(study)
     if out:
         write_tables(analysis, study.folder)

@@ -16,6 +16,26 @@ class InputError(ValueError):
     """Something the user can put right. The message gives file, place, cause and remedy."""
 
 
+class Shard(NamedTuple):
+    """Some rows of a file that is never read whole."""
+
+    member: str
+    """Its name in the folder. Empty if there is just the file."""
+    start: int
+    rows: int
+    stamp: str
+
+
+@dataclass(frozen=True, eq=False)
+class Sharded:
+    source: int
+    shards: tuple[Shard, ...]
+    fields: tuple[str, ...]
+    """The Parquet columns that hold features."""
+    rows: NDArray[np.int64]
+    """Each object's row, counting through the shards."""
+
+
 @dataclass(frozen=True, eq=False)
 class Descriptor:
     """One feature set as it was read: a row per object, NaN where a value is missing."""
@@ -29,6 +49,8 @@ class Descriptor:
     """The keywords or captions that it was made from."""
     saw_labels: tuple[str, ...] = ()
     """The labellings whose classes are defined by the same words."""
+    whole: Sharded | NDArray[np.floating] | None = None
+    """The rows of all objects, if `values` holds only the collection's sample."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,3 +137,5 @@ class Collection:
     notes: tuple[str, ...] = ()
     groups: Groups | None = None
     pictures: Pictures | None = None
+    sample: NDArray[np.int64] | None = None
+    """The objects that are trained on and scored, if there are too many for memory."""

@@ -18,6 +18,7 @@ _SINGLE_NUMBERS = {
     "seeds": ("The number of seeds", range(1, 21)),
     "k": ("k", range(1, 101)),
     "hidden": ("The autoencoder’s width", range(1, 513)),
+    "sample": ("The sample", range(100, 10**8 + 1)),
 }
 
 
@@ -40,6 +41,8 @@ class Settings:
     seeds: int = 1
     """Over how many seeds the entropies' spread is measured."""
     embedding: bool = False
+    sample: int | None = None
+    """How many objects are trained on and scored. By default all, unless they would not fit in memory."""
     scales: Mapping[str, Scaling] = field(default_factory=dict)
     """Exceptions to `scale`, by descriptor."""
     twins: Mapping[str, tuple[Scaling, ...]] = field(default_factory=dict)
@@ -60,7 +63,7 @@ class Settings:
             for d, side in enumerate(self.lattices, 1)
         )
         for name, (what, allowed) in _SINGLE_NUMBERS.items():
-            if (name, getattr(self, name)) != ("hidden", None):
+            if getattr(self, name) is not None or name not in ("hidden", "sample"):
                 checked[name] = _whole(what, getattr(self, name), allowed)
         for scaling in (self.scale, *self.scales.values(), *(s for twins in self.twins.values() for s in twins)):
             if scaling not in (None, *SCALINGS):

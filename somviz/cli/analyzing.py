@@ -16,6 +16,8 @@ def register(commands: Any) -> None:
     add_inputs(analyze)
     analyze.add_argument("--out", required=True, type=Path, metavar="DIR", help="the study's folder, new or resumed")
 
+    add_scheduler(analyze)
+
     defaults, shown = Settings(), "(default: %(default)s)"
     add = analyze.add_argument_group("settings").add_argument
     add("--labelling", metavar="NAME", help="the labelling to score (default: the first)")
@@ -30,7 +32,12 @@ def register(commands: Any) -> None:
     add("--embedding", action="store_true", help="add a pretrained embedding of the pictures")
     add("--seed", type=int, default=defaults.seed, metavar="N", help=f"seeds every random choice {shown}")
     add("--seeds", type=int, default=defaults.seeds, metavar="N", help="show the entropies' spread over N seeds")
+    add("--sample", type=int, metavar="N", help="train on and score N objects (default: all that fit in memory)")
     add("--edits", metavar="JSON", help="changes made on the Data page, as the Export page gives them")
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster; local starts one")
 
 
 def _analyze(args: argparse.Namespace) -> None:
@@ -42,11 +49,12 @@ def _analyze(args: argparse.Namespace) -> None:
 
     from somviz.api import analyze
 
-    columns = {
-        name: vars(args)[name] for name in ("label_column", "id_column", "group_column", "keyword_column", "describe")
+    inputs = {
+        name: vars(args)[name]
+        for name in ("label_column", "id_column", "group_column", "keyword_column", "describe", "scheduler")
     }
     analysis = analyze(
-        args.files, args.labels, out=args.out, edits=args.edits, progress=True, **columns, **vars(settings)
+        args.files, args.labels, out=args.out, edits=args.edits, progress=True, **inputs, **vars(settings)
     )
     for note in analysis.notes:
         print(f"Note: {note}")

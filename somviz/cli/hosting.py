@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from somviz.cli.analyzing import add_scheduler
 from somviz.web.environment import data_folder, fixed_key, public_url
 from somviz.web.keys import link_to
 from somviz.web.members import OWNER, RollFile
@@ -21,6 +22,7 @@ def register(commands: Any) -> None:
     serve.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
     serve.add_argument("--port", type=int, help="0 takes any free port (default: 8050, if it is free)")
     serve.add_argument("--no-browser", action="store_true", help="only print the link")
+    add_scheduler(serve)
 
     key = commands.add_parser("key", parents=[data], help="print a new link for the owner, and revoke the old ones")
     key.set_defaults(command=_key)
@@ -39,8 +41,11 @@ def register(commands: Any) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
+    from somviz.jobs.training import use_scheduler
     from somviz.web.serve import serve
 
+    if args.scheduler:
+        use_scheduler(args.scheduler)
     serve(args.host, args.port, args.data, open_browser=not args.no_browser)
 
 

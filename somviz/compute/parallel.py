@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
@@ -23,6 +24,8 @@ R = TypeVar("R")
 
 Progress = Callable[[float], None]
 """Told the share of the work that is done. It stops the work by raising."""
+
+_share: ContextVar[Callable[[], int] | None] = ContextVar("share", default=None)
 
 kernel = numba.njit(nogil=True, cache=True)
 
@@ -37,8 +40,20 @@ def stage(progress: Progress, start: float, stop: float) -> Progress:
 
 
 def thread_count() -> int:
-    """`SOMVIZ_THREADS`, or else every core that this process may use."""
+    """The caller's share of the cores if it has one, or `SOMVIZ_THREADS`, or every core that this process may use."""
+    if share := _share.get():
+        return max(1, share())
     return max(1, int(os.environ.get("SOMVIZ_THREADS") or vars(numba.config)["NUMBA_DEFAULT_NUM_THREADS"]))
+
+
+@contextmanager
+def sharing_cores(share: Callable[[], int]) -> Iterator[None]:
+    """For a thread that works beside others. `share` is asked anew at each stage of the work."""
+    token = _share.set(share)
+    try:
+        yield
+    finally:
+        _share.reset(token)
 
 
 def chunks(count: int, size: int) -> list[slice]:

@@ -39,16 +39,18 @@ def archive_blocks(results: Results) -> Iterator[bytes]:
     for key in sorted(called_for & study.parts.saved()):
         paths += sorted((study.parts.folder / key).glob("[!.]*"))
     members = [(path.relative_to(study.folder).as_posix(), path) for path in paths]
-    files = tuple(replace(file, folder=file.folder and file.name) for file in manifest.files)  # no path of this machine
+    files = tuple(
+        replace(file, folder=file.folder and file.name, shared=file.shared and file.name) for file in manifest.files
+    )  # no path of this machine
     manifest = replace(manifest, files=files)
     return zip_blocks([(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest))), *members])
 
 
 def holds_study(path: Path) -> bool:
-    """Whether the file is a zip with a study.json."""
+    """Whether the file is a zip of a study. Other data may have a study.json too, but not beside a study's files."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return bool(_members(archive))
+            return len(_members(archive)) > 1 or archive.namelist() == [MANIFEST]
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return False
 
@@ -136,8 +138,12 @@ def _check_arrays(results: Results) -> None:
     """The compiled kernels take sizes and indices on trust."""
     manifest, parts, objects = results.manifest, results.study.parts, results.objects
     _demand(len(results.ids) == objects, "the ids do not fit")
+    _demand(_indexes(results.sample, len(results.sample), objects), "the sample does not fit")
     for descriptor in (descriptor for descriptor in manifest.descriptors if descriptor.part):
-        _demand(parts.load(descriptor.part)["values"].shape == (objects, descriptor.columns), "values do not fit")
+        _demand(
+            parts.load(descriptor.part)["values"].shape == (len(results.sample), descriptor.columns),
+            "values do not fit",
+        )
     for labelling in manifest.labellings:
         part = parts.load(labelling.part)
         starts, members = part["starts"], part["members"]

@@ -11,7 +11,7 @@ from somviz.study.intake import Edits
 from somviz.study.manifest import Manifest, StoredFile
 from somviz.study.results import Results
 
-_WIDTH = 96
+_WIDTH = 68
 
 
 def command_line(results: Results) -> str | None:

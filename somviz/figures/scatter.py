@@ -21,9 +21,14 @@ def scatter_figure(
     selected: NDArray[np.int64] | None = None,
     *,
     on_lattice: bool = False,
+    objects: NDArray[np.int64] | None = None,
 ) -> go.Figure:
-    """The first two features. The given classes, or a labelling's largest, get a colour each; the rest are grey."""
-    rng = np.random.default_rng(0)
+    """The first two features. The given classes, or a labelling's largest, get a colour each; the rest are grey.
+
+    `objects` are those that the rows stand for, if not all.
+    """
+    objects, rng = np.arange(len(features)) if objects is None else objects, np.random.default_rng(0)
+    selected = None if selected is None else np.flatnonzero(np.isin(objects, selected))
     order = rng.permutation(len(features))
     if selected is not None:
         order = pd.unique(np.append(rng.permutation(selected)[: MOST_POINTS // 2], order))
@@ -39,7 +44,7 @@ def scatter_figure(
         return go.Scatter(
             x=points[which, 0],
             y=points[which, 1],
-            customdata=shown[which].tolist(),
+            customdata=objects[shown[which]].tolist(),
             name=short(name),
             mode="markers",
             marker={"size": 5, "opacity": 0.8, **marker},
@@ -51,7 +56,7 @@ def scatter_figure(
         )
 
     named = _largest(classes) if isinstance(classes, Labelling) else classes or {}
-    coloured = {name: np.isin(shown, members) for name, members in named.items()}
+    coloured = {name: np.isin(objects[shown], members) for name, members in named.items()}
     rest = ~np.any([np.zeros(len(shown), bool), *coloured.values()], axis=0)
     figure = go.Figure([dots("other objects", rest, color=NEUTRAL).update(legendrank=2000)] if rest.any() else [])
     for (name, which), colour, symbol in zip(coloured.items(), CLASS_COLOURS, cycle(CLASS_SYMBOLS)):

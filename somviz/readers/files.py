@@ -2,22 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 from somviz.model import InputError, PictureFile
 from somviz.readers.album import Album
 from somviz.readers.assembly import assemble
 from somviz.readers.containers import Finder
-from somviz.readers.draft import Draft
+from somviz.readers.draft import Draft, explain
+from somviz.readers.large import Large, with_sample
 from somviz.readers.sources import PICTURES, Answer, ColumnNames, Reading, Source
 
+_UNNAMED = ColumnNames()
 
-def read_files(sources: Sequence[Source], names: ColumnNames = ColumnNames()) -> Reading:  # noqa: B008  (frozen)
+
+def read_files(sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample: int | None = None) -> Reading:
     """Never raises for bad input: the reading then has a problem, and reports on the tables as far as they got."""
-    drafts = []
+    drafts, large = [], []
     class_lists: dict[str, list[str]] = {}
     pictures: dict[PictureFile, str] = {}
     with ExitStack() as cleanup:
         for index, source in enumerate(sources):
+            if source.shared:
+                large.append(Large(source, index, names))
+                drafts.append(Draft(large[-1].entry(), index, _answers(source, ""), "descriptor"))
+                continue
             finder = Finder(source, index, cleanup)
             for entry in finder.entries():
                 use = "labels" if source.labels_only else None
@@ -28,7 +36,13 @@ def read_files(sources: Sequence[Source], names: ColumnNames = ColumnNames()) ->
             album = _album(pictures, sources) if pictures else None
         except InputError as error:
             return Reading([], None, str(error))
-        return assemble(drafts, names, class_lists, album)
+        reading = assemble(drafts, names, class_lists, album)
+    if not (reading.collection and (large or sample)):
+        return reading
+    try:
+        return replace(reading, collection=with_sample(reading.collection, large, sample))
+    except (InputError, OSError) as error:
+        return Reading(reading.tables, None, explain(error))
 
 
 def _album(pictures: Mapping[PictureFile, str], sources: Sequence[Source]) -> Album:

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from somviz.model import InputError
 from somviz.readers.files import read_files
 from somviz.readers.folders import pack
+from somviz.readers.large import listing_of, stays_in_place
 from somviz.readers.sources import PICTURES, ColumnNames, Reading, Source
 
 File = str | PathLike[str]
@@ -16,7 +17,7 @@ File = str | PathLike[str]
 
 @contextmanager
 def sources_of(
-    files: File | Sequence[File], labels: File | None = None, *, describe: bool = False
+    files: File | Sequence[File], labels: File | None = None, *, describe: bool = False, sample: int | None = None
 ) -> Iterator[list[Source]]:
     """With `describe`, pictures give descriptors even beside the user's own."""
     if not isinstance(labels, str | PathLike | None):
@@ -25,7 +26,10 @@ def sources_of(
     with TemporaryDirectory(prefix="somviz-") as scratch:
         sources = []
         for index, path in enumerate(map(Path, [files] if isinstance(files, str | PathLike) else files)):
-            if path.is_dir():
+            if stays_in_place(path, sample):
+                (listing := Path(scratch, str(index))).write_text(listing_of(path), "utf-8")
+                sources.append(Source(listing, path.resolve().name, shared=path.resolve()))
+            elif path.is_dir():
                 folder, packed = path.resolve(), Path(scratch, str(index))
                 pack(folder, packed)
                 sources.append(Source(packed, folder.name, corrections=corrections, folder=folder))
@@ -34,8 +38,8 @@ def sources_of(
         yield [*sources, Source(Path(labels), Path(labels).name, labels_only=True)] if labels else sources
 
 
-def read_whole(sources: Sequence[Source], names: ColumnNames) -> Reading:
-    reading = read_files(sources, names)
+def read_whole(sources: Sequence[Source], names: ColumnNames, sample: int | None = None) -> Reading:
+    reading = read_files(sources, names, sample)
     if reading.problem:
         raise InputError(reading.problem)
     return reading

@@ -22,6 +22,8 @@ class Source:
     """The user's answers, by `TableReport.key` and then `Guess.key`."""
     folder: Path | None = None
     """Where its pictures are, if the file stands for a folder."""
+    shared: Path | None = None
+    """Where the data is, if the file stands for a .npy or a folder of Parquet files that stays in place."""
 
 
 @dataclass(frozen=True)

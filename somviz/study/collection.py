@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from somviz.descriptors import embedding
 from somviz.descriptors.pictures import COLUMNS, SCALINGS
-from somviz.model import Collection, Descriptor, Groups, Labelling, PictureFile, Pictures
+from somviz.model import Collection, Descriptor, Groups, Labelling, PictureFile, Pictures, Sharded
 from somviz.readers.wording import made_unique
 from somviz.study.manifest import (
     EMBEDDING,
@@ -16,11 +17,24 @@ from somviz.study.manifest import (
     StoredGroups,
     StoredLabelling,
     StoredPictures,
+    StoredSample,
+    StoredWhole,
 )
 from somviz.study.parts import Parts
 from somviz.study.survey import survey
 
-INPUT_KINDS = ("ids-", "descriptor-", "labelling-", "groups-", "selection-", "reading-", "album-", "thumbnails-")
+INPUT_KINDS = (
+    "ids-",
+    "descriptor-",
+    "labelling-",
+    "groups-",
+    "selection-",
+    "reading-",
+    "album-",
+    "thumbnails-",
+    "sample-",
+    "rows-",
+)
 _OF_PICTURES = {name: (len(columns), SCALINGS[name]) for name, columns in COLUMNS.items()}
 _OF_PICTURES[EMBEDDING] = embedding.DIMENSIONS, embedding.SCALING
 
@@ -36,6 +50,7 @@ def store_collection(parts: Parts, collection: Collection, made: Sequence[Descri
         }
         found |= {descriptor.name: _store_descriptor(parts, descriptor) for descriptor in made}
         descriptors = [replace(descriptor, of_pictures=True) for descriptor in found.values()] + own
+    sample = collection.sample
     return StoredCollection(
         objects=len(collection.ids),
         ids_part=parts.add("ids", {"ids": collection.ids}),
@@ -44,6 +59,7 @@ def store_collection(parts: Parts, collection: Collection, made: Sequence[Descri
         notes=collection.notes,
         groups=_store_groups(parts, collection.groups) if collection.groups else None,
         pictures=_store_pictures(parts, collection.pictures) if collection.pictures else None,
+        sample=None if sample is None else StoredSample(parts.add("sample", {"objects": sample}), len(sample)),
     )
 
 
@@ -84,7 +100,14 @@ def _store_descriptor(parts: Parts, descriptor: Descriptor) -> StoredDescriptor:
         found.warnings,
         found.unscaled_warning,
         descriptor.saw_labels,
+        whole=_store_whole(parts, descriptor.whole),
     )
+
+
+def _store_whole(parts: Parts, whole: Sharded | NDArray[np.floating] | None) -> StoredWhole | None:
+    if isinstance(whole, Sharded):
+        return StoredWhole(parts.add("rows", {"rows": whole.rows}), whole.source, whole.shards, whole.fields)
+    return None if whole is None else StoredWhole(parts.add("rows", {"values": whole}))
 
 
 def _load_descriptor(parts: Parts, stored: StoredDescriptor) -> Descriptor:

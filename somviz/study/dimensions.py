@@ -63,7 +63,12 @@ def intrinsic_dimensions(results: Results) -> pd.DataFrame:
     fractals = dict(results.parts(results.plan.fractals, "dimension"))
     selections = dict(results.parts(results.plan.selections, "estimate"))
     rows = [
-        (name, stored.columns, fractals.get(name, {}).get("dimension"), selections.get(name, {}).get("estimate"))
+        (
+            name,
+            stored.columns,
+            fractals.get(name, {}).get("dimension"),
+            selections.get(name, {}).get("estimate") or None,
+        )
         for name, stored in results.manifest.studied.items()
     ]
     table = pd.DataFrame(rows, columns=["descriptor", "columns", "fractal", "selection"])
@@ -82,7 +87,7 @@ def losses(results: Results, descriptor: str) -> dict[int, NDArray[np.floating]]
 
 def reduced(results: Results, descriptor: str, method: str, d: int) -> pd.DataFrame:
     """The d features that a reducer made, or the scaled columns that selection chose, indexed by id."""
-    index = pd.Index(results.ids, name="id")
+    index = pd.Index(results.ids[results.sample], name="id")
     if method != SELECTION:
         part = results.part(results.plan.reductions, Point(descriptor, method, d), "finished point", "features")
         return pd.DataFrame(part["features"], index, [f"{method}{axis + 1}" for axis in range(d)])

@@ -31,7 +31,7 @@ from somviz.study.manifest import FORMAT, MANIFEST, Manifest, StoredFile, read_m
 from somviz.study.parts import Parts
 from somviz.study.picture_files import PictureFiles
 from somviz.study.plan import Plan, run_plan
-from somviz.study.tasks import Report, run_tasks
+from somviz.study.tasks import Report, Workers, in_turn, run_tasks
 
 _EDIT_LOCK, _RUN_LOCK = "study.editing", "study.running"
 
@@ -114,7 +114,10 @@ class Study:
                 return manifest
             if not manifest.files:
                 return replace(manifest.holding(None), unread=False, reading_part=None, problem=None)
-            return self.with_reading(manifest, read_files(self._sources(manifest), manifest.column_names))
+            if absent := next((f.name for f in manifest.files if f.shared and f.uploaded), None):
+                return self.with_reading(manifest, Reading([], None, f"The data of “{absent}” is on another machine."))
+            reading = read_files(self._sources(manifest), manifest.column_names, manifest.settings.sample)
+            return self.with_reading(manifest, reading)
 
         manifest = self.manifest()
         return self.edit(reread) if manifest.unread else manifest
@@ -130,14 +133,16 @@ class Study:
         part = self.parts.add("reading", {"report": report})
         return replace(manifest, unread=False, reading_part=part, problem=reading.problem)
 
-    def run(self, report: Report) -> None:
+    def run(self, report: Report, workers: Workers = in_turn) -> None:
         """Computes what is missing, then drops the results that the study no longer calls for."""
         manifest = self.read()
         if manifest.obstacle:
             raise InputError(manifest.obstacle)
         with self._not_running():
-            start = self._see_pictures(report) if self.manifest().awaits_pictures else 0
-            run_plan(self.manifest(), self.parts, lambda share, step: report(start + share * (1 - start), step))
+            start = self._see_pictures(report, workers) if self.manifest().awaits_pictures else 0
+            run_plan(
+                self.manifest(), self.parts, lambda share, step: report(start + share * (1 - start), step), workers
+            )
             self.edit(self._discard_results)
 
     def delete(self) -> None:
@@ -151,12 +156,13 @@ class Study:
             self.folder.rmdir()
 
     def _sources(self, manifest: Manifest) -> list[Source]:
-        return [
-            Source(self.files / f.digest, f.name, f.labels_only, f.corrections, Path(f.folder) if f.folder else None)
-            for f in manifest.files
-        ]
+        def source(file: StoredFile) -> Source:
+            folder, shared = (Path(path) if path else None for path in (file.folder, file.shared))
+            return Source(self.files / file.digest, file.name, file.labels_only, file.corrections, folder, shared)
 
-    def _see_pictures(self, report: Report) -> float:
+        return list(map(source, manifest.files))
+
+    def _see_pictures(self, report: Report, workers: Workers) -> float:
         """Gives the share of the progress bar that it took."""
         manifest = self.manifest()
         share = 0.8 if manifest.wants_embedding else 0.25
@@ -165,7 +171,7 @@ class Study:
 
         def fetch(picture: PictureFile) -> bytes | str:
             file = manifest.files[picture.source]
-            if file.folder and (file.uploaded or not Path(file.folder).is_dir()):
+            if file.folder and (file.uploaded or not (Path(file.folder).is_absolute() and Path(file.folder).is_dir())):
                 raise InputError(f"The pictures were in the folder “{file.name}”, which is not here. Give it again.")
             return files.read(picture)
 
@@ -174,7 +180,7 @@ class Study:
 
         with PictureFiles(self._sources(manifest)) as files:
             tasks = picture_tasks(manifest, self.parts, fetch)
-            run_tasks(tasks, self.parts, lambda done, step: report(done * share, step))
+            run_tasks(tasks, self.parts, lambda done, step: report(done * share, step), workers)
         manifest = self.edit(complete)
         if manifest.obstacle or manifest.awaits_pictures:
             raise InputError(manifest.obstacle or "The pictures were changed during the run. Run the study again.")

@@ -25,7 +25,7 @@ def least_needed(results: Results) -> Footprint:
         return Footprint()
     units, largest = sum(side**2 for side in plan.sides), max(columns, key=columns.__getitem__)
     return Footprint(
-        memory=(objects + units) * columns[largest] * _VALUE_BYTES,
+        memory=(len(results.sample) + units) * columns[largest] * _VALUE_BYTES,
         disk=sum(units * count * _VALUE_BYTES + objects * len(plan.sides) * _UNIT_BYTES for count in columns.values()),
         largest=largest,
     )

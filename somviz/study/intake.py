@@ -67,11 +67,13 @@ def refill(
                     labels_only=source.labels_only,
                     corrections={key: dict(answers) for key, answers in source.corrections.items()},
                     folder=str(source.folder) if source.folder else None,
+                    shared=str(source.shared) if source.shared else None,
                 )
                 for (file, _), source in zip(copies, sources, strict=True)
             )
             manifest = replace(manifest, files=files, column_names=names, renamed={})
             manifest = replace(study.with_reading(manifest, reading), settings=settings, removed=edits.removed)
+            manifest = replace(manifest, renamed=edits.renamed)  # all at once, since two names may have been swapped
             for descriptor, title in edits.renamed.items():
                 manifest = rename_descriptor(manifest, descriptor, title)
             _check_names(manifest)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from somviz.model import InputError, Scaling
+from somviz.model import InputError, Scaling, Shard
 from somviz.readers.sources import Answer, ColumnNames
 from somviz.settings import Settings
 from somviz.study.atomic import replacing
@@ -28,6 +28,24 @@ class StoredFile:
     corrections: dict[str, dict[str, Answer]] = field(default_factory=dict)
     folder: str | None = None
     """The folder that it stands for, whose pictures were not copied. It is never opened for an uploaded file."""
+    shared: str | None = None
+    """Likewise, the .npy or the folder of Parquet files that it stands for."""
+
+
+@dataclass(frozen=True)
+class StoredWhole:
+    """Where the rows of all objects are: in the shards of a file, or else in the part."""
+
+    part: str
+    source: int = 0
+    shards: tuple[Shard, ...] = ()
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    part: str
+    objects: int
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,7 @@ class StoredDescriptor:
     """The labellings whose classes are defined by the same words as its values."""
     twin_of: str | None = None
     of_pictures: bool = False
+    whole: StoredWhole | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +101,7 @@ class StoredCollection:
     notes: tuple[str, ...]
     groups: StoredGroups | None = None
     pictures: StoredPictures | None = None
+    sample: StoredSample | None = None
 
 
 @dataclass(frozen=True)
@@ -118,6 +138,10 @@ class Manifest:
     @property
     def pictures(self) -> StoredPictures | None:
         return self.collection.pictures if self.collection else None
+
+    @property
+    def sample(self) -> StoredSample | None:
+        return self.collection.sample if self.collection else None
 
     @property
     def wants_embedding(self) -> bool:
@@ -160,7 +184,8 @@ class Manifest:
         parts = [self.reading_part, *self.selections.values()]
         if collection := self.collection:
             stored = (*collection.descriptors, *collection.labellings, collection.groups, collection.pictures)
-            parts += [collection.ids_part, *(one.part for one in stored if one)]
+            sampled = (collection.sample, *(descriptor.whole for descriptor in collection.descriptors))
+            parts += [collection.ids_part, *(one.part for one in (*stored, *sampled) if one)]
         if self.pictures:
             parts += [self.pictures.thumbnails, *self.pictures.batches]
         return set(filter(None, parts))

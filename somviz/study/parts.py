@@ -75,6 +75,12 @@ class Parts:
             shutil.rmtree((self.folder / key).rename(draft_in(self.folder)), ignore_errors=True)
 
 
+def as_loaded(part: Part) -> Part:
+    """What saving and loading would make of it."""
+    arrays: Part = {name: value if isinstance(value, bytes) else np.asarray(value) for name, value in part.items()}
+    return {name: value.item() if getattr(value, "ndim", 1) == 0 else value for name, value in arrays.items()}
+
+
 def _packed(part: Part) -> Part:
     scalars = {name: value for name, value in part.items() if not isinstance(value, bytes) and np.ndim(value) == 0}
     record = np.array([tuple(scalars.values())], [(name, np.asarray(value).dtype) for name, value in scalars.items()])

@@ -10,7 +10,8 @@ from somviz.settings import SEEDS
 from somviz.study import scoring, steps
 from somviz.study.manifest import Manifest
 from somviz.study.parts import Parts
-from somviz.study.tasks import Report, Task, run_tasks
+from somviz.study.sharding import shard_tasks
+from somviz.study.tasks import Report, Task, Workers, run_tasks
 
 REDUCERS = ("pca", "som", "afn")
 MOST_PAIRED = 8
@@ -31,7 +32,7 @@ class Plan:
     """`tasks` lists them in the order that results should appear: maps, then the ranking, then curves."""
 
     def __init__(self, manifest: Manifest, parts: Parts) -> None:
-        self._manifest = manifest
+        self._manifest, self._parts = manifest, parts
         self._settings = settings = manifest.settings
         self.sides = settings.sides or (default_sides(manifest.collection.objects) if manifest.collection else ())
         self.scaled = {
@@ -64,6 +65,7 @@ class Plan:
             needs = (labelling.part, manifest.groups.part) if manifest.groups else (labelling.part,)
             options = {"overlapping": labelling.overlapping, "k": settings.k, "seed": settings.seed}
             voters = Task(scoring.voters, needs, options)
+            voters = Task(scoring.sample_voters, (voters, manifest.sample.part)) if manifest.sample else voters
             self._plan_ranking(voters, parts)
         for name in self.scaled:
             self._plan_dimensions(name, voters)
@@ -77,7 +79,12 @@ class Plan:
 
     def _maps(self, name: str, seed_offset: int = 0) -> Task:
         options = {"sides": self.sides, "seed": (self._settings.seed + seed_offset) % len(SEEDS)}
-        return Task(steps.maps, (self.scaled[name],), options, f"{name}: maps", 2)
+        trained = Task(steps.maps, (self.scaled[name],), options, f"{name}: maps", 2)
+        if not self._manifest.sample:
+            return trained
+        *shards, whole = shard_tasks(self._manifest, self._parts, self._manifest.studied[name], trained)
+        self.tasks += [trained, *shards]
+        return whole
 
     def _entropies(self, name: str, maps: Task, weight: float = 0.5) -> Task:
         classes = (self._manifest.labelling.part,) if self._manifest.labelling else ()
@@ -141,13 +148,13 @@ class Plan:
         return {"method": method, "d": d, "seed": settings.seed} | own.get(method, {})
 
 
-def run_plan(manifest: Manifest, parts: Parts, report: Report) -> None:
+def run_plan(manifest: Manifest, parts: Parts, report: Report, workers: Workers) -> None:
     plan = Plan(manifest, parts)
     if not plan.is_whole:
         last = max(map(plan.tasks.index, plan.full_scores.values()))
-        run_tasks(plan.tasks[: last + 1], parts, lambda share, step: report(share / 5, step))
+        run_tasks(plan.tasks[: last + 1], parts, lambda share, step: report(share / 5, step), workers)
         plan = Plan(manifest, parts)
-    run_tasks(plan.tasks, parts, report)
+    run_tasks(plan.tasks, parts, report, workers)
 
 
 def _why_no_scores(manifest: Manifest) -> str | None:

@@ -85,6 +85,12 @@ class Results:
         return self.study.parts.load(collection.ids_part)["ids"] if collection else np.array([], object)
 
     @cached_property
+    def sample(self) -> NDArray[np.int64]:
+        """The objects whose values the study holds: all of them, unless they are too many for memory."""
+        stored = self.manifest.sample
+        return self.study.parts.load(stored.part)["objects"] if stored else np.arange(self.objects)
+
+    @cached_property
     def labelling(self) -> Labelling | None:
         stored = self.manifest.labelling
         return load_labelling(self.study.parts, stored) if stored else None
@@ -111,7 +117,9 @@ class Results:
             text = f"Precision is the share of a member’s {voters} in its class too, averaged over classes."
         if groups:
             text += f" Objects with the same {groups.name} do not vote for each other."
-        return text + (f" At most {MOST_SCORED:,} objects are scored." if self.objects > MOST_SCORED else "")
+        if sample := self.manifest.sample:
+            text += f" Only a sample of {sample.objects:,} objects takes part."
+        return text + (f" At most {MOST_SCORED:,} objects are scored." if len(self.sample) > MOST_SCORED else "")
 
     @property
     def usual_side(self) -> int:

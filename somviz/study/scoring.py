@@ -28,6 +28,15 @@ def voters(labelling: Part, groups: Part | None = None, *, overlapping: bool, k:
     return classes | {"groups": groups["codes"] if groups else None, "k": k, "seed": seed}
 
 
+def sample_voters(everyone: Part, sample: Part, **_: Any) -> Part:
+    """The same classes, even those that the sample misses, among its objects."""
+    objects, groups = sample["objects"], everyone["groups"]
+    inside = np.isin(everyone["members"], objects)
+    starts = np.append(0, np.cumsum(inside))[everyone["starts"]]
+    members = np.searchsorted(objects, everyone["members"][inside])
+    return {**everyone, "starts": starts, "members": members, "groups": None if groups is None else groups[objects]}
+
+
 def score(data: Part, voters: Part, *, progress: Progress) -> Part:
     return asdict(score_classes(data["features"], **voters, progress=progress))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from somviz.compute.parallel import Progress, quiet
@@ -25,7 +25,7 @@ class Task:
     """`step(*parts, progress=..., **options)`, where each part is an input or another task's result."""
 
     step: Callable[..., Part]
-    needs: tuple["Task | Supply | str", ...]
+    needs: tuple["Need", ...]
     options: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
     weight: float = 1
@@ -33,42 +33,70 @@ class Task:
 
     @cached_property
     def key(self) -> str:
-        needs = [need if isinstance(need, str) else need.key for need in self.needs]
-        return key_of(self.step.__name__, needs, self.options)
+        return key_of(self.step.__name__, list(map(key_for, self.needs)), self.options)
 
 
-def run_tasks(tasks: Sequence[Task], parts: Parts, report: Report) -> None:
-    """Runs and saves, in order, the tasks that are not saved yet.
+Need = Task | Supply | str
 
-    A task that is needed but not listed is computed on demand and never saved.
-    """
-    saved = parts.saved()
+
+def key_for(need: Need) -> str:
+    return need if isinstance(need, str) else need.key
+
+
+class Run:
+    """What whoever computes the tasks may ask of the runner, and tell it."""
+
+    def __init__(self, tasks: Sequence[Task], parts: Parts, report: Report) -> None:
+        self.parts, self.saved, self._report = parts, parts.saved(), report
+        # Two descriptors with the same values share their tasks.
+        self.pending = {task.key: task for task in tasks if task.key not in self.saved}
+        self._total = sum({task.key: task.weight for task in tasks}.values())
+        self._done = self._total - sum(task.weight for task in self.pending.values())
+        self._shares: dict[str, float] = {}
+
+    def given(self, need: Need) -> Part | None:
+        """None for a task that has yet to be computed."""
+        if isinstance(need, Supply):
+            return need.load()
+        return self.parts.load(key_for(need)) if isinstance(need, str) or need.key in self.saved else None
+
+    def advance(self, task: Task, share: float, step: str = "") -> None:
+        gain = max(0, share - self._shares.get(task.key, 0))
+        self._shares[task.key] = self._shares.get(task.key, 0) + gain
+        self._done += gain * task.weight
+        self._report(min(1, self._done / self._total), step or task.label)
+
+    def finish(self, task: Task, result: Part) -> None:
+        self.parts.save(task.key, result)
+        self.saved.add(task.key)
+        del self.pending[task.key]
+        self.advance(task, 1)
+
+
+Workers = Callable[[Run], None]
+"""Computes and finishes a run's pending tasks. One that is needed but not pending is computed, and never saved."""
+
+
+def in_turn(run: Run) -> None:
+    """In this process, one after another, each on all cores."""
 
     def compute(task: Task, progress: Progress) -> Part:
         return task.step(*map(fetch, task.needs), progress=progress, **task.options)
 
-    def fetch(need: Task | Supply | str) -> Part:
-        if isinstance(need, Supply):
-            return need.load()
-        if isinstance(need, str):
-            return parts.load(need)
-        return parts.load(need.key) if need.key in saved else on_demand(need)
+    def fetch(need: Need) -> Part:
+        given = run.given(need)
+        return on_demand(need) if given is None else given
 
     @lru_cache(maxsize=1)
     def on_demand(task: Task) -> Part:
         return compute(task, quiet)
 
-    def progress_of(task: Task, start: float) -> Progress:
-        return lambda share: report((start + share * task.weight) / total, task.label)
+    for task in list(run.pending.values()):
+        run.advance(task, 0)
+        run.finish(task, compute(task, partial(run.advance, task)))
 
-    total = sum(task.weight for task in tasks)
-    done = sum(task.weight for task in tasks if task.key in saved)
-    # Two descriptors with the same values share their tasks.
-    for task in [task for task in tasks if task.key not in saved]:
-        if task.key not in saved:
-            progress = progress_of(task, done)
-            progress(0)
-            parts.save(task.key, compute(task, progress))
-            saved.add(task.key)
-        done += task.weight
+
+def run_tasks(tasks: Sequence[Task], parts: Parts, report: Report, workers: Workers = in_turn) -> None:
+    """Runs and saves the tasks that are not saved yet. Each comes after those that it needs."""
+    workers(Run(tasks, parts, report))
     report(1, "Done")

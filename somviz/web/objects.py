@@ -8,6 +8,7 @@ from dash import ClientsideFunction, Input, Output, State, clientside_callback, 
 from numpy.typing import NDArray
 
 from somviz.figures.scatter import MOST_POINTS, scatter_figure
+from somviz.readers.members import last_part
 from somviz.study.dimensions import METHODS, reduced
 from somviz.study.plan import Point
 from somviz.study.results import Results
@@ -31,7 +32,11 @@ def object_cards(results: Results, view: View, objects: NDArray[np.integer]) -> 
         return html.Img(src=source, alt="") if thumbnails and thumbnails.has[index] else None
 
     return [
-        [picture(row[0]), html.B(row[1], title=row[1]), *(html.Small(classes, title=classes) for classes in row[2:])]
+        [
+            picture(row[0]),
+            html.B(last_part(row[1]) if thumbnails else row[1], title=row[1]),
+            *(html.Small(classes, title=classes) for classes in row[2:]),
+        ]
         for row in listing(results, objects).itertuples()
     ]
 
@@ -47,10 +52,12 @@ def scatter(
         f"The first two of its {point.d} features are shown.": point.d > 2,
         "Dots are spread within their unit. A unit stands for a whole codebook vector, which is why so few "
         "coordinates can do so well.": point.method == "som",
-        f"A sample of {MOST_POINTS:,} is drawn.": results.objects > MOST_POINTS,
+        f"A sample of {MOST_POINTS:,} is drawn.": len(results.sample) > MOST_POINTS,
     }
     classes = {only: members_of(results, only)} if only else results.labelling
-    figure = scatter_figure(reduced(results, *point), classes, selected, on_lattice=point.method == "som")
+    figure = scatter_figure(
+        reduced(results, *point), classes, selected, on_lattice=point.method == "som", objects=results.sample
+    )
     figure.update_layout(uirevision=title)
     source: dict[str, Any] = {"data-source": _thumbnails(results, view)}
     pictured = Thumbnails.of(results.study, results.manifest)

@@ -11,6 +11,7 @@ from somviz.model import InputError
 from somviz.readers.limits import check_file_size
 from somviz.study.edits import NAME_LENGTH
 from somviz.study.folder import Study
+from somviz.study.results import Results
 from somviz.web.access import create_study, delete_study, open_study
 from somviz.web.quotas import NoRoom, check_room
 
@@ -52,7 +53,7 @@ def _take(study: Study, study_id: str, name: str, blocks: Iterator[bytes]) -> st
             return "data"
         check_room(unpacked_size(received.path), study_id)
         import_study(received.path, study)
-        return "summary"
+        return "summary" if Results(study).share_finished else "data"
 
 
 def admit_body(name: str) -> int:
@@ -61,7 +62,7 @@ def admit_body(name: str) -> int:
     if size is None:
         raise InputError(f"{name}: the upload does not state its size.")
     _check_size(name, size)
-    request.max_content_length = size
+    request.max_content_length = size + 1  # a form is read until it ends
     return size
 
 

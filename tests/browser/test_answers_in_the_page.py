@@ -63,12 +63,12 @@ def test_a_lasso_lights_up_the_same_objects_everywhere(user, trees):
         expect(tab.locator(".objects b")).to_have_text(chosen["id"].tolist())
         for descriptor in ("sharp", "twin", "noise"):
             assert lit_units(tab, descriptor) == set(chosen[f"{descriptor}@4"])
-        expect(tab.locator("#scatter-figure .scatterlayer .point[style*='opacity: 1;']")).to_have_count(len(chosen))
+        expect(tab.locator("#scatter-figure .scatterlayer .point[style^='opacity: 1;']")).to_have_count(len(chosen))
     table = pd.read_csv(io.BytesIO(saved(page, page.get_by_role("link", name="Download"))), dtype=str)
     assert table["id"].tolist() == chosen["id"].tolist()
 
     user.go("Dimensions")
-    expect(page.locator("#scatter-figure .scatterlayer .point[style*='opacity: 1;']")).to_have_count(len(chosen))
+    expect(page.locator("#scatter-figure .scatterlayer .point[style^='opacity: 1;']")).to_have_count(len(chosen))
     user.go("Maps")
     page.get_by_role("textbox", name="Name of the new class").fill("<b>top</b>")
     page.get_by_role("button", name="Save as a class").click()
@@ -80,7 +80,7 @@ def test_a_lasso_lights_up_the_same_objects_everywhere(user, trees):
 def test_a_unit_is_selected_by_click_and_moved_by_keys(user, trees):
     page = visit(user, "trees&page=maps&side=4&layer=all")
     lasso(page, "noise", (0.1, 0.1))
-    expect(page.locator(".objects li")).to_have_count((trees.units()["noise@4"] == 0).sum())
+    expect(page.locator(".objects li")).to_have_count(int((trees.units()["noise@4"] == 0).sum()))
     page.locator("[data-map=noise]").focus()
     for key, unit in (("ArrowDown", 4), ("ArrowRight", 5)):
         page.keyboard.press(key)
@@ -136,8 +136,8 @@ def test_extras_are_one_click_and_the_curves_follow_their_settings(user, views):
     page.get_by_text("Curve settings").click()
     page.get_by_role("textbox", name="Dimensions d").fill("2, 5")
     page.get_by_role("textbox", name="Neighbours k").fill("3")
-    page.get_by_text("Held out", exact=True).click()
-    page.get_by_text("A fourth curve").first.click()
+    page.get_by_role("switch", name="Held out").check()
+    page.get_by_role("switch", name="Feature selection").check()
     page.locator("#run").click()
     expect(page.locator("#curves-figure .legendtext")).to_contain_text(["Selection", "split SOM"], timeout=240_000)
     expect(page.locator("#selection-figure .scatterlayer .point")).to_have_count(5)

@@ -16,15 +16,20 @@ def test_the_simplex_has_unit_edges_and_the_stated_noise():
 
 def test_every_descriptor_of_the_digits_knows_something_of_them():
     tables = digits()
+    del tables["pictures"]
     labels = tables.pop("digit")["label"]
     assert len(tables) == 5
-    assert all(knn_accuracy(scale(table), labels) > 0.6 for table in tables.values())
+    assert all(knn_accuracy(scale(table.drop(columns="id")), labels) > 0.6 for table in tables.values())
 
 
-@pytest.mark.parametrize(("name", "columns", "classes"), [("digits", [64, 16, 40, 32, 7], 10), ("simplex", [10], 11)])
+@pytest.mark.parametrize(
+    ("name", "columns", "classes"),
+    [("digits", [64, 16, 40, 32, 7], 10), ("simplex", [10], 11), ("grey", [39], 5), ("colour", [48], 16)],
+)
 def test_an_example_is_read_as_it_was_made(tmp_path, name, columns, classes):
     study = Study.create(tmp_path, name)
     EXAMPLES[name].fill(study)
     manifest = study.manifest()
     assert [descriptor.columns for descriptor in manifest.descriptors] == columns
     assert [labelling.classes for labelling in manifest.labellings] == [classes]
+    assert bool(manifest.pictures) == (name != "simplex")

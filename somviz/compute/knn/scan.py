@@ -129,8 +129,7 @@ def _visit(route: Ints, at_home: bool, leaves: Leaves, places: NDArray[np.floati
                 q = held[i] = near[i]
                 for column in range(probes.shape[1]):
                     gathered[i, column] = probes[q, column]
-        for i in range(count, lines * LANES):
-            limits[i] = -np.inf
+        limits[count : lines * LANES] = -np.inf
 
         start, size = spans[leaf, 0], spans[leaf, 1] - spans[leaf, 0]
         product = bounds[: size * lines * LANES].reshape(size, lines * LANES)

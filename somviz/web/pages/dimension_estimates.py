@@ -23,6 +23,8 @@ def selection_card(results: Results, view: View) -> Children:
         return card(title, _PENDING)
     found, subsets = results.part(tasks, descriptor, "descriptor"), selected_features(results)
     subsets, estimate = subsets[subsets["descriptor"] == descriptor], int(found["estimate"])
+    if subsets.empty:
+        return card(title, "There are too few objects, or groups, to choose columns on some and score the others.")
     columns = results.manifest.studied[descriptor].varying_columns
     among = f" among the {found['candidates']:,} most promising columns" if found["candidates"] < columns else ""
     reading = (

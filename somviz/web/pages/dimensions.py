@@ -89,8 +89,8 @@ def _scatter(results: Results, view: View) -> Children:
     plan, point = results.plan, Point(view["descriptor"], view["method"], int(view["d"]))
     title = f"{point.descriptor} by {METHODS[point.method]}, d = {point.d}"
     if point.method == SELECTION:
-        task = plan.selections[point.descriptor]
-        planned, done = point.d <= task.options["most"], point.descriptor in results.finished(plan.selections)
+        found = dict(results.parts(plan.selections, "columns")).get(point.descriptor)
+        planned, done = not found or point.d <= len(found["columns"]), bool(found)
     else:
         planned, done = point in plan.reductions, point in results.finished(plan.reductions)
     if not planned:

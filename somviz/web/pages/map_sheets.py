@@ -68,8 +68,9 @@ def pictures(canvases: dict[str, Canvas], view: View) -> list[Children]:
     results, side = canvas.results, canvas.side
     thumbnails = Thumbnails.of(results.study, results.manifest)
     assert thumbnails
-    pictured = np.flatnonzero(thumbnails.has)
-    features, units = results.scaled(canvas.descriptor)["features"][pictured], canvas.units[pictured]
+    rows = thumbnails.has[results.sample]
+    pictured = results.sample[rows]
+    features, units = results.scaled(canvas.descriptor)["features"][rows], canvas.units[pictured]
     typical = typical_objects(features, results.codebook(canvas.descriptor, side), units)
 
     cells = min(side, MOST_MOSAIC_CELLS)

@@ -118,10 +118,12 @@ def _fields(results: Results, found: Found, side: int) -> Children:
 
 def _ticks(results: Results, view: View, objects: NDArray[np.integer]) -> Children:
     cards = object_cards(results, view, objects)
-    options: Any = [
-        {"value": int(index), "label": html.Div(parts)} for index, parts in zip(objects, cards, strict=True)
+    ticks = [
+        dmc.CheckboxCard([*parts, dmc.CheckboxIndicator(size="xs")], value=str(index), className="tick")
+        for index, parts in zip(objects, cards, strict=True)
     ]
-    return dcc.Checklist(options, [], id="ticked", className="ticks")
+    group = dmc.CheckboxGroup(html.Div(ticks, className="ticks"), id="ticked", value=[])
+    return html.Div([group, dcc.Store("offered", data=list(map(str, objects)))], key=str(objects.tolist()))
 
 
 def _id_field() -> Children:
@@ -136,26 +138,28 @@ def _button(name: str, text: str, kind: str = "") -> html.Button:
 
 
 clientside_callback(
-    "(_, options) => options.map((option) => option.value)",
+    "(_, offered) => offered",
     Output("ticked", "value"),
     Input("tick-all", "n_clicks"),
-    State("ticked", "options"),
+    State("offered", "data"),
     prevent_initial_call=True,
 )
 
 
 @callback(
-    Input("search-again", "n_clicks"), State("ticked", "value"), State("drawn", "data"), prevent_initial_call=True
+    Input("search-again", "n_clicks"),
+    State("ticked", "value"),
+    State("offered", "data"),
+    State("drawn", "data"),
+    prevent_initial_call=True,
 )
-def search_again(_: Any, ticked: list[int], drawn: dict[str, View]) -> None:
+def search_again(_: Any, ticks: list[str], offered: list[str], drawn: dict[str, View]) -> None:
     view = drawn["view"]
     results = Results(view_study(view["study"]))
-    marks, unticked = marks_in(results, view), []
-    if marks.has_example:
-        shown = search(results, marks.relevant, marks.unliked, marks.new).objects.tolist()
-        unticked = [index for index in shown if index not in ticked]
-    elif not ticked:
+    marks, ticked = marks_in(results, view), list(map(int, ticks))
+    if not (marks.has_example or ticked):
         raise InputError("Tick at least one example first.")
+    unticked = [int(index) for index in offered if index not in ticks] if marks.has_example else []
     go_to(changed(view, **written(marks.liked + ticked, marks.unliked + unticked)))
 
 
@@ -167,13 +171,13 @@ def search_again(_: Any, ticked: list[int], drawn: dict[str, View]) -> None:
     State("drawn", "data"),
     prevent_initial_call=True,
 )
-def add_example(_: Any, text: str, ticked: list[int], drawn: dict[str, View]) -> str | None:
+def add_example(_: Any, text: str, ticks: list[str], drawn: dict[str, View]) -> str | None:
     view = drawn["view"]
     results = Results(view_study(view["study"]))
     marks = marks_in(results, view)
     try:
-        added = objects_called(results, [text])
-        go_to(changed(view, **written(marks.liked + ticked + added, [n for n in marks.unliked if n not in added])))
+        added = [*map(int, ticks), *objects_called(results, [text])]
+        go_to(changed(view, **written(marks.liked + added, [n for n in marks.unliked if n not in added])))
     except InputError as error:
         return str(error)
     return None
@@ -188,11 +192,12 @@ def add_example(_: Any, text: str, ticked: list[int], drawn: dict[str, View]) ->
     State("drawn", "data"),
     prevent_initial_call=True,
 )
-def save(_clicks: Any, _submits: Any, name: str | None, ticked: list[int], drawn: dict[str, View]) -> str | None:
+def save(_clicks: Any, _submits: Any, name: str | None, ticks: list[str], drawn: dict[str, View]) -> str | None:
     view = drawn["view"]
     results = Results(open_study(view["study"]))
+    objects = np.unique([*marks_in(results, view).relevant, *map(int, ticks)])
     try:
-        saved = save_selection(results, name or "", np.union1d(marks_in(results, view).relevant, ticked).astype(int))
+        saved = save_selection(results, name or "", objects)
     except InputError as error:
         return str(error)
     go_to(address(view["study"], "maps", **{"class": saved}))

@@ -1,0 +1,216 @@
+"""A run's tasks on the workers of a Dask cluster. Dask is imported only when there is a scheduler."""
+
+import logging
+import secrets
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.metadata import version
+from importlib.util import find_spec
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from somviz.compute.parallel import sharing_cores, thread_count
+from somviz.model import InputError
+from somviz.study.parts import Part, as_loaded
+from somviz.study.tasks import Need, Run, Task, Workers, in_turn, key_for
+
+LOCAL = "local"
+CONNECT_SECONDS = 5
+MOST_LOSSES = 5
+"""How often one task may lose its inputs with a worker."""
+_TASKS_PER_THREAD = 3
+_BEAT_SECONDS = 0.25
+_TOPIC = "somviz"
+
+
+@contextmanager
+def workers_at(scheduler: str | None) -> Iterator[Workers]:
+    """With no scheduler, this process."""
+    if not scheduler:
+        yield in_turn
+        return
+    require_dask()
+    from distributed import Client
+
+    with ExitStack() as stack:
+        place = stack.enter_context(_local_cluster()) if scheduler == LOCAL else scheduler
+        try:
+            client = stack.enter_context(Client(place, timeout=CONNECT_SECONDS, set_as_default=False))
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {scheduler} ({error}). Check the address, and that it is running."
+            ) from None
+        _check_versions(client, scheduler)
+        yield lambda run: _Spread(client, run).work()
+
+
+def require_dask() -> None:
+    if not all(map(find_spec, ("distributed", "cryptography"))):
+        raise InputError('A scheduler needs Dask. Run pip install ".[cluster]" in a clone of somviz.')
+
+
+def _local_cluster() -> Any:
+    from distributed import LocalCluster
+
+    # With throwaway TLS keys, since a scheduler runs any code that any user of the machine sends to its port.
+    options = {
+        "security": True,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "silence_logs": logging.CRITICAL,
+    }
+    return LocalCluster(n_workers=thread_count(), threads_per_worker=1, memory_limit=None, **options)
+
+
+def _check_versions(client: Any, scheduler: str) -> None:
+    own = version("somviz")
+    for worker, theirs in client.run(version, "somviz", on_error="return").items():
+        if theirs != own:
+            has = f"somviz {theirs}" if isinstance(theirs, str) else "no somviz"
+            raise InputError(f"The worker {worker} of {scheduler} has {has}. Install somviz {own} on every worker.")
+
+
+class _Spread:
+    """Keeps a few tasks per thread under way, in the run's order, so that memory stays bounded and maps come first.
+
+    Results stay on the workers while a pending task needs them, and a copy comes back to be saved. What a worker
+    takes with it when it dies is computed again by Dask, or else sent again from the study.
+    """
+
+    def __init__(self, client: Any, run: Run) -> None:
+        self._client, self._run, self._name = client, run, secrets.token_hex(4)
+        self._futures: dict[str, Any] = {}
+        self._started: dict[str, Any] = {}
+        self._shares: dict[str, float] = {}
+        self._losses: Counter[str] = Counter()
+        self._woken = Event()
+        self._needs = {key: self._reach(task) for key, task in run.pending.items()}
+        self._users = Counter(need for needs in self._needs.values() for need in needs)
+
+    def work(self) -> None:
+        run = self._run
+        self._client.subscribe_topic(_TOPIC, self._hear)
+        try:
+            while run.pending:
+                self._woken.clear()
+                threads = self._threads()
+                self._collect()
+                self._start(threads * _TASKS_PER_THREAD)
+                for key, share in list(self._shares.items()):
+                    if key in run.pending:
+                        run.advance(run.pending[key], share)
+                if first := next(iter(run.pending.values()), None):
+                    run.advance(first, 0, "" if threads else "Waiting for a worker to join the cluster")
+                    self._woken.wait(_BEAT_SECONDS)
+        finally:
+            if self._client.status == "running":
+                self._client.cancel(list(self._futures.values()))
+
+    def _threads(self) -> int:
+        try:
+            if self._client.status == "running":
+                return sum(self._client.nthreads().values())
+        except OSError:
+            pass
+        raise InputError("The Dask scheduler has gone. Start it again, and the study resumes from its finished parts.")
+
+    def _reach(self, task: Task) -> set[str]:
+        """The keys of what it takes to compute, down to the inputs and the tasks that get saved."""
+        keys = set(map(key_for, task.needs))
+        for need in task.needs:
+            if isinstance(need, Task) and need.key not in self._run.pending and need.key not in self._run.saved:
+                keys |= self._reach(need)
+        return keys
+
+    def _start(self, most: int) -> None:
+        for key, task in self._run.pending.items():
+            if len(self._started) >= most:
+                return
+            if key not in self._started and not any(need in self._run.pending for need in self._needs[key]):
+                try:
+                    self._started[key] = self._future(task)
+                except (OSError, TimeoutError) as error:  # the worker that was to get an input has just died
+                    self._lose(task, error)
+                    return
+                self._started[key].add_done_callback(lambda _: self._woken.set())
+
+    def _future(self, need: Need) -> Any:
+        key = key_for(need)
+        if key not in self._futures or self._futures[key].status in ("cancelled", "lost", "error"):
+            given = self._run.given(need)
+            if given is None:
+                assert isinstance(need, Task)
+                call = partial(
+                    _compute, need.step, need.options, (self._name, key) if key in self._run.pending else None
+                )
+                name = f"{key}-{secrets.token_hex(8)}"
+                self._futures[key] = self._client.submit(call, *map(self._future, need.needs), key=name)
+            else:
+                (self._futures[key],) = self._client.scatter([given], hash=False, timeout=CONNECT_SECONDS)
+        return self._futures[key]
+
+    def _collect(self) -> None:
+        from distributed import KilledWorker
+
+        for key, future in list(self._started.items()):
+            if future.status in ("pending", "lost"):
+                continue
+            task = self._run.pending[key]
+            del self._started[key]
+            try:
+                result = future.result()
+            except CancelledError as error:
+                self._lose(task, error)
+                continue
+            except KilledWorker:
+                raise InputError(
+                    f"{task.label}: its workers kept dying. Give them more memory, or lower --sample."
+                ) from None
+            self._run.finish(task, result)
+            self._users.subtract(self._needs[key])
+            for unwanted in (one for one in (key, *self._needs[key]) if not self._users[one]):
+                self._futures.pop(unwanted, None)
+
+    def _lose(self, task: Task, error: BaseException) -> None:
+        self._losses[task.key] += 1
+        if self._losses[task.key] > MOST_LOSSES:
+            raise InputError(
+                f"{task.label}: its workers kept dying. Give them more memory, or lower --sample."
+            ) from error
+        for key in (task.key, *self._needs[task.key]):
+            self._futures.pop(key, None)
+
+    def _hear(self, event: tuple[float, tuple[str, str, float]]) -> None:
+        name, key, share = event[1]
+        if name == self._name:
+            self._shares[key] = share
+
+
+def _compute(step: Callable[..., Part], options: Part, sender: tuple[str, str] | None, *parts: Part) -> Part:
+    """On a worker. A task that gets saved has a `sender`, under which it tells its progress."""
+    from distributed import get_worker
+
+    worker, last = get_worker(), time.monotonic()
+    state = worker.state.tasks[worker.get_current_task()]
+
+    def progress(share: float) -> None:
+        nonlocal last
+        if state.state == "cancelled":  # Dask cannot stop a thread
+            raise CancelledError
+        if sender and time.monotonic() > last + _BEAT_SECONDS:
+            last = time.monotonic()
+            worker.log_event(_TOPIC, (*sender, float(share)))
+
+    # An array that came over the network may start at any byte.
+    given = [
+        {n: np.require(v, None, "A") if isinstance(v, np.ndarray) else v for n, v in part.items()} for part in parts
+    ]
+    with sharing_cores(lambda: worker.state.nthreads // max(1, worker.state.executing_count)):
+        result = step(*given, progress=progress, **options)
+    return as_loaded(result) if sender else result

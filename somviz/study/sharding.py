@@ -1,0 +1,75 @@
+"""The tasks that give every object its unit, shard by shard, on maps that were trained on a sample."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from somviz.compute.parallel import Progress, chunks
+from somviz.compute.scaling import ColumnProfile, Scaler, fit_scaler
+from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.search import nearest_units
+from somviz.model import InputError, Scaling, Shard
+from somviz.readers.shards import SHARD_VALUES, read_shard
+from somviz.study.manifest import Manifest, StoredDescriptor
+from somviz.study.parts import Part, Parts, key_of
+from somviz.study.tasks import Supply, Task
+
+
+def shard_tasks(manifest: Manifest, parts: Parts, descriptor: StoredDescriptor, trained: Task) -> list[Task]:
+    """The last one gives what `trained` does, with the units of all objects."""
+    assert descriptor.whole
+    assert manifest.collection
+    whole, sides, title = descriptor.whole, {"sides": trained.options["sides"]}, manifest.title(descriptor)
+    scaling = Task(scaler, (descriptor.part,), {"scaling": manifest.scaling(descriptor)})
+    supplies = list(_supplies(manifest, parts, descriptor))
+    tasks = [
+        Task(shard_units, (supply, scaling, trained), sides, f"{title}: units, shard {number:,} of {len(supplies):,}")
+        for number, supply in enumerate(supplies, 1)
+    ]
+    order = whole.part if whole.shards else Supply("in order", dict)
+    return [*tasks, Task(whole_maps, (trained, order, *tasks), trained.options, f"{title}: units", 0.2)]
+
+
+def scaler(descriptor: Part, *, scaling: Scaling, progress: Progress) -> Part:
+    return {"scaling": scaling, "profile": vars(fit_scaler(descriptor["values"], scaling).profile)}
+
+
+def shard_units(shard: Part, scaling: Part, trained: Part, *, sides: Sequence[int], progress: Progress) -> Part:
+    scale, done = Scaler(scaling["scaling"], ColumnProfile(**scaling["profile"])).apply, 0
+    units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
+    for block in shard["blocks"]():
+        progress(done / shard["rows"])
+        features, rows = scale(block), slice(done, done := done + len(block))
+        for side in sides:
+            units[f"units_{side}"][rows] = nearest_units(features, trained[f"codebook_{side}"], Lattice((side, side)))
+    return units
+
+
+def whole_maps(trained: Part, order: Part, *shards: Part, sides: Sequence[int], seed: int, progress: Progress) -> Part:
+    names, rows = [f"units_{side}" for side in sides], order.get("rows", slice(None))
+    return {**trained, **{name: np.concatenate([shard[name] for shard in shards])[rows] for name in names}}
+
+
+def _supplies(manifest: Manifest, parts: Parts, descriptor: StoredDescriptor) -> Iterator[Supply]:
+    """A file's shard travels as its address. A descriptor that the study holds travels in slices."""
+    assert descriptor.whole
+    assert manifest.collection
+    whole = descriptor.whole
+
+    def address(shard: Shard) -> Part:
+        file = manifest.files[whole.source]
+        if file.uploaded or not file.shared:
+            raise InputError(f"The data of “{file.name}” is on another machine. Run the study there.")
+        blocks = partial(read_shard, Path(file.shared), shard, whole.fields, descriptor.columns)
+        return {"rows": shard.rows, "blocks": blocks}
+
+    def contents(rows: slice) -> Part:
+        block = parts.load(whole.part)["values"][rows]
+        return {"rows": len(block), "blocks": partial(iter, [block])}
+
+    for shard in whole.shards:
+        yield Supply(key_of("shard", shard, whole.fields), partial(address, shard))
+    for rows in [] if whole.shards else chunks(manifest.collection.objects, SHARD_VALUES // 8 // descriptor.columns):
+        yield Supply(key_of("slice", whole.part, rows.start, rows.stop), partial(contents, rows))

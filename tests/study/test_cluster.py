@@ -1,0 +1,107 @@
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import somviz
+from somviz.export.tables import TABLES
+from somviz.model import InputError
+from somviz.study import cluster as cluster_module
+from somviz.study.cluster import workers_at
+from somviz.study.examples import EXAMPLES
+from somviz.study.folder import Study
+from somviz.study.parts import Parts
+from somviz.study.tasks import Task, run_tasks
+from somviz.study.thumbnails import Thumbnails
+from tests.hosting.servers import free_port, until
+from tests.study.clusters import real_cluster
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with real_cluster(tmp_path_factory.mktemp("cluster"), "--no-nanny") as found:
+        yield found
+
+
+def assert_same_tables(a, b):
+    for table in TABLES.values():
+        tables = (table.of(one).drop(columns="seconds", errors="ignore") for one in (a, b))
+        pd.testing.assert_frame_equal(*tables, check_exact=True)
+
+
+def test_shards_seeds_folds_and_selection_give_the_same_tables(cluster, files, views, tmp_path):
+    np.save(tmp_path / "long.npy", views[0]["sharp"])
+    settings = {"sides": (4, 8), "dims": (2,), "seeds": 2, "held_out": True, "select": True, "sample": 150}
+    data = [tmp_path / "long.npy", files["twin"]], files["labels"]
+    spread = somviz.analyze(*data, scheduler=cluster.address, **settings)
+    assert_same_tables(spread, somviz.analyze(*data, **settings))
+    assert len(spread.units()) == 240
+    until(lambda: not cluster.client.who_has())
+
+
+def test_batches_of_pictures_are_looked_at_on_the_workers(cluster, tmp_path):
+    study = Study.create(tmp_path, "grey")
+    EXAMPLES["grey"].fill(study)
+    with workers_at(cluster.address) as workers:
+        study.run(lambda share, step: None, workers)
+    assert Thumbnails.of(study, study.manifest()).has.sum() == 245
+
+
+def test_progress_arrives_from_within_a_task_and_cancel_stops_it(cluster, tmp_path):
+    endless = Task(lambda progress: [progress(0.5) or time.sleep(0.05) for _ in range(2400)], ())
+
+    def cancel_halfway(share, step):
+        if share == 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), workers_at(cluster.address) as workers:
+        run_tasks([endless], Parts(tmp_path), cancel_halfway, workers)
+    until(lambda: not any(cluster.client.run(lambda dask_worker: dask_worker.state.executing_count).values()), 20)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_failure_on_a_worker_is_raised_as_it_is(cluster, tmp_path):
+    with pytest.raises(ZeroDivisionError), workers_at(cluster.address) as workers:
+        run_tasks([Task(lambda progress: 1 / 0, ())], Parts(tmp_path), lambda share, step: None, workers)
+
+
+def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr(cluster_module, "version", lambda name: "1" if "pytest" in sys.modules else "2")
+    with pytest.raises(InputError, match="Install somviz 1 on every worker"), workers_at(cluster.address):
+        pass
+
+
+def test_a_worker_killed_midway_costs_no_result(study_of, files, tmp_path):
+    study, names = study_of("sharp", "twin", "noise", "labels"), ("sharp", "twin", "noise")
+    with real_cluster(tmp_path, "--no-nanny") as cluster, workers_at(cluster.address) as workers:
+        victim = cluster.workers[0]
+        (address,) = (at for at, pid in cluster.client.run(os.getpid).items() if pid == victim.pid)
+
+        def kill_one_that_holds_results(share, step):
+            if 0.2 < share < 0.8 and victim.poll() is None and cluster.client.has_what()[address]:
+                victim.kill()
+                victim.wait()
+
+        study.run(kill_one_that_holds_results, workers)
+        assert victim.returncode == -9
+    assert_same_tables(somviz.open_study(study.folder), somviz.analyze([files[n] for n in names], files["labels"]))
+
+
+def test_an_unreachable_scheduler_is_named_and_nothing_is_written(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.5)
+    for address in (f"tcp://127.0.0.1:{free_port()}", "nonsense://"):
+        with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
+            somviz.analyze(files["sharp"], out=tmp_path / "out", scheduler=address)
+    assert not (tmp_path / "out").exists()
+
+
+def test_without_a_scheduler_dask_is_not_imported(files):
+    code = (
+        f"import sys, somviz, somviz.web.app; somviz.analyze({str(files['sharp'])!r}, dims=());"
+        "print(*{'dask', 'distributed'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
