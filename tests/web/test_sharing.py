@@ -1,41 +1,22 @@
-import json
 import re
 
-import pytest
-from flask import g
-from plotly.io.json import to_json_plotly
-
-from somviz.web import access
 from somviz.web.members import LINKS_PER_STUDY
-from somviz.web.pages.sharing import sharing_card
 from tests.hosting.studies import POINTS
 from tests.hosting.visitor import Visitor
 
 
-@pytest.fixture
-def card(server, roll):
-    """As it is drawn for this member."""
-
-    def card(name, study):
-        with server.test_request_context():
-            g.caller = access.Caller(roll.read(), roll.read().member_called(name))
-            return json.loads(to_json_plotly(sharing_card(study)))
-
-    return card
-
-
-def at_card(visitor, study, card):
-    visitor.visit(study=study, page="summary")._apply({"response": {"body": {"children": card}}})
-    return visitor
+def read_study(holder):
+    holder.visit(study=(study := holder.upload("a.csv", POINTS)), page="data")
+    return study
 
 
 def sees(visitor, study):
     return visitor.session.get(f"/download/study.zip?study={study}").status_code == 200
 
 
-def test_the_holder_makes_two_links_and_revokes_one(server, roll, join, card):
-    study = (ada := join("Ada")).upload("a.csv", POINTS)
-    at_card(ada, study, card("Ada", study))
+def test_the_holder_makes_two_links_and_revokes_one(server, roll, join):
+    study = read_study(ada := join("Ada"))
+    ada.visit(study=study, page="export")
     viewers = []
     for label in ("<i>Reviewer</i>", ""):
         ada.set("link-label", "value", label)
@@ -49,21 +30,22 @@ def test_the_holder_makes_two_links_and_revokes_one(server, roll, join, card):
     assert "Reviewer" not in ada.text("links")
 
 
-def test_a_study_has_only_so_many_links(roll, join, card):
-    study = (ada := join("Ada")).upload("a.csv", POINTS)
+def test_a_study_has_only_so_many_links(roll, join):
+    study = read_study(ada := join("Ada"))
     with roll.editing() as editing:
         for _ in range(LINKS_PER_STUDY):
             editing.add_link(study, "")
-    at_card(ada, study, card("Ada", study)).click("add-link")
+    ada.visit(study=study, page="export").click("add-link")
     assert ("Revoke one first" in ada.notices[0], len(roll.read().links_to(study))) == (True, LINKS_PER_STUDY)
 
 
-def test_the_holder_shares_with_a_member_who_cannot_pass_it_on(roll, join, card):
+def test_the_holder_shares_with_a_member_who_cannot_pass_it_on(roll, join):
     ada, bo = join("Ada"), join("Bo")
-    study, control = ada.upload("a.csv", POINTS), {"share": roll.read().member_called("Bo")}
-    at_card(ada, study, card("Ada", study)).set(control, "value", "change")
-    assert (sees(bo, study), card("Bo", study)) == (True, None)
-    at_card(bo, study, card("Ada", study)).click("add-link")
+    study, control = read_study(ada), {"share": roll.read().member_called("Bo")}
+    ada.visit(study=study, page="export").set(control, "value", "change")
+    assert (sees(bo, study), "add-link" in bo.visit(study=study, page="export").shown) == (True, False)
+    bo.shown["add-link"] = {"id": "add-link"}
+    bo.click("add-link")
     assert ("can share or delete it" in bo.notices[0], roll.read().links_to(study)) == (True, {})
     ada.set(control, "value", "none")
     assert not sees(bo, study)
