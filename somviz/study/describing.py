@@ -192,7 +192,7 @@ def _keeping(collection: Collection, kept: NDArray[np.bool_]) -> Collection:
         collection,
         ids=collection.ids[kept],
         descriptors=tuple(descriptors),
-        labellings=tuple(labelling.among(kept) for labelling in collection.labellings),
+        labellings=tuple(left for one in collection.labellings if (left := one.among(kept)).classes),
         groups=collection.groups and replace(collection.groups, codes=collection.groups.codes[kept]),
         pictures=replace(collection.pictures, rows=collection.pictures.rows[kept]),
     )

@@ -19,6 +19,7 @@ from somviz.readers.files import read_files
 from somviz.readers.sources import PICTURES, Answer, ColumnNames, Reading, Source, TableReport
 from somviz.readers.wording import counted, listed, quoted
 from somviz.study.describing import described_at_once
+from somviz.study.manifest import EMBEDDING
 from somviz.study.results import Results
 
 _UNNAMED = re.compile(r"column \d+")
@@ -42,11 +43,16 @@ class _Known:
 
 def from_arrays(results: Results, arrays: Mapping[str, Any]) -> Newcomers:
     known = _known(results)
-    widths = {name: len(one.columns) for one in known for name in (one.name, one.title)}
-    if unknown := [name for name in arrays if name not in widths]:
+    named = {one.name: one for one in known} | {one.title: one for one in known}
+    if unknown := [name for name in arrays if name not in named]:
         raise InputError(f"There is no descriptor {quoted(str(unknown[0]))}. The study has {_titles(known)}.")
-    rows = {name: _as_rows(_as_topics(name, values, known), widths[name]) for name, values in arrays.items()}
-    return _matched(read_arrays(rows), known)
+    tables = {name: _as_table(values, named[name]) for name, values in arrays.items()}
+    collection = read_arrays(tables)
+    whole = [
+        _with_empty_columns(new, tables[new.name], named[new.name]) if new.name in tables else new
+        for new in collection.descriptors
+    ]
+    return _matched(replace(collection, descriptors=tuple(whole)), known)
 
 
 def from_files(results: Results, sources: Sequence[Source], most_pictures: int | None) -> Newcomers:
@@ -79,20 +85,45 @@ def _with_pictures(results: Results, collection: Collection, sources: list[Sourc
         raise InputError("This study has no descriptors of pictures. Give tables with the columns that it has.")
     if most and len(collection.ids) > most:
         raise InputError(f"The page places up to {most:,} pictures at once. For more, use the command somviz place.")
-    return described_at_once(collection, sources, embedded=results.manifest.wants_embedding and embedding.available())
+    mapped = [results.manifest.studied[title] for title in results.finished(results.plan.maps)]
+    embedded = any(one.of_pictures and (one.twin_of or one.name) == EMBEDDING for one in mapped)
+    return described_at_once(collection, sources, embedded=embedded and embedding.available())
 
 
-def _as_topics(name: str, values: Any, known: list[_Known]) -> Any:
+def _topics(texts: NDArray[np.object_], own: NDArray[np.object_]) -> NDArray[np.floating]:
     """Texts are projected on the study's topics. Topics of their own would mean something else."""
-    texts = next((one.texts for one in known if name in (one.name, one.title)), None)
-    if texts is None or np.asarray(values).dtype.kind not in "OUT":
+    return latent_semantics(own.tolist(), of=["" if pd.isna(text) else str(text) for text in texts])
+
+
+def _as_table(values: Any, target: _Known) -> Any:
+    """Texts as topics, and the values of one object as a row."""
+    is_pandas, width = isinstance(values, pd.Series | pd.DataFrame), len(target.columns)
+    if hasattr(values, "toarray"):
         return values
-    topics = latent_semantics(texts.tolist(), of=list(map(str, np.ravel(values))))
-    return pd.DataFrame(topics, values.index) if isinstance(values, pd.Series) else topics
+    shape = values.shape if hasattr(values, "shape") else np.asarray(values, object).shape
+    if target.texts is not None and shape[1:] in ((), (1,)):
+        cells = np.asarray(values, object).ravel()
+        if all(isinstance(cell, str) or pd.isna(cell) for cell in cells):
+            topics = _topics(cells, target.texts)
+            return pd.DataFrame(topics, values.index) if is_pandas else topics
+    if isinstance(values, pd.Series) and width > 1:
+        return values.to_frame().T.infer_objects()
+    return np.reshape(values, (1, -1)) if shape == (width,) and not is_pandas else values
 
 
-def _as_rows(values: Any, width: int) -> Any:
-    return np.reshape(values, (1, -1)) if getattr(values, "shape", None) == (width,) else values
+def _with_empty_columns(new: Descriptor, given: Any, target: _Known) -> Descriptor:
+    """The readers drop a column with no value, which any gap in a single row is."""
+    if hasattr(given, "toarray") or np.ndim(given) != 2:
+        return new
+    is_empty = pd.DataFrame(given).isna().all().to_numpy()
+    names = pd.Index(getattr(given, "columns", [f"column {n + 1}" for n in range(len(is_empty))])).map(str)
+    is_wanted = names.isin(target.columns)
+    lost = is_empty & is_wanted if is_wanted.any() else is_empty
+    if not lost.any():
+        return new
+    columns = list(dict.fromkeys([*names[lost | names.isin(new.columns)], *new.columns]))
+    values = pd.DataFrame(new.values, columns=new.columns).reindex(columns=columns).to_numpy()
+    return replace(new, values=values, columns=tuple(columns))
 
 
 def _ways(results: Results, sources: Sequence[Source]) -> Iterator[tuple[list[Source], tuple[str, str]]]:
@@ -138,13 +169,16 @@ def _mended(source: Source, index: int, reading: Reading, known: list[_Known]) -
 
 
 def _second_thoughts(table: TableReport, known: list[_Known]) -> Iterator[tuple[str, Answer]]:
-    """A few rows mislead the readers: a feature may be empty in all of them, or look like an id."""
+    """A few rows mislead the readers: a feature may be empty in all of them, and it or a caption look like an id."""
     features = {column for one in known for column in one.columns}
-    for guess in table.guesses:
+    worded = [one.name for one in known if one.texts is not None]
+    for guess in sorted(table.guesses, key=lambda guess: guess.key == "id"):  # a wrong id overturns other answers
         if guess.key == "orientation" and guess.answer == "columns" and len(table.preview) == 1:
             yield guess.key, "rows"
         elif guess.key == "keywords":
-            yield guess.key, [one.name for one in known if one.texts is not None and one.name in guess.options]
+            yield guess.key, worded if set(worded) & set(guess.options) else []
+        elif guess.key == "id" and guess.answer in worded:
+            yield from (("id", "(none)"), ("keywords", worded))
         elif guess.key == "ignored" and features & set(guess.answer):
             yield guess.key, [name for name in guess.answer if name not in features]
         elif (
@@ -157,10 +191,14 @@ def _matched(collection: Collection, known: list[_Known]) -> Newcomers:
     values: dict[str, NDArray[np.floating]] = {}
     given_as: dict[str, str] = {}
     notes = list(collection.notes)
+    widths = {len(one.columns) for one in known}
+    texts = {one.name: one.texts for one in known if one.texts is not None}
     for new in collection.descriptors:
         if new.texts is not None:
-            values[new.name] = _as_topics(new.name, new.texts, known)
+            values |= {new.name: _topics(new.texts, texts[new.name])} if new.name in texts else {}
             continue
+        if len(new.columns) == 1 and 1 not in widths and len(new.values) in widths:
+            raise InputError(f"{quoted(new.name)} is one column. If it holds one object, save it as a row.")
         targets = _targets(new, known)
         for target in targets:
             if target.name in values:
@@ -192,8 +230,10 @@ def _targets(new: Descriptor, known: list[_Known]) -> list[_Known]:
         raise InputError(
             f"{quoted(new.name)} could be any of {_titles(fitting or headed)}. Name the file after its descriptor."
         )
-    if len(known) == 1 or len(as_wide) == 1:
-        return as_wide or known  # for `_aligned` to say what does not fit
+    names = set(filter(_is_name, new.columns))
+    shared, nearest = max((len(names & set(one.columns)), place) for place, one in enumerate(known))
+    if shared or len(known) == 1 or len(as_wide) == 1:
+        return [known[nearest]] if shared else as_wide or known  # for `_aligned` to say what does not fit
     widths = ", ".join(f"{quoted(one.title)} {len(one.columns):,}" for one in known[:12])
     raise InputError(
         f"{quoted(new.name)}, with {counted(len(new.columns), 'column')}, fits no descriptor by name, header or "

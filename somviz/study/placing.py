@@ -18,6 +18,8 @@ from somviz.study.results import Results
 
 Units = dict[tuple[str, int], NDArray[np.int64]]
 """By descriptor and side."""
+_FARTHEST = 1e12
+"""Times a codebook's largest value. Farther out, rounding makes all units equally near."""
 
 
 class Placed(NamedTuple):
@@ -68,6 +70,10 @@ def _scaled(results: Results, descriptor: str, values: NDArray[np.floating]) -> 
     # In the precision of the training rows, or one of them could round to another unit.
     with np.errstate(over="ignore", invalid="ignore"):
         features = scaler_of(results, descriptor).apply(values.astype(results.values(descriptor)["values"].dtype))
-    if not (finite := np.isfinite(features).all(axis=1)).all():
-        raise InputError(f"Object {finite.argmin() + 1:,} has a value too large for the maps of {quoted(descriptor)}.")
+    limit = _FARTHEST * float(np.abs(results.codebook(descriptor, results.plan.sides[-1])).max())
+    if not (near := np.abs(features).max(axis=1).astype(float) <= limit).all():
+        raise InputError(
+            f"Object {near.argmin() + 1:,} has a value too large for the maps of {quoted(descriptor)}. "
+            "If it stands for a missing value, leave the cell empty."
+        )
     return features

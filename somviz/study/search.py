@@ -30,7 +30,11 @@ def search(
     """`new` holds the units of examples from outside the study, on the maps that they could be placed on."""
     if not (len(relevant) or new):
         raise InputError("Give at least one example to search for.")
-    liked, unliked = np.asarray(relevant, np.int64), np.asarray(rejected, np.int64)
+    if count < 1:
+        raise InputError(f"Ask for at least 1 object, not {count}.")
+    liked, unliked = (np.unique(np.asarray(marked, np.int64)) for marked in (relevant, rejected))
+    if len(both := np.intersect1d(liked, unliked)):
+        raise InputError(f"{quoted(results.ids[both[0]])} is marked both relevant and not relevant. Keep one mark.")
     maps, fields = [], {}
     for descriptor in results.finished(results.plan.maps):
         for side in results.plan.sides:

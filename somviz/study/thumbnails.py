@@ -1,6 +1,10 @@
 """Small copies of a study's pictures."""
 
+from functools import cached_property
 from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from somviz.study.folder import Study
 from somviz.study.manifest import Manifest
@@ -11,7 +15,10 @@ class Thumbnails:
         self._parts = study.parts
         found = study.parts.load(part)
         self._index, self._batches = found["index"], found["batches"]
-        self.has = self._index[:, 2] > self._index[:, 1]
+
+    @cached_property
+    def has(self) -> NDArray[np.bool_]:
+        return self._index[:, 2] > self._index[:, 1]
 
     @classmethod
     def of(cls, study: Study, manifest: Manifest) -> Self | None:
@@ -19,6 +26,8 @@ class Thumbnails:
         return cls(study, part) if part else None
 
     def jpeg(self, index: int) -> bytes:
-        """Empty if the object has no picture."""
+        """Empty if there is no such object, or it has no picture."""
+        if not 0 <= index < len(self._index):
+            return b""
         batch, start, stop = self._index[index]
         return self._parts.load(self._batches[batch], "jpegs")["jpegs"][start:stop].tobytes()
