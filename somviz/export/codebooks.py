@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 from somviz.export.files import BLOCK_BYTES
 from somviz.study.manifest import TWIN_WORDS
 from somviz.study.placing import scaler_of
-from somviz.study.results import Results
+from somviz.study.results import Results, require
 
 _COD_VALUES = 50_000
 
@@ -38,6 +38,7 @@ def cod_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
 
 def scaling_table(results: Results, descriptor: str) -> pd.DataFrame:
     """For each column of the codebooks, the mean that fills a gap, and what is subtracted and then divided by."""
+    require(descriptor, results.finished(results.plan.maps), "mapped descriptor")
     scaler = scaler_of(results, descriptor)
     profile, is_standard = scaler.profile, scaler.scaling == "standard"
     table = pd.DataFrame({"column": results.values(descriptor)["columns"], "mean": profile.mean})

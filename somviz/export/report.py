@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from somviz.export.command import command_line
+from somviz.export.command import command_line, why_it_differs
 from somviz.model import EVERYTHING
 from somviz.study import dimensions, ranking
 from somviz.study.answers import answers
@@ -34,8 +34,9 @@ def report_blocks(results: Results) -> Iterator[bytes]:
         scores=_by_class(scores, "score", shown),
         compactness=_by_class(entropy[entropy["side"] == results.usual_side], "compactness", shown),
         confusions=ranking.confusions(results).head(10).to_dict("records"),
-        fewest=dimensions.fewest_dimensions(results).astype(object).fillna(0).to_dict("records"),
+        fewest=_fewest(results),
         command=command_line(results),
+        caveat=why_it_differs(results.manifest),
         plotly=get_plotlyjs(),
     )
     yield page.encode()
@@ -74,6 +75,14 @@ def _maps(results: Results) -> dict[str, Any]:
         winners, shares = dominant_classes(results, name, side)
         maps[name] = category_picture(winners, colours, shares)
     return {"maps": maps, "legend": [(labelling.classes[i], colours[i]) for i in largest_classes(labelling.sizes)]}
+
+
+def _fewest(results: Results) -> pd.DataFrame:
+    """In words: a row per descriptor and a column per reducer."""
+    table = dimensions.fewest_dimensions(results)
+    words = [f"not reached by {row.largest_tried}" if pd.isna(row.d) else str(row.d) for row in table.itertuples()]
+    grid = table.assign(words=words).pivot(index="descriptor", columns="method", values="words")
+    return grid.reindex(index=table["descriptor"].unique(), columns=table["method"].unique()).fillna("–")
 
 
 def _by_class(table: pd.DataFrame, value: str, classes: pd.Index) -> pd.DataFrame:

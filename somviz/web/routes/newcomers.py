@@ -9,6 +9,7 @@ from typing import Any
 from dash import html
 from flask import Blueprint, Response, request
 from plotly.io.json import to_json_plotly
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from somviz.compute.fields import hit_field
 from somviz.descriptors.pictures import thumbnail
@@ -31,6 +32,8 @@ newcomers = Blueprint("newcomers", __name__)
 
 MOST_PICTURES = 2_000
 """The page waits for them, with no job and no progress bar."""
+MOST_FILES = 500
+"""Each is an open file while it arrives."""
 
 
 @newcomers.post("/place")
@@ -59,9 +62,14 @@ def place_example() -> dict[str, str]:
 @contextmanager
 def _received() -> Iterator[list[Source]]:
     admit_body("The upload")
+    request.max_form_parts = MOST_FILES
+    try:
+        files = request.files.getlist("file")
+    except RequestEntityTooLarge:
+        raise InputError(f"The page takes up to {MOST_FILES:,} files at once. Put them in a zip.") from None
     with TemporaryDirectory(prefix="somviz-") as folder:
         sources = []
-        for index, file in enumerate(request.files.getlist("file")):
+        for index, file in enumerate(files):
             file.save(path := Path(folder, str(index)))
             sources.append(Source(path, (file.filename or "data")[-NAME_LENGTH:]))
         if not sources:

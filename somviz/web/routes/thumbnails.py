@@ -12,6 +12,6 @@ thumbnails = Blueprint("thumbnails", __name__)
 def thumbnail() -> Response:
     study, index = view_study(request.args.get("study", "")), request.args.get("object", -1, int)
     pictures = Thumbnails.of(study, study.manifest())
-    if not (pictures and 0 <= index < len(pictures.has) and (jpeg := pictures.jpeg(index))):
+    if not (pictures and (jpeg := pictures.jpeg(index))):
         abort(404)
     return Response(jpeg, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"})

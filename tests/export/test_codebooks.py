@@ -1,0 +1,36 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+import somviz
+from somviz.export.codebooks import cod_blocks, npy_blocks, scaling_table
+from somviz.export.tables import csv_blocks
+
+
+@pytest.fixture(scope="module")
+def table(views):
+    table = pd.DataFrame(views[0]["sharp"] * [1, 20, 0.1, 1, 3] + 4, columns=["leaf length", "b", "c", "d", "é"])
+    table.iloc[::9, 1] = np.nan
+    table.insert(2, "fixed", 0.5)
+    return table
+
+
+@pytest.fixture(scope="module")
+def study(table):
+    return somviz.analyze({"a": table}, sides=(5,), dims=(), twins={"a": ("unit", "none")})
+
+
+@pytest.mark.parametrize("name", ["a", "a (unit rows)", "a (unscaled)"])
+def test_the_exported_files_alone_give_the_studys_units(study, table, name):
+    scaling = pd.read_csv(io.BytesIO(b"".join(csv_blocks(scaling_table(study, name), exact=True))), index_col="column")
+    x = ((table[scaling.index].fillna(scaling["mean"]) - scaling["subtract"]) / scaling["divide"]).to_numpy()
+    if scaling["unit_rows"].all():
+        x = x / np.linalg.norm(x, axis=1, keepdims=True)
+    text = b"".join(cod_blocks(study, name, 5)).decode().splitlines()
+    assert (text[0], text[2]) == ("5 rect 5 5 gaussian", "#n leaf_length b c d é")
+    for codebook in (np.load(io.BytesIO(b"".join(npy_blocks(study, name, 5)))), np.loadtxt(text[1:])):
+        assert codebook.shape == (25, 5)
+        assert cdist(x, codebook).argmin(axis=1).tolist() == study.units()[f"{name}@5"].tolist()

@@ -1,0 +1,91 @@
+import io
+import subprocess
+import sys
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import somviz
+from somviz import open_study
+from somviz.cli import main
+from somviz.export.command import command_line, data_blocks, why_it_differs
+from somviz.export.tables import TABLES
+from somviz.study import edits
+from somviz.study.folder import Study
+from tests.study.album import QUICK, written
+
+
+def unpack_data(results, folder):
+    with zipfile.ZipFile(io.BytesIO(b"".join(data_blocks(results)))) as archive:
+        archive.extractall(folder)
+
+
+def assert_repeated(results, folder):
+    (again,) = map(open_study, folder.glob("*-again"))
+    assert again.manifest.studied == results.manifest.studied
+    for table in TABLES.values():
+        pd.testing.assert_frame_equal(table.of(again), table.of(results))
+
+
+def test_a_shell_repeats_a_study_that_was_made_and_changed_on_the_page(files, views, tmp_path):
+    study = Study.create(tmp_path / "study", "-Ann's $HOME/trees")
+    labels = pd.DataFrame({"species": views[1], "-plot": np.resize(["x", "y"], 240)})
+    for name, content in [
+        ("-it's $(a) b.csv", files["sharp"].read_bytes()),
+        ("樫.txt", files["twin"].read_bytes()),
+        ("樫.txt", pd.DataFrame(views[0]["noise"]).to_csv(sep=" ", header=False, index=False).encode()),
+        ("labels.csv", labels.to_csv(index=False).encode()),
+    ]:
+        study.upload(name, [content])
+    study.edit(lambda m: edits.correct(m, edits.file_key(m.files[0]), "", "ignored", ["c"]))
+    first, second, third = study.read().studied
+    for change in [
+        partial(edits.rename_descriptor, descriptor=first, title="spare"),
+        partial(edits.rename_descriptor, descriptor=second, title=first),
+        partial(edits.rename_descriptor, descriptor=first, title=second),
+        partial(edits.use_descriptor, descriptor=third, used=False),
+        partial(edits.add_twin, descriptor=second, scaling="unit"),
+        partial(edits.change_settings, labelling="-plot", seed=7, k=3, scales={first: "none"}, **QUICK),
+    ]:
+        study.edit(change)
+    study.run(lambda share, step: None)
+    results = open_study(study.folder)
+    assert why_it_differs(results.manifest) is None
+
+    unpack_data(results, tmp_path / "elsewhere")
+    script = f'PATH="{Path(sys.executable).parent}:$PATH"\n{command_line(results)}'
+    done = subprocess.run(["sh", "-c", script], cwd=tmp_path / "elsewhere", capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert_repeated(results, tmp_path / "elsewhere")
+
+
+def words_in_a_shell(command):
+    script = f"somviz() {{ printf '%s\\0' \"$@\"; }}\n{command}"
+    return subprocess.check_output(["sh", "-c", script], text=True).split("\0")[:-1]
+
+
+def test_a_study_of_a_folder_needs_that_folder_beside_its_labels(tmp_path, monkeypatch):
+    folder = written(tmp_path / "elsewhere" / "my scenes")
+    rows = [f"{path.name},{'ab'[n % 2]},site{n % 5}\n" for n, path in enumerate(sorted(folder.glob("*/*")))]
+    (tmp_path / "notes.csv").write_text("picture,kind,where\n" + "".join(rows))
+    removed = '{"removed": ["colour structure", "edge histogram", "wavelet rings", "colour wavelets"]}'
+    columns = {"id_column": "picture", "label_column": "kind", "group_column": "where"}
+    results = somviz.analyze(folder, tmp_path / "notes.csv", edits=removed, **columns, **QUICK)
+    assert "needs the folder “my scenes”" in why_it_differs(results.manifest)
+    unpack_data(results, folder.parent)
+    monkeypatch.chdir(folder.parent)
+    assert main(words_in_a_shell(command_line(results))) == 0
+    assert_repeated(results, folder.parent)
+
+
+def test_a_study_of_arrays_has_no_command(views):
+    assert command_line(somviz.analyze({"noise": views[0]["noise"]}, **QUICK)) is None
+
+
+def test_files_that_changed_since_the_reading_are_owned_up_to(study_of):
+    study = study_of("noise")
+    study.upload("short.csv", [b"1,2\n"])
+    assert "files have changed" in why_it_differs(study.read())
