@@ -39,11 +39,12 @@ class Part:
     """Columns that another table may repeat, and which then show whether the rows line up."""
     texts: list[Column] = field(default_factory=list)
     """Keywords or captions, to be made into descriptors."""
-    pictured: bool = False
+    files: Column | None = None
+    """Names each row's picture."""
 
     @property
     def describes(self) -> bool:
-        return bool(self.descriptors or self.texts or self.pictured)
+        return bool(self.descriptors or self.texts)
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Alignment:
     by_id: bool
     left_out: list[str]
     notes: list[str]
+    named_by: Part | None = None
+    """The part that gave the ids, unless the objects were just numbered."""
 
 
 def set_ids(part: Part, column: Column, *, chosen: bool) -> None:
@@ -90,7 +93,7 @@ def align(parts: list[Part]) -> Alignment:
     named = keyed or [part for part in parts if part.ids is not None]
     ids = named[0].ids if named else spelled(rows + 1)
     notes = ["The tables were joined by position, as not all have ids: their rows must be in the same order."]
-    return Alignment(ids, dict.fromkeys(parts, rows), False, [], notes if len(parts) > 1 else [])
+    return Alignment(ids, dict.fromkeys(parts, rows), False, [], notes if parts[1:] else [], next(iter(named), None))
 
 
 def _keyed(parts: list[Part]) -> list[Part]:
@@ -98,8 +101,6 @@ def _keyed(parts: list[Part]) -> list[Part]:
 
     An index that only counts the rows does so only beside a shuffled or thinned copy of itself.
     """
-    if any(part.pictured for part in parts):
-        return parts
     if any(part.numbered and not part.counts_rows for part in parts):
         for part in parts:
             if part.ids is None and part.table.indexed:
@@ -118,7 +119,7 @@ def _keyed(parts: list[Part]) -> list[Part]:
 def _check_samples(parts: list[Part]) -> None:
     """`train.csv` and `test.csv` are one descriptor of different objects, even if they are equally long."""
     seen: dict[str, Part] = {}
-    for part in (part for part in parts if part.descriptors):
+    for part in (part for part in parts if part.describes):
         name = re.sub(r"\b(train(ing)?|test(ing)?|val(id(ation)?)?)\b", "*", words_of(part.title))
         if words_of((other := seen.setdefault(name, part)).title) != words_of(part.title):
             raise InputError(
@@ -152,7 +153,7 @@ def _check_positions(parts: list[Part], keyed: list[Part]) -> None:
 
 def _by_id(parts: list[Part]) -> Alignment:
     first = next((part for part in parts if part.describes), parts[0])
-    largest = max(parts, key=lambda part: (bool(part.descriptors or part.pictured), part.describes, part.table.rows))
+    largest = max(parts, key=lambda part: (bool(part.descriptors), part.describes, part.table.rows))
     common = np.ones(first.table.rows, dtype=bool)
     found = {part: pc.index_in(first.ids, part.ids).fill_null(-1).to_numpy() for part in parts}
     for part in parts:
@@ -181,7 +182,7 @@ def _by_id(parts: list[Part]) -> Alignment:
     ]
     if left_out:
         notes.append(f"Left out {counted(len(left_out), 'object')} that some files lack: {listed(left_out)}.")
-    return Alignment(ids, {part: rows[common] for part, rows in found.items()}, True, left_out, notes)
+    return Alignment(ids, {part: rows[common] for part, rows in found.items()}, True, left_out, notes, first)
 
 
 def _id(part: Part, row: int) -> str:

@@ -12,8 +12,8 @@ from somviz.readers.draft import Draft
 from somviz.readers.joining import join
 from somviz.readers.roles import find_column
 from somviz.readers.sources import ColumnNames, Reading
+from somviz.readers.strays import leave_out_strays, names_pictures
 from somviz.readers.table import Table
-from somviz.readers.texts import marked
 from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.readers.wording import listed, quoted
 
@@ -29,13 +29,12 @@ def assemble(
     class_columns = {name for columns in class_lists.values() for name in columns}
     for draft, table in tables.items():
         others = [other for other in tables.values() if other is not table]
-        draft.interpret(
-            Context(draft.entry.name, names, draft.use, not (others or album), class_columns, others, bool(album))
-        )
+        alone, pictures = not (others or album), album.bare_names if album else ()
+        draft.interpret(Context(draft.entry.name, names, draft.use, alone, class_columns, others, pictures))
     _complete_bundles(drafts)
     if album:
-        album.choose_use(beside_features=any(draft.part and draft.part.descriptors for draft in drafts))
-        _leave_out_strays(drafts, album)
+        leave_out_strays(drafts, album)
+        album.choose_use(beside_features=any(_has_own_descriptor(draft, album) for draft in drafts))
     read: list[Album | Draft] = [album, *drafts] if album else [*drafts]
     try:
         if problem := next((draft.problem for draft in drafts if draft.problem), None):
@@ -45,26 +44,18 @@ def assemble(
         leading += [draft for draft in drafts if draft.use == "labels"]
         leading += [draft for draft in drafts if draft.part and any(labels.plain for labels in draft.part.labels)]
         parts = [draft.part for draft in drafts if draft.part]
-        if album and album.use == "descriptor":
-            parts.insert(0, album.as_part(parts))
-        collection, left_out = join(parts, labels_first=[draft.part for draft in leading if draft.part])
-        if album and album.use != "none":
-            collection = album.added_to(collection, has_ids=any(part.ids is not None for part in parts))
+        used = album if album and album.use != "none" else None
+        collection, left_out = join(parts, used, labels_first=[draft.part for draft in leading if draft.part])
     except InputError as error:
         return Reading([one.report() for one in read], None, str(error))
     notes = (*(note for one in read for note in one.notes()), *collection.notes)
-    descriptors = tuple(marked(descriptor, collection.labellings) for descriptor in collection.descriptors)
-    collection = replace(collection, descriptors=descriptors, notes=notes)
-    return Reading([one.report() for one in read], collection, None, left_out)
+    return Reading([one.report() for one in read], replace(collection, notes=notes), None, left_out)
 
 
-def _leave_out_strays(drafts: list[Draft], album: Album) -> None:
-    """Folders of pictures gather notes and lists. A file that is named as labels must be read, or refused."""
-    beside = {file.source for file in album.files} if album.use == "descriptor" else set()
-    for draft in drafts:
-        unfit = draft.problem or (draft.part and draft.part.ids is None)
-        if unfit and draft.source in beside and not draft.form.of_labels:
-            draft.leave_out("it is no table with a column of file names")
+def _has_own_descriptor(draft: Draft, album: Album) -> bool:
+    """Captions of the pictures are none: they are there to be compared with what the pictures give."""
+    part = draft.part
+    return bool(part and (part.descriptors or (part.texts and not names_pictures(draft, album))))
 
 
 def _tables(drafts: list[Draft]) -> dict[Draft, Table]:

@@ -8,11 +8,13 @@ import pyarrow.compute as pc
 
 from somviz.readers import limits
 from somviz.readers.members import is_picture
+from somviz.readers.picture_names import bare_name, parts_of
 from somviz.readers.sources import ColumnNames
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import names_a_role, sounds_like, words_of
 
 _TELLING_ROWS = 10  # in fewer rows, numbers count up or differ by chance
+_SAMPLED_CELLS = 1_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Context:
     class_columns: Collection[str] = ()
     """Columns that a Mulan label list names."""
     others: Sequence[Table] = ()
-    pictured: bool = False
+    pictures: Collection[str] = ()
+    """The bare names of the pictures that came with the tables."""
 
 
 def is_special(column: Column, context: Context) -> bool:
@@ -55,10 +58,37 @@ def holds_labels(column: Column, table: Table, context: Context) -> bool:
     return column.distinct <= limits.CLASSES and (repeats(column, table) or small or lists)
 
 
-def holds_captions(column: Column) -> bool:
-    if not sounds_like(column.name, "caption") or column.numeric:
+def holds_captions(column: Column, table: Table) -> bool:
+    """A few phrases that recur, as under `label_text`, are the names of classes."""
+    if not sounds_like(column.name, "caption") or column.numeric or has_few_values(column, table):
         return False
-    return 2 * pc.match_substring_regex(column.cells, r"\S\s+\S|[^\x00-\x{2fff}]{3}").true_count > len(column.cells)
+    phrases = pc.match_substring_regex(column.cells, r"\S\s+\S|[^\x00-\x{2fff}]{3}").true_count
+    return 2 * phrases > pc.not_equal(column.cells, "").true_count
+
+
+def guess_files(table: Table, special: list[Column], chosen_id: Column | None, context: Context) -> Column | None:
+    """The column that names each row's picture. Numbers do so only under a header that says so."""
+    ranked = {}
+    headed = [column for column in table.columns[:100] if sounds_like(column.name, "picture")]
+    for column in dict.fromkeys([*special, *headed]) if context.pictures else ():
+        if column.numeric and not (column in headed and column.whole):
+            continue
+        sample, share = _sample(column), share_naming(column, context.pictures)
+        endings = 2 * sum(map(is_picture, sample)) > len(sample)
+        if endings or (share and column in headed) or (share > 0.5 and not repeats(column, table)):
+            ranked[column] = share > 0, column is chosen_id and not column.numeric, endings, column in headed, share
+    return max(ranked, key=ranked.__getitem__, default=None)
+
+
+def share_naming(column: Column, pictures: Collection[str]) -> float:
+    """The share of its cells that may be names of these pictures."""
+    sample = _sample(column)
+    return sum(bare_name(parts_of(cell)) in pictures for cell in sample) / max(len(sample), 1)
+
+
+def _sample(column: Column) -> list[str]:
+    filled = column.cells.filter(pc.not_equal(column.cells, ""))
+    return [cell.strip() for cell in filled[:: len(filled) // _SAMPLED_CELLS + 1].to_pylist()]
 
 
 def repeats(column: Column, table: Table) -> bool:
@@ -101,8 +131,6 @@ def guess_id(table: Table, special: list[Column], labels: list[Column | None], c
 
 def _id_rank(column: Column, table: Table, context: Context) -> int:
     """How surely the column is the id: 0 for not at all, 1 for a row number."""
-    if context.pictured and not column.numeric and is_picture(column.cells[0].as_py().strip()):
-        return 6
     if column.role == "id":
         return 5
     if (column.numeric and not column.whole) or column.item_of or (table.matrix and len(table.columns) > 1):

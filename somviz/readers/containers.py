@@ -119,7 +119,8 @@ class Finder:
     def _open_zip(self, file: _File, *, bundled: bool) -> Iterator[Entry]:
         self._check_size(file)
         with zipfile.ZipFile(file.path) as archive:
-            members = [m for m in archive.infolist() if not m.is_dir() and not is_hidden(m.filename)]
+            latest = {m.filename: m for m in archive.infolist()}  # of a name added twice, zipfile reads the last
+            members = [m for m in latest.values() if not m.is_dir() and not is_hidden(m.filename)]
             if bundled and {"format.npy", "shape.npy", "data.npy"} <= {member.filename for member in members}:
                 yield file.entry(partial(_reader("matrices.read_sparse_npz"), file.path))
                 return

@@ -14,6 +14,7 @@ from somviz.readers.form import PREVIEW_COLUMNS, PREVIEW_ROWS, Form
 from somviz.readers.groups import read_groups
 from somviz.readers.labels import read_labels
 from somviz.readers.matrices import ORIENTATIONS
+from somviz.readers.remarks import remark_on_roles
 from somviz.readers.roles import USES, Roles, assign_roles
 from somviz.readers.sources import Answer, PreviewColumn, TableReport
 from somviz.readers.splitting import split_features
@@ -21,20 +22,7 @@ from somviz.readers.table import Column, Entry, Table
 from somviz.readers.vocabulary import sounds_like
 from somviz.readers.wording import counted, quoted
 
-_GUESS_ORDER = (
-    "use",
-    "labels",
-    "id",
-    "group",
-    "keywords",
-    "ignored",
-    "list",
-    "split",
-    "starts",
-    "header",
-    "separator",
-    "decimal",
-)
+_GUESS_ORDER = "use labels id files group keywords ignored list split starts header separator decimal".split()  # noqa: SIM905
 _WITNESSES = 20
 
 
@@ -74,9 +62,10 @@ class Draft:
         assert table
         with self._reporting():
             self.roles = roles = assign_roles(table, context, self.form)
+            remark_on_roles(table, roles, self.form)
             self.form.preview = _preview(table, roles)
             part = Part(self.entry.title, table, self.form, labels=read_labels(roles.labels, name, self.form))
-            part.texts = roles.texts
+            part.texts, part.files = roles.texts, roles.files
             part.groups = read_groups(roles.group) if roles.group else None
             others = {roles.id, *roles.features}
             part.witnesses = odd_edges(roles.features) + [c for c in table.columns if c not in others][:_WITNESSES]
@@ -152,7 +141,9 @@ def _preview(table: Table, roles: Roles) -> list[PreviewColumn]:
         | dict.fromkeys(roles.texts, "keywords")
         | dict.fromkeys(roles.labels, "label")
     )
-    keys = {column: kind for column, kind in ((roles.group, "group"), (roles.id, "id")) if column}
+    keys = {
+        column: kind for column, kind in ((roles.files, "picture"), (roles.group, "group"), (roles.id, "id")) if column
+    }
     kinds |= keys
     # Hundreds of 0/1 label columns must leave room for some features.
     wanted = [*keys, *roles.labels[: PREVIEW_COLUMNS - 4], *table.columns[:PREVIEW_COLUMNS]]

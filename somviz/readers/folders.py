@@ -7,19 +7,31 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
+from somviz.model import InputError
 from somviz.readers import limits
 from somviz.readers.members import is_hidden, is_picture, table_names
+from somviz.readers.wording import quoted
 
 _STUDY = "study.json"
 
 
 def pack(folder: Path, target: Path) -> None:
     """The same folder gives the same bytes."""
+    try:
+        _pack(folder, target)
+    except OSError as error:
+        raise InputError(f"{error.filename or folder.name}: It cannot be read: {error.strerror}.") from None
+    except UnicodeEncodeError as error:
+        raise InputError(f"{folder.name}: The name {quoted(error.object)} is not valid UTF-8. Rename it.") from None
+
+
+def _pack(folder: Path, target: Path) -> None:
     names = list(_names_in(folder))
     tables = set(table_names(names))
     limits.check_file_size(folder.name, sum((folder / name).stat().st_size for name in tables))
     with zipfile.ZipFile(target, "w") as archive:
         for name in names:
+            name.encode()  # zipfile would fail halfway through its own records
             member = zipfile.ZipInfo(name)
             if is_picture(name):
                 member.comment = _stamp(folder / name)
@@ -30,13 +42,23 @@ def pack(folder: Path, target: Path) -> None:
 
 
 def _names_in(folder: Path) -> Iterator[str]:
-    seen, count = {folder.resolve()}, 0
+    root, count = folder.resolve(), 0
+    seen = {root, *root.parents}
+
+    def is_new(path: Path) -> bool:
+        """A link to a folder is followed, unless it leads back into this one or above it."""
+        real = path.resolve()
+        if real in seen or (path.is_symlink() and real.is_relative_to(root)) or (real / _STUDY).exists():
+            return False
+        seen.add(real)
+        return True
+
     for parent, folders, files in os.walk(folder, onerror=_raise, followlinks=True):
-        inner = {Path(parent, name).resolve(): name for name in sorted(folders) if not is_hidden(name)}
-        folders[:] = [name for path, name in inner.items() if path not in seen and not (path / _STUDY).exists()]
-        seen.update(inner)
+        folders[:] = [name for name in sorted(folders) if not is_hidden(name) and is_new(Path(parent, name))]
         limits.check_pictures(count := count + len(files))
-        yield from (Path(parent, name).relative_to(folder).as_posix() for name in sorted(files) if not is_hidden(name))
+        for path in (Path(parent, name) for name in sorted(files) if not is_hidden(name)):
+            if is_picture(path.name) or path.is_file() or not path.exists():  # no pipes or sockets
+                yield path.relative_to(folder).as_posix()
 
 
 def _stamp(path: Path) -> bytes:

@@ -5,55 +5,69 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from somviz.model import Collection, InputError
+from somviz.model import Collection, Descriptor, InputError
 from somviz.readers.agreement import check_witnesses, merge_labels
-from somviz.readers.alignment import Part, align
+from somviz.readers.album import Album
+from somviz.readers.alignment import Alignment, Part, align
+from somviz.readers.attaching import attach, pictures_alone
 from somviz.readers.groups import as_groups, merge_groups
-from somviz.readers.texts import from_texts
+from somviz.readers.texts import with_texts
 from somviz.readers.wording import counted, listed, made_unique, quoted
 
 
-def join(parts: list[Part], *, labels_first: list[Part]) -> tuple[Collection, list[str]]:
+def join(parts: list[Part], album: Album | None, *, labels_first: list[Part]) -> tuple[Collection, list[str]]:
     """The collection, and the ids left out of it. The labellings of `labels_first` lead."""
-    described = [(part, descriptor) for part in parts for descriptor in part.descriptors]
-    if not any(part.describes for part in parts):
+    if not (any(part.describes for part in parts) or (album and album.use == "descriptor")):
         titles = ", ".join(part.title for part in parts[:5]) or "the input"
         raise InputError(f"There are no features in {titles}. Add a file with a row of numbers per object.")
-    alignment = align(parts)
+    alignment, attached = pictures_alone(album) if album and not parts else (align(parts), None)
     claims = [(part, labels) for part in dict.fromkeys([*labels_first, *parts]) for labels in part.labels]
     merged, grouped = merge_labels(claims, alignment), merge_groups(parts, alignment)
     check_witnesses(parts, alignment)
-    ids = alignment.ids.to_numpy(zero_copy_only=False)
-    notes = list(alignment.notes)
+    ids, left_out = alignment.ids.to_numpy(zero_copy_only=False), list(alignment.left_out)
+    objects = np.arange(len(ids))
+    if attached := attached or (attach(album, parts, alignment) if album else None):
+        merged += attached.folders(merged, ids)
+        left_out += attached.left_out
+        if attached.described:
+            objects = attached.places.argsort()[np.count_nonzero(attached.places < 0) :]
+    descriptors, kept, notes = _descriptors(parts, alignment, objects)
+    left_out += ids[objects[~kept]].tolist()
+    objects = objects[kept]
+    merged = [labels for labels in (labels.at(objects) for labels in merged) if labels.sizes()]
+    labellings = (one.labelling(name) for one, name in zip(merged, made_unique(m.name for m in merged), strict=True))
+    groups = as_groups(grouped.at(objects)) if grouped else None
+    pictures = attached.pictures(objects) if attached else None
+    collection = Collection(ids[objects], descriptors, tuple(labellings), (*alignment.notes, *notes), groups, pictures)
+    texts = [(c.name, c.cells.take(alignment.rows[part][objects])) for part in parts for c in part.texts]
+    return with_texts(collection, texts), left_out
+
+
+def _descriptors(
+    parts: list[Part], alignment: Alignment, objects: NDArray[np.intp]
+) -> tuple[tuple[Descriptor, ...], NDArray[np.bool_], list[str]]:
+    """Of those of the objects that have a value in each; which those are; and the notes on missing values."""
+    described = [(part, descriptor) for part in parts for descriptor in part.descriptors]
     names = made_unique(descriptor.name for _, descriptor in described)
-    gaps = [_gaps(descriptor.values)[alignment.rows[part]] for part, descriptor in described]
-    kept = np.ones(len(ids), dtype=bool)
+    gaps = [_gaps(descriptor.values)[alignment.rows[part][objects]] for part, descriptor in described]
+    kept, notes = np.ones(len(objects), dtype=bool), []
     for name, (part, descriptor), counts in zip(names, described, gaps, strict=True):
         empty = counts == len(descriptor.columns)
         kept &= ~empty
         if empty.any():
-            objects = f"{counted(int(empty.sum()), 'object')} with no value in {quoted(name)}"
-            notes.append(f"{part.title}: Left out {objects}: {listed(ids[empty].tolist())}.")
+            which = f"{counted(int(empty.sum()), 'object')} with no value in {quoted(name)}"
+            notes.append(f"{part.title}: Left out {which}: {listed(alignment.ids.take(objects[empty]).to_pylist())}.")
     if not kept.any():
         raise InputError("No object has values in every descriptor. Leave out the tables that are mostly empty.")
     descriptors = []
     for name, (part, descriptor), counts in zip(names, described, gaps, strict=True):
-        rows = alignment.rows[part][kept]
+        rows = alignment.rows[part][objects[kept]]
         in_order = np.array_equal(rows, np.arange(len(descriptor.values)))
         descriptors.append(replace(descriptor, name=name, values=descriptor.values[... if in_order else rows]))
         if missing := int(counts[kept].sum()):
             values = f"{counted(missing, 'missing value')} in {quoted(name)}"
             notes.append(f"{part.title}: Found {values}. A missing value takes the mean of its column.")
-    merged = [labels for labels in (labels.at(np.flatnonzero(kept)) for labels in merged) if labels.sizes()]
-    labellings = (one.labelling(name) for one, name in zip(merged, made_unique(m.name for m in merged), strict=True))
-    groups = as_groups(grouped.at(np.flatnonzero(kept))) if grouped else None
-    for part in parts:
-        for column in part.texts:
-            name = made_unique([column.name], reserved=[descriptor.name for descriptor in descriptors])[0]
-            texts = column.cells.take(alignment.rows[part][kept]).to_numpy(zero_copy_only=False)
-            descriptors.append(from_texts(name, texts))
-    collection = Collection(ids[kept], tuple(descriptors), tuple(labellings), tuple(notes), groups)
-    return collection, alignment.left_out + ids[~kept].tolist()
+    return tuple(descriptors), kept, notes
 
 
 def _gaps(values: NDArray[np.floating]) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ from somviz.readers.form import PREVIEW_COLUMNS, PREVIEW_ROWS, Form
 from somviz.readers.sources import PreviewColumn
 from somviz.readers.table import column_names
 from somviz.readers.text import NO_SEPARATOR, Rows
-from somviz.readers.vocabulary import names_a_role
+from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.readers.wording import counted, quoted
 
 COMMENT = r"^[#%](\s|$)"
@@ -97,7 +97,7 @@ def find_layout(head: list[Row], form: Form, separator: str = "") -> Layout:
     ]
     chosen = set(form.named("id", "labels", "group"))
     numeric = [
-        name not in chosen and not (title is not None and names_a_role(title)) and _holds_numbers(cells)
+        name not in chosen and not (title is not None and _names_words(title)) and _holds_numbers(cells)
         for name, title, cells in zip(names, headers, columns, strict=True)
     ]
     # An id or a label with no telling name is nearly always at an edge, or in a narrow table.
@@ -109,6 +109,11 @@ def find_layout(head: list[Row], form: Form, separator: str = "") -> Layout:
     ]
     measured = [cell for cells, wanted in zip(columns, numeric, strict=True) if wanted for cell in cells]
     return Layout(headers, start, numeric, spelled, least, _decimal_mark(measured, separator, form))
+
+
+def _names_words(title: str) -> bool:
+    """Such a column is kept as text, even if its first cells are empty or numbers."""
+    return names_a_role(title) or sounds_like(title, "caption")
 
 
 def _remark(form: Form, header: Row | None, skipped: list[Row]) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 PICTURE_ENDING = r"\.(?:jpe?g|jpe|jfif|png|tiff?|webp|gif|bmp|heic|heif|avif)"
 """Formats that are not decoded count too, so that each such picture is listed as left out."""
 _PICTURE = re.compile(rf".+{PICTURE_ENDING}", re.IGNORECASE | re.DOTALL)
+_HIDDEN = re.compile(r"(^|[/\\])(\.(?!\.?[/\\])|~\$|(__MACOSX|__pycache__|@eaDir)([/\\]|$))")
+_FEWEST_NOTES = 10
 _NOT_DATA = re.compile(
     r"(readme|licen[cs]e|copying|citation|changelog)\b.*|thumbs\.db|desktop\.ini"
     r"|.*\.(md|pdf|docx?|html?|names|info|py|ipynb|m|r|sh|ya?ml|json|svg|xmp|aae|mov|mp4|avi|cr[23]|nef|arw|dng)",
@@ -18,7 +20,8 @@ def is_picture(name: str) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    return "__MACOSX" in name or last_part(name).startswith((".", "~$"))
+    """Itself, or by a folder that it is in."""
+    return bool(_HIDDEN.search(name))
 
 
 def last_part(name: str) -> str:
@@ -26,11 +29,11 @@ def last_part(name: str) -> str:
 
 
 def table_names(names: Sequence[str]) -> list[str]:
-    """A text or XML file that is named after a picture is a note on that picture."""
+    """Text or XML files that are named after pictures are notes on them. A few may be tables with a plot each."""
     pictures = {_stem(name) for name in names if is_picture(name)}
     others = [name for name in names if not is_picture(name) and not _NOT_DATA.fullmatch(last_part(name))]
     notes = {name for name in others if name.lower().endswith((".txt", ".xml")) and _stem(name) in pictures}
-    return [name for name in others if name not in notes or 2 * len(notes) < len(pictures) or len(notes) == 1]
+    return [name for name in others if name not in notes or len(notes) < _FEWEST_NOTES]
 
 
 def _stem(name: str) -> str:

@@ -51,7 +51,7 @@ class Guess:
 class PreviewColumn:
     name: str
     role: str
-    """One of `id`, `label`, `group`, `keywords`, `feature` and `ignored`."""
+    """One of `id`, `label`, `group`, `picture`, `keywords`, `feature` and `ignored`."""
     cells: list[str]
 
 

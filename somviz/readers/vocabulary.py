@@ -14,6 +14,9 @@ _PATTERNS = {
     "label file": rf"(.* )?({_LABEL})( .*)?",
     "caption": r"(.* )?(captions?|descriptions?|texts?|abstracts?|sentences?)",
     "keywords": r"(.* )?(keywords?|tags)",
+    "picture": r"(.* )?(image|img|picture|photo|file|thumbnail)( ?(id|name|path|no|nr|number))?",
+    "picture size": r"((image|img|file) )?(width|height|size|bytes|channels)",
+    "portion": r"dev|(part|batch|fold|set|chunk|shard|images|archive) ?\d+",
     "indicator": r"(label|class|tag|keyword|category) .+",
     "id": r"(.* )?(ids?|uid|uuid)|id .*|identifier|(image|img|sample|object|file|item)id",
     # These also name measurements, so the values have to look like ids as well.
@@ -25,6 +28,7 @@ _PATTERNS = {
     "total": r"(grand )?totals?|sum|summe|gesamt|mean|average",
 }
 _COMPILED = {kind: re.compile(pattern) for kind, pattern in _PATTERNS.items()}
+_SPLIT = re.compile(r"(?:\w+ )?(train|test|val)(?:ing|id|idation)? ?(?:\d+|set|data|images)?")
 _ROLE = re.compile("|".join(_PATTERNS[kind] for kind in ("label", "id", "maybe id", "counter")))
 
 
@@ -36,6 +40,13 @@ def words_of(name: str) -> str:
 
 def sounds_like(name: str, *kinds: str) -> bool:
     return any(_COMPILED[kind].fullmatch(words_of(name)) for kind in kinds)
+
+
+@lru_cache(maxsize=1024)
+def split_of(name: str) -> str | None:
+    """`train`, `test` or `val`, for names such as `Training`, `seg_test` and `val2017`."""
+    found = _SPLIT.fullmatch(words_of(name))
+    return found[1] if found else None
 
 
 def names_a_role(name: str) -> bool:
