@@ -39,9 +39,11 @@ def archive_blocks(results: Results) -> Iterator[bytes]:
     for key in sorted(called_for & study.parts.saved()):
         paths += sorted((study.parts.folder / key).glob("[!.]*"))
     members = [(path.relative_to(study.folder).as_posix(), path) for path in paths]
+    # No path of this machine; and as uploads, so that a study that is just unpacked opens none on another.
     files = tuple(
-        replace(file, folder=file.folder and file.name, shared=file.shared and file.name) for file in manifest.files
-    )  # no path of this machine
+        replace(file, uploaded=True, folder=file.folder and file.name, shared=file.shared and file.name)
+        for file in manifest.files
+    )
     manifest = replace(manifest, files=files)
     return zip_blocks([(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest))), *members])
 

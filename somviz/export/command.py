@@ -41,15 +41,19 @@ def why_it_differs(manifest: Manifest) -> str | None:
     corrections = {file.name: file.corrections for file in manifest.files if file.corrections}
     if clash := next((f.name for f in manifest.files if corrections.get(f.name, {}) != f.corrections), None):
         return f"Two files called “{clash}” were corrected in different ways, and a command can hold only one."
-    if folder := next((file.name for file in manifest.files if file.folder), None):
-        return f"It needs the folder “{folder}”, of which the study keeps no full copy."
+    if outside := [f"“{file.name}”" for file in manifest.files if not _is_copied(file)]:
+        return f"It needs {', '.join(outside)} too, of which the study keeps no full copy."
     return None
 
 
 def data_blocks(results: Results) -> Iterator[bytes]:
     """A zip of the study's files, under the names that the command gives them."""
-    copied = ((path, file) for path, file in _paths(results.manifest) if not file.folder)
+    copied = ((path, file) for path, file in _paths(results.manifest) if _is_copied(file))
     return zip_blocks((path, results.study.files / file.digest) for path, file in copied)
+
+
+def _is_copied(file: StoredFile) -> bool:
+    return not (file.folder or file.shared)
 
 
 def _paths(manifest: Manifest) -> list[tuple[str, StoredFile]]:

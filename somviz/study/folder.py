@@ -171,7 +171,7 @@ class Study:
 
         def fetch(picture: PictureFile) -> bytes | str:
             file = manifest.files[picture.source]
-            if file.folder and (file.uploaded or not (Path(file.folder).is_absolute() and Path(file.folder).is_dir())):
+            if file.folder and (file.uploaded or not Path(file.folder).is_dir()):
                 raise InputError(f"The pictures were in the folder “{file.name}”, which is not here. Give it again.")
             return files.read(picture)
 

@@ -157,6 +157,8 @@ def _read(sources: list[Source], known: list[_Known]) -> Collection:
         reading = read_files(mended, ColumnNames())
     if not reading.collection:
         raise InputError(reading.problem)
+    if reading.collection.sample is not None:
+        raise InputError("These objects are too many to hold in memory at once. Place them a file at a time.")
     return reading.collection
 
 

@@ -74,11 +74,19 @@ def test_a_study_of_a_folder_needs_that_folder_beside_its_labels(tmp_path, monke
     removed = '{"removed": ["colour structure", "edge histogram", "wavelet rings", "colour wavelets"]}'
     columns = {"id_column": "picture", "label_column": "kind", "group_column": "where"}
     results = somviz.analyze(folder, tmp_path / "notes.csv", edits=removed, **columns, **QUICK)
-    assert "needs the folder “my scenes”" in why_it_differs(results.manifest)
+    assert "needs “my scenes”" in why_it_differs(results.manifest)
     unpack_data(results, folder.parent)
     monkeypatch.chdir(folder.parent)
     assert main(words_in_a_shell(command_line(results))) == 0
     assert_repeated(results, folder.parent)
+
+
+def test_data_that_was_left_in_place_is_named_and_not_packed(files, tmp_path):
+    results = somviz.analyze(files["noise"], files["labels"], sample=100, **QUICK)
+    unpack_data(results, tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["labels.txt"]
+    assert "needs “noise.npy”" in why_it_differs(results.manifest)
+    assert "--sample 100" in command_line(results)
 
 
 def test_a_study_of_arrays_has_no_command(views):

@@ -123,6 +123,15 @@ def test_arrays_that_do_not_fit_are_refused(study):
         study.place({"shape": np.ones((3, 4))})
 
 
+def test_a_study_of_a_sample_places_all_its_rows_but_no_more_than_fit_in_memory(files, monkeypatch):
+    study = somviz.analyze(files["noise"], sample=100, **QUICK)
+    pd.testing.assert_frame_equal(study.place(files["noise"]), study.units(), check_dtype=False)
+    monkeypatch.setattr("somviz.readers.large.LARGE_VALUES", 500)
+    monkeypatch.setattr("somviz.readers.large.SAMPLE_ROWS", range(100, 101))
+    with pytest.raises(InputError, match="too many to hold"):
+        study.place(files["noise"])
+
+
 def test_a_study_that_has_not_run_places_nothing(study_of, files):
     with pytest.raises(InputError, match="no maps yet"):
         open_study(study_of("noise").folder).place(files["noise"])

@@ -1,3 +1,4 @@
+import gc
 import io
 import re
 import shutil
@@ -130,7 +131,8 @@ def test_a_study_that_has_not_run_can_be_downloaded(owner, get, shelf, content, 
     if read:
         shelf.open(study).read()
     for name in (*TABLES, "report.html", "tables.xlsx", "data.zip", "study.zip"):
-        assert (response := get(name, study=study)).status_code == 200
+        response = get(name, study=study)
+        assert response.status_code == 200
     again = owner.post("/upload?name=a.zip", data=response.data).json
     assert [file.size for file in shelf.open(again["study"]).manifest().files] == [len(content)]
     assert again["page"] == "data"
@@ -168,6 +170,7 @@ def test_dropped_training_rows_land_on_their_units_and_are_not_kept(drop, trees,
     assert set(trees.study.folder.rglob("*")) == before
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # werkzeug leaves a refused form's files to the collector
 def test_what_cannot_be_placed_gets_its_cause(drop, trees, scenes, monkeypatch):
     newcomers = import_module("somviz.web.routes.newcomers")
     monkeypatch.setattr(newcomers, "MOST_PICTURES", 17)
@@ -183,6 +186,7 @@ def test_what_cannot_be_placed_gets_its_cause(drop, trees, scenes, monkeypatch):
     ]:
         response = drop(route, results, files)
         assert (response.status_code, cause in response.text) == (400, True), response.text
+    gc.collect()
 
 
 def test_a_dropped_picture_searches_as_its_original_does(drop, scenes):
