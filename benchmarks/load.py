@@ -32,7 +32,7 @@ from tests.hosting.visitor import Visitor
 TARGET = 3
 OBJECTS, COLUMNS, CLASSES = 2_000, (8, 32, 64), 10
 JOB_OBJECTS = 20_000
-PAUSE_SECONDS = 1
+PAUSE_SECONDS = 3
 POLL_SECONDS = 0.5
 """As the page of a running study does."""
 PAGES = ("studies", "data", "summary", "maps", "entropy", "redundancy", "dimensions")
@@ -187,7 +187,7 @@ def measure(server: Server, count: int, seconds: float) -> dict[str, list[Sample
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--people", type=int, default=20, choices=range(2, 101), metavar="2..100")
-    parser.add_argument("--seconds", type=int, default=60, choices=range(1, 301), metavar="1..300")
+    parser.add_argument("--seconds", type=int, default=60, choices=range(3, 301), metavar="3..300")
     parser.add_argument("--server", default="gunicorn", choices=("gunicorn", "serve"))
     args = parser.parse_args()
 
