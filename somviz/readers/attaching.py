@@ -123,11 +123,11 @@ def _doubt_numbers(album: Album, cells: pa.Array, places: NDArray[np.int64], by_
 
 
 def _too_few(album: Album, names: list[str], places: NDArray[np.int64]) -> str | None:
-    found = np.count_nonzero(places >= 0)
+    found = len(np.unique(places[places >= 0]))
     if found and (album.use != "descriptor" or 2 * found >= len(album.ids)):
         return None
     cause = f"It names {found:,} of the {len(album.ids):,}."
-    if found == len(names):
+    if places.min() >= 0:
         return f"{cause} List at least half of them, or remove the others."
     name = names[int(places.argmin())]
     bare = bare_name(parts_of(name))

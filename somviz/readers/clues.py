@@ -58,12 +58,13 @@ def holds_labels(column: Column, table: Table, context: Context) -> bool:
     return column.distinct <= limits.CLASSES and (repeats(column, table) or small or lists)
 
 
-def holds_captions(column: Column, table: Table) -> bool:
+def holds_captions(column: Column) -> bool:
     """A few phrases that recur, as under `label_text`, are the names of classes."""
-    if not sounds_like(column.name, "caption") or column.numeric or has_few_values(column, table):
+    if not sounds_like(column.name, "caption") or column.numeric:
         return False
     phrases = pc.match_substring_regex(column.cells, r"\S\s+\S|[^\x00-\x{2fff}]{3}").true_count
-    return 2 * phrases > pc.not_equal(column.cells, "").true_count
+    filled = pc.not_equal(column.cells, "").true_count
+    return 2 * phrases > filled and not _are_few(column.distinct, filled)
 
 
 def guess_files(table: Table, special: list[Column], chosen_id: Column | None, context: Context) -> Column | None:
@@ -96,7 +97,11 @@ def repeats(column: Column, table: Table) -> bool:
 
 
 def has_few_values(column: Column, table: Table) -> bool:
-    return column.distinct <= 100 and 5 * column.distinct <= table.rows
+    return _are_few(column.distinct, table.rows)
+
+
+def _are_few(distinct: int, cells: int) -> bool:
+    return distinct <= 100 and 5 * distinct <= cells
 
 
 def _is_coordinate(column: Column, table: Table) -> bool:

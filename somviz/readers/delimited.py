@@ -113,7 +113,7 @@ def _commas_are_decimal(lines: list[str], sample: list[str], form: Form) -> bool
 
 def _is_one_column_of_labels(head: Block, separator: str, form: Form) -> bool:
     """Whether the separator belongs to the labels, as in `red fox`, `type 2` and `sky;sea`."""
-    rows = [row.cells for row in head_rows(split(head, separator)) if not row.is_comment] or [[""]]
+    rows = [row.cells for row in head_rows(split(head, separator)) if not row.is_aside] or [[""]]
     body = rows[len(rows) // 4 + 1 :] or rows
     cells = [cell for row in body for cell in row]
     ragged = len({len(row) for row in body}) > 1

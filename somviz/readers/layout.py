@@ -40,6 +40,11 @@ class Row(NamedTuple):
         return bool(re.match(COMMENT, self.cells[0]))
 
     @property
+    def is_aside(self) -> bool:
+        """A comment, or the fence around a table that was pasted from Markdown."""
+        return self.is_comment or self.cells[0].startswith("```")
+
+    @property
     def shown(self) -> str:
         return quoted(" ".join(cell for cell in self.cells[:20] if cell))
 
@@ -72,7 +77,7 @@ def head_rows(rows: Rows) -> list[Row]:
 
 
 def find_layout(head: list[Row], form: Form, separator: str = "") -> Layout:
-    rows = [row for row in head if not row.is_comment and not row.cells[0].startswith("```")]
+    rows = [row for row in head if not row.is_aside]
     if not rows:
         raise InputError("It is empty. Check that it was saved in full.")
     header, start = _guess_header(head, rows, separator)
@@ -113,7 +118,7 @@ def find_layout(head: list[Row], form: Form, separator: str = "") -> Layout:
 
 def _names_words(title: str) -> bool:
     """Such a column is kept as text, even if its first cells are empty or numbers."""
-    return names_a_role(title) or sounds_like(title, "caption")
+    return names_a_role(title) or (sounds_like(title, "caption") and " " not in title)
 
 
 def _remark(form: Form, header: Row | None, skipped: list[Row]) -> None:
@@ -175,7 +180,7 @@ def _heads(first: Row, below: list[Row], numeric: list[int]) -> bool:
     corner, measured = first.cells[0], [index for index in numeric if index]
     whole = all(cell.isdecimal() or not is_meant_as_number(cell) for cell in first.cells)
     for cell, cells in zip(first.cells, columns, strict=True):
-        if cell not in cells and names_a_role(cell) and (len(cell) > 2 or cell.lower() == "id"):
+        if cell not in cells and _names_words(cell) and (len(cell) > 2 or cell.lower() == "id"):
             return whole or _rises(first, measured)
     if len(columns) > 1 and _has_row_names(below):
         if not corner:

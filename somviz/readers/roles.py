@@ -121,7 +121,7 @@ def _guess_texts(table: Table, free: list[Column], context: Context, of_pictures
             raise InputError(f"The column {quoted(named.name)} holds numbers. Name one of keywords or captions.")
         return [named] if named else []
     worded = (column for column in free if not column.numeric)
-    return [c for c in worded if holds_captions(c, table) or (of_pictures and sounds_like(c.name, "keywords"))]
+    return [c for c in worded if holds_captions(c) or (of_pictures and sounds_like(c.name, "keywords"))]
 
 
 def _once(columns: list[Column]) -> list[Column]:

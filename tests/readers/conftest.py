@@ -15,13 +15,13 @@ class Files:
     def __init__(self, folder):
         self.folder = folder
 
-    def reading(self, files, *, labels=None, label=None, id=None, group=None, corrections=None):
+    def reading(self, files, *, labels=None, label=None, id=None, group=None, keyword=None, corrections=None):
         sources = []
         for number, (name, content) in enumerate(files.items()):
             path = self.folder / str(number)
             path.write_bytes(self.saved(content))
             sources.append(Source(path, name, name == labels, (corrections or {}).get(name, {})))
-        return read_files(sources, ColumnNames(label, id, group))
+        return read_files(sources, ColumnNames(label, id, group, keyword))
 
     def read(self, files, **options):
         reading = self.reading(files, **options)
