@@ -68,7 +68,9 @@ class Analysis(Results):
         count: int = PER_ROUND,
     ) -> pd.DataFrame:
         """The objects most like those with these ids, and like `new` ones, such as a picture. Best first."""
-        liked, unliked = (objects_called(self, np.ravel(ids)) for ids in (like, unlike))
+        liked, unliked = (
+            objects_called(self, ids if isinstance(ids, set) else np.ravel(ids)) for ids in (like, unlike)
+        )
         found = search(self, liked, unliked, {} if new is None else self._placed(new).units, count)
         return listing(self, found.objects).assign(score=found.scores).reset_index(drop=True)
 

@@ -22,10 +22,13 @@ def sources_of(
     """With `describe`, pictures give descriptors even beside the user's own."""
     if not isinstance(labels, str | PathLike | None):
         raise InputError("With files as data, the labels must be a file too.")
+    paths = [files] if isinstance(files, str | PathLike) else files
+    if hasattr(files, "shape") or not all(isinstance(path, str | PathLike) for path in paths):
+        raise InputError('Give files, or arrays by the name of their descriptor, as in {"colour": values}.')
     corrections = {PICTURES: {"use": "descriptor"}} if describe else {}
     with TemporaryDirectory(prefix="somviz-") as scratch:
         sources = []
-        for index, path in enumerate(map(Path, [files] if isinstance(files, str | PathLike) else files)):
+        for index, path in enumerate(map(Path, paths)):
             if stays_in_place(path, sample):
                 (listing := Path(scratch, str(index))).write_text(listing_of(path), "utf-8")
                 sources.append(Source(listing, path.resolve().name, shared=path.resolve()))

@@ -77,7 +77,7 @@ def refill(
             for descriptor, title in edits.renamed.items():
                 manifest = rename_descriptor(manifest, descriptor, title)
             _check_names(manifest)
-            if settings.embedding and not manifest.wants_embedding:
+            if settings.embedding and not (manifest.pictures and manifest.pictures.described):
                 raise InputError("An embedding needs pictures to describe. Give a folder or a zip of them.")
             if manifest.obstacle:
                 raise InputError(manifest.obstacle)

@@ -145,11 +145,11 @@ class Manifest:
 
     @property
     def wants_embedding(self) -> bool:
-        return any(d.of_pictures and d.name == EMBEDDING for d in self.descriptors)
+        return any(d.of_pictures and d.name == EMBEDDING for d in self.studied.values())
 
     @property
     def awaits_pictures(self) -> bool:
-        return bool(self.pictures and not (self.pictures.thumbnails and all(d.part for d in self.descriptors)))
+        return bool(self.pictures and not (self.pictures.thumbnails and all(d.part for d in self.studied.values())))
 
     @property
     def labellings(self) -> tuple[StoredLabelling, ...]:

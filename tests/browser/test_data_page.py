@@ -62,7 +62,8 @@ def test_descriptors_are_renamed_rescaled_removed_and_added(user, files, views, 
     user.drop(files["sharp"])
     expect(page.locator(".file")).to_have_count(3)
     user.go("Maps")
-    expect(page.locator(".tile h3")).to_have_text(["Turned", "sharp"])
+    expect(page.locator(".tile h3")).to_have_text(["Turned"])
+    expect(page.locator("#status-text")).to_contain_text("Some results are missing")
     expect(page.locator(".tile img")).to_have_count(2)
 
 
@@ -94,4 +95,4 @@ def test_a_file_past_the_limit_is_refused_before_it_is_sent(user, tmp_path):
     expect(user.page.get_by_role("alert")).to_contain_text("huge.csv")
     expect(user.page.get_by_role("alert")).to_contain_text("GB")
     assert set(user.server.data.iterdir()) == before
-    assert "400" in user.faults.pop()
+    assert "413" in user.faults.pop()

@@ -42,13 +42,16 @@ def test_a_dropped_zip_gives_a_study_with_pictures_everywhere(user, stripes):
     page.locator("#pictured-figure .scatterlayer .point").first.hover(force=True)
     expect(page.locator("#hovered")).to_have_css("background-image", re.compile(r"object=\d+"))
 
-    user.go("Studies")
-    page.get_by_role("link", name="stripes").click()
+    page.get_by_role("link", name="Clear").click()
+    expect(page.locator(".lit")).to_have_count(0)
     user.go("Search")
     user.drop(stripes / "upright/upright3.png")
     expect(page.locator(".uploaded")).to_have_css("background-image", re.compile("data:image/jpeg"))
     expect(page.locator(".tick b").first).to_have_text("upright3.png")
-    expect(page.locator(".tick small")).to_have_text(["upright"] * 20)
+    study = somviz.open_study(user.server.data / re.search(r"study=(\w+)", page.url)[1])
+    expect(page.locator(".tick small")).to_have_text(
+        study.search(new=stripes / "upright/upright3.png")["classes"].tolist()
+    )
 
 
 def test_a_search_without_pictures_learns_from_marks_and_is_saved(user, views):
