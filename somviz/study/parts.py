@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from somviz.model import InputError
 from somviz.study.atomic import draft_in, durable
 
 Part = Mapping[str, Any]
@@ -61,7 +62,7 @@ class Parts:
     def load(self, key: str, *names: str) -> Part:
         """The named arrays, or all of them, and the single numbers. Arrays are mapped into memory, not read."""
         part = {
-            path.stem: _READERS[path.suffix](path)
+            path.stem: _read(path)
             for path in (self.folder / key).iterdir()
             if path.suffix in _READERS and not path.name.startswith(".")
             if not names or path.stem in (*names, _SCALARS)
@@ -79,6 +80,14 @@ def as_loaded(part: Part) -> Part:
     """What saving and loading would make of it."""
     arrays: Part = {name: value if isinstance(value, bytes) else np.asarray(value) for name, value in part.items()}
     return {name: value.item() if getattr(value, "ndim", 1) == 0 else value for name, value in arrays.items()}
+
+
+def _read(path: Path) -> Any:
+    try:
+        return _READERS[path.suffix](path)
+    except (ValueError, EOFError):
+        place = "/".join(path.parts[-3:])
+        raise InputError(f"This study’s file {place} is damaged. Restore the study from a backup.") from None
 
 
 def _packed(part: Part) -> Part:

@@ -15,7 +15,7 @@ from somviz.study.atomic import DRAFT
 from somviz.study.folder import Study
 from somviz.study.manifest import FORMAT
 from tests.hosting.servers import GUNICORN, SERVE, Server, until
-from tests.hosting.studies import POINTS, start_long_job
+from tests.hosting.studies import POINTS, run, start_long_job
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
@@ -164,6 +164,16 @@ def test_a_damaged_study_is_listed_as_such_among_good_ones_and_can_be_deleted(se
     assert not (server.data / bad).exists()
 
 
+@pytest.mark.parametrize("kept", [0, 20, -1])
+def test_a_result_that_is_cut_short_is_named(server, owner, kept):
+    run(owner, study := owner.upload("points.csv", POINTS), dims="none")
+    until(lambda: owner.status() == "Finished")
+    for path in finished_maps(server.data / study):
+        path.write_bytes(path.read_bytes()[:kept])
+    assert "is damaged. Restore" in owner.visit(study=study, page="maps").text()
+    assert "is damaged. Restore" in owner.session.get(f"{server.root}download/units.csv?study={study}").text
+
+
 def test_a_study_of_a_newer_format_is_refused_untouched(server, owner):
     folder = server.data / owner.upload("points.csv", POINTS)
     owner.visit(study=folder.name, page="data")
@@ -194,10 +204,15 @@ def test_two_people_change_one_study_at_once_and_every_change_is_kept(server, ow
         work = [pool.submit(add_files, owner, "a"), pool.submit(add_files, colleague, "b")]
     assert [done.result() for done in work] == [None, None]
     owner.set({"setting": "seed"}, "value", "7")
+    owner.set({"setting": "name"}, "value", "Ours")
+    for k in ("3", "5"):  # and back to what the page was drawn with
+        colleague.set({"setting": "k"}, "value", k)
+        assert Study(server.data / study).manifest().settings.k == int(k)
     colleague.set({"title-of": "points"}, "value", "Corners")  # on a page drawn before any of this
 
     manifest = Study(server.data / study).manifest()
     assert (len(manifest.files), manifest.settings.seed, manifest.renamed) == (17, 7, {"points": "Corners"})
+    assert manifest.name == "Ours"
 
 
 def test_a_full_disk_refuses_clearly_loses_nothing_and_can_be_cleared(tmp_path, visit, need):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, html, set_props
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
 
 from somviz.compute.som.tree import default_sides
 from somviz.descriptors import embedding
@@ -79,7 +79,13 @@ def _run(results: Results) -> list[Children]:
     busy = is_running(results)
     barred = busy or bool(results.manifest.obstacle)
     run = html.Button("Running…" if busy else "Run", id="run", className="button primary changes", disabled=barred)
-    return [html.P(id="settings-error", className="error", role="alert"), run]
+    drawn = dcc.Store(id="settings-drawn", data=_values(results.manifest))
+    return [html.P(id="settings-error", className="error", role="alert"), run, drawn]
+
+
+def _values(manifest: Manifest) -> dict[str, str]:
+    shown = {"name": manifest.name, "labelling": manifest.labelling and manifest.labelling.name}
+    return {name: repr(value) for name, value in (vars(manifest.settings) | shown).items()}
 
 
 def _one_number(text: str) -> int:
@@ -102,9 +108,12 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
 }
 
 
-def _filled_in(manifest: Manifest, form: dict[str, Any]) -> Manifest:
-    changes = {name: parse(form[name]) for name, parse in _PARSERS.items() if name in form}
-    return edits.change_settings(edits.rename_study(manifest, form.get("name", manifest.name)), **changes)
+def _filled_in(manifest: Manifest, form: dict[str, Any], as_drawn: dict[str, str]) -> Manifest:
+    """A field that this person has left alone does not undo what another has since changed."""
+    touched = {name for control in ctx.triggered_prop_ids.values() if control != "run" for name in control.values()}
+    values = {name: parse(form[name]) for name, parse in (_PARSERS | {"name": str}).items() if name in form}
+    changes = {name: value for name, value in values.items() if name in touched or repr(value) != as_drawn.get(name)}
+    return edits.change_settings(edits.rename_study(manifest, str(changes.pop("name", manifest.name))), **changes)
 
 
 @callback(
@@ -115,10 +124,17 @@ def _filled_in(manifest: Manifest, form: dict[str, Any]) -> Manifest:
     State({"setting": ALL}, "id"),
     State({"switch": ALL}, "id"),
     State("drawn", "data"),
+    State("settings-drawn", "data"),
     prevent_initial_call=True,
 )
 def save_and_run(
-    values: list[str], states: list[bool], _: Any, fields: list[View], switches: list[View], drawn: dict[str, View]
+    values: list[str],
+    states: list[bool],
+    _: Any,
+    fields: list[View],
+    switches: list[View],
+    drawn: dict[str, View],
+    as_drawn: dict[str, str],
 ) -> str:
     """One callback for both, so that Run cannot overtake the setting that was typed just before."""
     view = drawn["view"]
@@ -126,7 +142,7 @@ def save_and_run(
     names = [name for control in fields + switches for name in control.values()]
     form = dict(zip(names, [*values, *states], strict=True))
     try:
-        manifest = study.edit(lambda manifest: _filled_in(manifest, form))
+        manifest = study.edit(lambda manifest: _filled_in(manifest, form, as_drawn))
         set_props("study-title", {"children": manifest.name})
         if "run.n_clicks" in ctx.triggered_prop_ids:
             running.start(view["study"])
