@@ -72,7 +72,8 @@ def measure(reader: str, path: Path, form: str) -> Cost:
 
 
 def best_of(repeats: int, reader: str, path: Path, form: str) -> Cost:
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+    """A spawned process would start from the peak memory of this one."""
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
         return min(pool.submit(measure, reader, path, form).result() for _ in range(repeats))
 
 

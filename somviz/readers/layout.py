@@ -41,8 +41,8 @@ class Row(NamedTuple):
 
     @property
     def is_aside(self) -> bool:
-        """A comment, or the fence around a table that was pasted from Markdown."""
-        return self.is_comment or self.cells[0].startswith("```")
+        """A comment, Excel's line that names the separator, or the fence around a table pasted from Markdown."""
+        return self.is_comment or self.cells[0].startswith(("```", "sep="))
 
     @property
     def shown(self) -> str:

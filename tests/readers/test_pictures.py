@@ -222,8 +222,10 @@ def test_doubtful_joins_are_refused(files, own, labels, words, inside):
     assert [word for word in words if word not in message] == []
 
 
-def test_a_labels_file_pasted_from_markdown(files):
-    collection = files.read({"p.zip": pictures(FLAT), "l.csv": f"```csv\n{table(file=FLAT, label=KINDS)}```\n"})
+@pytest.mark.parametrize("frame", ["```csv\n{}```\n", "sep=,\n{}"])
+@pytest.mark.parametrize("more", [{}, {"site": "by the river, north"}])
+def test_a_line_above_a_table_of_words_is_no_row(files, frame, more):
+    collection = files.read({"p.zip": pictures(FLAT), "l.csv": frame.format(table(file=FLAT, label=KINDS, **more))})
     assert files.labels(collection) == KINDS
 
 
