@@ -4,6 +4,7 @@ import numpy as np
 
 import somviz.study.folder  # noqa: F401  so that a job need not wait for this import either
 from somviz.compute.parallel import Progress
+from somviz.compute.som.layers import u_matrix
 from somviz.descriptors.decoding import thumbnail_of
 from somviz.descriptors.pictures import describe
 from somviz.study import scoring, steps
@@ -22,5 +23,6 @@ def warm_up(progress: Progress) -> None:
     voters = scoring.voters(labelling, overlapping=False, k=5, seed=0)
     for features in (data, *(scoring.reduced(data, method=m, d=2, seed=0, progress=progress) for m in REDUCERS)):
         scoring.score(features, voters, progress=progress)
-    progress(1)
+    scoring.held_out_score({"values": values}, voters, scaling="standard", reducer=None, progress=progress)
+    u_matrix(trained["codebook_4"], 4)
     describe(thumbnail_of(np.zeros((32, 32, 3), np.float32)))
