@@ -30,7 +30,8 @@ class Row(NamedTuple):
             else f"within {1 / ratio:.2f}x | within {1 / self.target:g}x"
         )
         verdict = "" if ratio >= self.target else ", missed"
-        return f"| {self.work} | {self.beside} | {self.ours:.3g} | {self.theirs:.3g} | {figures}{verdict} | {self.remark} |"
+        cells = self.work, self.beside, f"{self.ours:.3g}", f"{self.theirs:.3g}", figures + verdict, self.remark
+        return f"| {' | '.join(cells)} |"
 
 
 def best_of(work: Callable[[], Any], most: int = MOST_REPEATS) -> tuple[float, Any]:

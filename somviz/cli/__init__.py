@@ -1,6 +1,7 @@
 """The `somviz` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -16,6 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in (inspecting, analyzing, placing, hosting):
         module.register(commands)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a class's name
     try:
         args.command(args)
     except InputError as error:
