@@ -85,9 +85,11 @@ class Analysis(Results):
 
     def plot_class(self, descriptor: str, side: int, name: str = EVERYTHING, radius: int | None = None) -> "Figure":
         """A class's hits before and after convolution, with the histogram of surface values."""
+        from plotly.graph_objects import Figure
+
         from somviz.figures.maps import class_figure
 
-        return class_figure(self.class_map(descriptor, side, name, radius))
+        return Figure(class_figure(self.class_map(descriptor, side, name, radius)))
 
     def plot_information(
         self, upper: int | None = None, lower: int | None = None, measure: str = "relative"

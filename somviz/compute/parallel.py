@@ -105,8 +105,14 @@ def _pop(waiting: deque[T]) -> T | None:
 @contextmanager
 def all_cores() -> Iterator[Cores]:
     threads = thread_count()
-    with _one_blas_thread(), ThreadPoolExecutor(max(threads - 1, 1)) as pool:
-        yield Cores(pool, threads)
+    with _one_blas_thread():
+        yield Cores(_pool(os.getpid(), max(threads - 1, 1)), threads)
+
+
+@cache
+def _pool(process: int, helpers: int) -> ThreadPoolExecutor:
+    """Kept, since starting threads takes as long as a small map's epoch. A fork inherits none, and gets its own."""
+    return ThreadPoolExecutor(max(helpers, os.cpu_count() or 1))  # several callers may share it
 
 
 _blas = cache(ThreadpoolController)

@@ -1,43 +1,93 @@
-"""A class on a map, as a figure to inspect."""
+"""A class on a map, as a figure to inspect. It is plain data, since Plotly's checks take longer than the page does."""
 
+import base64
 import math
+from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 from numpy.typing import NDArray
-from plotly.subplots import make_subplots
 
 from somviz.figures.pictures import HITS
-from somviz.figures.style import styled
+from somviz.figures.style import TEMPLATE
 from somviz.study.layers import ClassMap
 
 _BINS = 24
+_PANELS = ([0, 0.287], [0.357, 0.643], [0.713, 1])
+_COLOURS = ("#8c96ab", "#d6456c")
 
 
-def class_figure(view: ClassMap) -> go.Figure:
+def class_figure(view: ClassMap) -> dict[str, Any]:
     """The hits, the convolved hits and the histogram of both, in objects per unit."""
-    fields = {"Hits": view.hits * view.count, f"Convolved, radius {view.radius}": view.smoothed * view.count}
-    figure = make_subplots(cols=3, horizontal_spacing=0.07, subplot_titles=[*fields, "Surface values"])
-    edges = _bin_edges(round(view.hits.max() * view.count))
-    for column, ((name, field), colour) in enumerate(zip(fields.items(), ("#8c96ab", "#d6456c"), strict=True), 1):
-        bar = {"x": figure.get_subplot(1, column).xaxis.domain[1], "thickness": 8, "outlinewidth": 0, "xpad": 4}
-        hover = "row %{y}, column %{x}<br>objects: %{z:.3~r}<extra></extra>"
-        heatmap = go.Heatmap(z=field.astype(np.float32), zmin=0, colorscale=HITS, colorbar=bar, hovertemplate=hover)
-        figure.add_trace(heatmap, 1, column)
+    hits, smoothed = np.rint(view.hits * view.count), (view.smoothed * view.count).astype(np.float32)
+    fields = {"Hits": hits.astype(np.min_scalar_type(int(hits.max()))), f"Convolved, radius {view.radius}": smoothed}
+    edges, traces = _bin_edges(int(hits.max())), []
+    layout: dict[str, Any] = {
+        "template": TEMPLATE,
+        "height": 380,
+        "bargap": 0.15,
+        "legend": {"x": 1, "y": 1, "xanchor": "right"},
+        "annotations": list(map(_title, [*fields, "Surface values"], _PANELS)),
+        "xaxis3": {"domain": _PANELS[2], "anchor": "y3", "title": {"text": "objects per unit"}, "showgrid": False},
+        "yaxis3": {
+            "anchor": "x3",
+            "title": {"text": "units"},
+            "type": "log",
+            "dtick": 1,
+            "minallowed": -0.2,
+            "side": "right",
+        },
+    }
+    for axis, (name, field), panel, colour in zip(("", "2"), fields.items(), _PANELS, _COLOURS, strict=False):
         lattice = {"constrain": "domain", "showgrid": False, "tickformat": "d", "dtick": max(1, len(field) // 4)}
-        figure.update_xaxes(lattice, constraintoward="right", row=1, col=column)
-        figure.update_yaxes(lattice, autorange="reversed", scaleanchor=("x", "x2")[column - 1], row=1, col=column)
-        histogram = go.Bar(
-            x=(edges[:-1] + edges[1:]) / 2,
-            y=np.histogram(field, edges)[0],
-            name=name.split(",")[0],
-            marker={"color": colour, "line": {"width": 0}},
-            hovertemplate="%{y:,} units near %{x:.2~r}",
-        )
-        figure.add_trace(histogram, 1, 3)
-    figure.update_xaxes(title="objects per unit", showgrid=False, row=1, col=3)
-    figure.update_yaxes(title="units", type="log", dtick=1, minallowed=-0.2, side="right", row=1, col=3)
-    return styled(figure, 380, bargap=0.15, legend={"x": 1, "y": 1, "xanchor": "right"})
+        layout[f"xaxis{axis}"] = lattice | {"domain": panel, "anchor": f"y{axis}", "constraintoward": "right"}
+        layout[f"yaxis{axis}"] = lattice | {"anchor": f"x{axis}", "scaleanchor": f"x{axis}", "autorange": "reversed"}
+        traces += [_surface(field, axis, panel[1]), _histogram(field, edges, name.split(",")[0], colour)]
+    return {"data": traces, "layout": layout}
+
+
+def packed(figure: dict[str, Any]) -> dict[str, Any]:
+    """With its surfaces as the typed arrays of plotly.js, which travel far quicker than lists."""
+
+    def typed(z: NDArray) -> dict[str, str]:
+        return {
+            "dtype": z.dtype.str[1:],
+            "bdata": base64.b64encode(z.tobytes()).decode(),
+            "shape": f"{len(z)},{len(z)}",
+        }
+
+    return figure | {"data": [trace | {"z": typed(trace["z"])} if "z" in trace else trace for trace in figure["data"]]}
+
+
+def _title(text: str, panel: list[float]) -> dict[str, Any]:
+    place = {"x": sum(panel) / 2, "y": 1, "xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
+    return place | {"text": text, "showarrow": False, "font": {"size": 13}}
+
+
+def _surface(field: NDArray, axis: str, right: float) -> dict[str, Any]:
+    return {
+        "type": "heatmap",
+        "z": field,
+        "xaxis": f"x{axis}",
+        "yaxis": f"y{axis}",
+        "zmin": 0,
+        "zmax": float(field.max()) or 1,
+        "colorscale": HITS,
+        "colorbar": {"x": right, "thickness": 8, "outlinewidth": 0, "xpad": 4},
+        "hovertemplate": "row %{y}, column %{x}<br>objects: %{z:.3~r}<extra></extra>",
+    }
+
+
+def _histogram(field: NDArray, edges: NDArray[np.float64], name: str, colour: str) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "x": ((edges[:-1] + edges[1:]) / 2).tolist(),
+        "y": np.histogram(field, edges)[0].tolist(),
+        "xaxis": "x3",
+        "yaxis": "y3",
+        "name": name,
+        "marker": {"color": colour, "line": {"width": 0}},
+        "hovertemplate": "%{y:,} units near %{x:.2~r}",
+    }
 
 
 def _bin_edges(peak: int) -> NDArray[np.float64]:

@@ -17,6 +17,25 @@ CLASS_COLOURS = (
 )
 CLASS_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 _LABEL_LENGTH = 28
+_AXES = {
+    "gridcolor": GRID,
+    "ticks": "",
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 12}},
+}
+_LAYOUT = {
+    "autotypenumbers": "strict",
+    "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": INK},
+    "paper_bgcolor": "rgba(0, 0, 0, 0)",
+    "plot_bgcolor": "rgba(0, 0, 0, 0)",
+    "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+    "hoverlabel": {"bgcolor": "#1d2230", "bordercolor": "#1d2230", "font": {"color": "#fff"}, "align": "left"},
+    "modebar": {"bgcolor": "rgba(0, 0, 0, 0)", "color": NEUTRAL, "activecolor": INK},
+    "xaxis": _AXES,
+    "yaxis": _AXES,
+}
+TEMPLATE = {"layout": _LAYOUT}
 
 
 def plain(text: str) -> str:
@@ -36,16 +55,6 @@ def interval_bars(values: pd.Series, intervals: pd.DataFrame, colour: str) -> di
 
 
 def styled(figure: Figure, height: int, **layout: Any) -> Figure:
-    axes = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8, "font": {"size": 12}}}
-    template = {
-        "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": INK},
-        "paper_bgcolor": "rgba(0, 0, 0, 0)",
-        "plot_bgcolor": "rgba(0, 0, 0, 0)",
-        "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
-        "hoverlabel": {"bgcolor": "#1d2230", "bordercolor": "#1d2230", "font": {"color": "#fff"}, "align": "left"},
-        "modebar": {"bgcolor": "rgba(0, 0, 0, 0)", "color": NEUTRAL, "activecolor": INK},
-        "xaxis": axes,
-        "yaxis": axes,
-    }
     figure.update_annotations(font_size=13)
-    return figure.update_layout(template={"layout": template}, height=height, **layout)
+    figure.layout.template = TEMPLATE
+    return figure.update_layout(height=height, **layout)

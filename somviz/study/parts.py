@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +17,7 @@ from somviz.study.atomic import draft_in, durable
 
 Part = Mapping[str, Any]
 """Numbers are kept as .npy, arrays of text as Parquet, and bytes, which hold JSON, as they are."""
+_SMALL_BYTES = 32_000
 _SCALARS = "scalars"
 """A part's single numbers share one record, since every file costs a wait for the disk."""
 
@@ -84,10 +86,20 @@ def as_loaded(part: Part) -> Part:
 
 def _read(path: Path) -> Any:
     try:
+        if path.suffix == ".npy" and (status := path.stat()).st_size <= _SMALL_BYTES:
+            return _small_array(path, status.st_mtime_ns, status.st_size)
         return _READERS[path.suffix](path)
     except (ValueError, EOFError):
         place = "/".join(path.parts[-3:])
         raise InputError(f"This study’s file {place} is damaged. Restore the study from a backup.") from None
+
+
+@lru_cache(maxsize=2_000)
+def _small_array(path: Path, *stamp: int) -> np.ndarray:
+    """Kept, since a page reads hundreds, and parsing each one's header is most of the cost."""
+    array = np.load(path, allow_pickle=False)
+    array.flags.writeable = False
+    return array
 
 
 def _packed(part: Part) -> Part:

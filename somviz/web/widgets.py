@@ -39,8 +39,8 @@ def titled(title: str, aside: str) -> Children:
     return [title, " ", html.Small(aside)]
 
 
-def graph(name: str, figure: Figure, **options: Any) -> dcc.Graph:
-    style = {"height": figure.layout.height}
+def graph(name: str, figure: Figure | dict[str, Any], **options: Any) -> dcc.Graph:
+    style = {"height": figure["layout"]["height"]}
     return dcc.Graph(id=name, figure=figure, config=_GRAPH, responsive=True, style=style, **options)
 
 

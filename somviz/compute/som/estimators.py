@@ -31,7 +31,8 @@ class TreeSOM(BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        maps = train_tree(validate_data(self, X, dtype=FLOATS), self.sides, seed=_seed(self.random_state))
+        rows = validate_data(self, X, dtype=FLOATS, ensure_all_finite=False)  # the trainer checks as it reads
+        maps = train_tree(rows, self.sides, seed=_seed(self.random_state))
         self.codebooks_ = {side: trained.codebook for side, trained in maps.items()}
         self.units_ = {side: trained.units for side, trained in maps.items()}
         return self

@@ -23,7 +23,7 @@ from somviz.compute.som.lanes import (
 )
 
 RUN = 64  # rows that meet a tile in one go
-HASH_SLOTS = 2_039  # a prime, about twice the rows of a batch
+HASH_SLOTS = 4_093  # a prime, about twice the rows of a batch
 
 
 class Index(NamedTuple):

@@ -12,7 +12,7 @@ from somviz.compute.som.lattice import Lattice
 
 UNDERFLOW = 2.0**-55  # a distance whose square float32 may lose
 SLAB_CELLS = 1 << 24  # of new rows, turned into points at a time
-PIECE_WORK = 1 << 20  # tile coordinates that a piece of the nearby search reads: enough to be worth a thread
+PIECE_WORK = 1 << 19  # tile coordinates that a piece of the nearby search reads: enough to be worth a thread
 BATCH_WORK = 1 << 28  # and that a batch of the exact search may read: few enough to report often
 
 
@@ -155,7 +155,7 @@ class ExactSearch:
             scans.scan_all(batch, homes[chosen], index)
             units[chosen], distances[chosen] = batch.units, np.sqrt(batch.squares) / index.scale
 
-        size = min(max(BATCH_WORK // (len(index.tiles) * rows.X.shape[1]), 32), 1_024)
+        size = min(max(BATCH_WORK // (len(index.tiles) * rows.X.shape[1]), 32), 2_048)
         self._cores.map(search, chunks(count, size), stage(progress, 0.2, 1))
         return units, distances
 

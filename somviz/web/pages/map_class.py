@@ -5,7 +5,7 @@ from typing import Any
 from dash import MATCH, Input, Output, State, callback, ctx, html
 
 from somviz.compute.fields import default_radius
-from somviz.figures.maps import class_figure
+from somviz.figures.maps import class_figure, packed
 from somviz.figures.pictures import field_picture
 from somviz.model import EVERYTHING
 from somviz.readers.wording import counted
@@ -38,7 +38,7 @@ def draw(canvases: dict[str, Canvas], view: View) -> list[Children]:
             f"{subject} on {inspected.descriptor}",
             "Convolution spreads each hit over its neighbours, so that hits close together count as one cluster. "
             "Choose a descriptor’s name above to inspect it here.",
-            graph("class-figure", class_figure(inspected)),
+            graph("class-figure", packed(class_figure(inspected))),
             figure="class-surface",
         ),
         _quality(results, view, side),
