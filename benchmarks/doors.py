@@ -83,7 +83,9 @@ def switching() -> Iterator[Row]:
         page.goto(f"{page.url}?study=five&page=maps&side=256")
         expect(page.locator("#class-figure .hm")).to_have_count(2, timeout=60_000)
         classes = page.locator(".choice", has_text="Class").locator("input[type=radio]").element_handles()
-        ours = median(_click(page, button, ".card h2") for button in classes[2:] * 2)
+        ours, plotted = (
+            median(_click(page, one, f"{part} h2") for one in classes[2:] * 2) for part in ("#body", "#more")
+        )
         with subprocess.Popen([sys.executable, "-c", _IDLE_APP], stdout=subprocess.PIPE, text=True) as idle:
             try:
                 assert idle.stdout
@@ -91,7 +93,8 @@ def switching() -> Iterator[Row]:
                 theirs = median(_click(page, page.locator("#go").element_handle(), "#out") for _ in range(18))
             finally:
                 idle.terminate()
-    yield Row("Switching class, five descriptors on 256×256", "a callback that does nothing", ours, theirs, 1 / 4)
+    work, remark = "Switching class, five descriptors on 256×256", f"the plot below the maps follows at {plotted:.2f} s"
+    yield Row(work, "a callback that does nothing", ours, theirs, 1 / 4, remark)
 
 
 def waits(folder: Path) -> Iterator[str]:

@@ -87,7 +87,7 @@ def in_turn(run: Run) -> None:
         given = run.given(need)
         return on_demand(need) if given is None else given
 
-    @lru_cache(maxsize=1)
+    @lru_cache(maxsize=2)  # a scaled descriptor, and the voters
     def on_demand(task: Task) -> Part:
         return compute(task, quiet)
 

@@ -56,10 +56,12 @@ class Page:
     choices: Callable[[Results, View], list[Choice]] = lambda results, view: []
     watches: Callable[[Results], Any] = lambda results: None
     """During a run, the body is drawn again whenever this changes."""
+    more: Callable[[Results, View], Children] | None = None
+    """Cards below the body that are slow to draw, and follow it so that it need not wait."""
 
-    def draw(self, results: Results, view: View) -> Children:
-        chosen = {choice.name: choice.value_in(view) for choice in self.choices(results, view)}
-        return self.body(results, view | chosen)
+    def settled(self, results: Results, view: View) -> View:
+        """With a valid value for each choice."""
+        return view | {choice.name: choice.value_in(view) for choice in self.choices(results, view)}
 
 
 def side_choice(results: Results, name: str = "side", label: str = "Map", default: int | None = None) -> Choice:

@@ -48,7 +48,7 @@ def layout() -> dmc.MantineProvider:
         [
             html.Header([html.A("somviz", href="?", className="brand"), html.Nav(id="tabs"), theme_switch]),
             running.status_bar(),
-            html.Main([html.Div(id="heading"), html.Div(id="body")]),
+            html.Main([html.Div(id="heading"), html.Div(id="body"), html.Div(id="more")]),
             dmc.NotificationContainer(id="notices"),
             dcc.Interval(id="tick", interval=500, disabled=True),
             *(dcc.Store(id=name) for name in _STORES),
@@ -108,12 +108,23 @@ def _body(view: View) -> tuple[str | None, Children]:
         results = Results(study)
         # Within one key React keeps focus, zoom and open panels from one drawing to the next.
         key = f"{view['study']} {_page(view).title}"
-        body = _page(view).draw(results, view)
+        body = _page(view).body(results, _page(view).settled(results, view))
         if _page(view) is data.PAGE:
             body = html.Fieldset(body, disabled=not changeable)
-        return _stamp(results, view), html.Div(body, key=key, className="" if changeable else "read-only")
+        kinds = {"read-only": not changeable, "continued": _page(view).more}
+        return _stamp(results, view), html.Div(body, key=key, className=" ".join(filter(kinds.get, kinds)))
     except Exception as error:  # noqa: BLE001  whatever it was, the page must say so
         return None, empty("This page cannot be shown", explain(error), ("All studies", "?"), "problem")
+
+
+@callback(Output("more", "children"), Input("drawn", "data"), prevent_initial_call=True)
+def draw_more(drawn: dict[str, Any]) -> Children:
+    view = drawn["view"]
+    if not ((more := _page(view).more) and drawn["stamp"] and "study" in view):
+        return None
+    results = Results(view_study(view["study"]))
+    cards = more(results, _page(view).settled(results, view))
+    return html.Div(cards, key=view["study"], className="" if may_change(view["study"]) else "read-only")
 
 
 @callback(

@@ -107,6 +107,7 @@ def test_every_layer_draws(user, trees):
 @pytest.mark.parametrize("name", ["summary", "maps", "entropy", "redundancy", "dimensions"])
 def test_every_figure_and_table_downloads(user, trees, name):
     page = visit(user, f"trees&page={name}")
+    expect(page.locator("#class-figure")).to_have_count(int(name == "maps"))
     expect(page.locator(".dash-graph:not(:has(.main-svg))")).to_have_count(0)
     expect(page.locator(".card:has(.dash-graph, .tiles):not(:has([data-save]))")).to_have_count(0)
     controls = page.locator(".tools > *").all()

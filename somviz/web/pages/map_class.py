@@ -19,30 +19,35 @@ from somviz.web.tiles import Canvas, tile, tiles
 from somviz.web.widgets import Children, callout, card, download, graph, number, table, titled
 
 
-def draw(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def draw(canvases: dict[str, Canvas], view: View) -> Children:
     first = canvases[view["descriptor"]]
-    results, side, name = first.results, first.side, view["class"]
-    shown = {descriptor: class_map(results, descriptor, side, name, radius_in(view)) for descriptor in canvases}
-    inspected = shown[view["descriptor"]]
-    subject = "All objects" if name == EVERYTHING else f"Class {name}"
-    return [
-        card(
-            titled(subject, f"{counted(inspected.count, 'object')} on {side}×{side} units"),
-            "Hits on the left, convolved on the right, each brightest at its own peak. Compactness is how far the "
-            "convolved entropy lies below chance: higher is better.",
-            html.Div(_caveat(results, view, inspected.count)),
-            tiles((_tile(canvases[descriptor], shown[descriptor], view) for descriptor in canvases), "pairs"),
-            figure="class",
-        ),
-        card(
-            f"{subject} on {inspected.descriptor}",
-            "Convolution spreads each hit over its neighbours, so that hits close together count as one cluster. "
-            "Choose a descriptor’s name above to inspect it here.",
-            graph("class-figure", packed(class_figure(inspected))),
-            figure="class-surface",
-        ),
-        _quality(results, view, side),
-    ]
+    results, side = first.results, first.side
+    shown = {name: class_map(results, name, side, view["class"], radius_in(view)) for name in canvases}
+    count = shown[first.descriptor].count
+    return card(
+        titled(_subject(view), f"{counted(count, 'object')} on {side}×{side} units"),
+        "Hits on the left, convolved on the right, each brightest at its own peak. Compactness is how far the "
+        "convolved entropy lies below chance: higher is better.",
+        html.Div(_caveat(results, view, count)),
+        tiles((_tile(canvases[name], shown[name], view) for name in canvases), "pairs"),
+        figure="class",
+    )
+
+
+def details(results: Results, view: View) -> list[Children]:
+    inspected = class_map(results, view["descriptor"], int(view["side"]), view["class"], radius_in(view))
+    surface = card(
+        f"{_subject(view)} on {inspected.descriptor}",
+        "Convolution spreads each hit over its neighbours, so that hits close together count as one cluster. "
+        "Choose a descriptor’s name above to inspect it here.",
+        graph("class-figure", packed(class_figure(inspected))),
+        figure="class-surface",
+    )
+    return [surface, _quality(results, view, int(view["side"]))]
+
+
+def _subject(view: View) -> str:
+    return "All objects" if view["class"] == EVERYTHING else f"Class {view['class']}"
 
 
 def radius_in(view: View) -> int | None:

@@ -14,18 +14,18 @@ from somviz.web.tiles import Canvas, class_key, legend, tile, tiles
 from somviz.web.widgets import Children, card, titled
 
 
-def all_objects(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def all_objects(canvases: dict[str, Canvas], view: View) -> Children:
     reading = "Brighter units hold more objects. Dark seams are gaps between clusters."
     return _layer("All objects", reading, canvases, view, Canvas.all_objects)
 
 
-def dominant(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def dominant(canvases: dict[str, Canvas], view: View) -> Children:
     colours, key = class_key(canvases[view["descriptor"]].results)
     reading = "Each unit in the colour of its commonest class, darker where it shares the unit with others."
     return _layer("Dominant class", reading, canvases, view, lambda canvas: canvas.dominant_class(colours), key)
 
 
-def two(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def two(canvases: dict[str, Canvas], view: View) -> Children:
     names = view["class"], view["other"]
 
     def picture(canvas: Canvas) -> Children:
@@ -37,7 +37,7 @@ def two(canvases: dict[str, Canvas], view: View) -> list[Children]:
     return _layer(f"{names[0]} and {names[1]}", reading, canvases, view, picture, key)
 
 
-def distances(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def distances(canvases: dict[str, Canvas], view: View) -> Children:
     def picture(canvas: Canvas) -> Children:
         field = u_matrix(canvas.results.codebook(canvas.descriptor, canvas.side), canvas.side)
         return canvas.picture("The U-matrix", level_picture(field), f"{field.min():.3g} to {field.max():.3g}")
@@ -46,7 +46,7 @@ def distances(canvases: dict[str, Canvas], view: View) -> list[Children]:
     return _layer("U-matrix", reading, canvases, view, picture)
 
 
-def clusters(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def clusters(canvases: dict[str, Canvas], view: View) -> Children:
     colours = distinct_colours(int(view["clusters"]))
 
     def picture(canvas: Canvas) -> Children:
@@ -69,10 +69,10 @@ def _layer(
     view: View,
     picture: Callable[[Canvas], Children],
     key: Children = None,
-) -> list[Children]:
+) -> Children:
     shown = (
         tile(name, changed(view, descriptor=name), picture(canvas), inspected=name == view["descriptor"])
         for name, canvas in canvases.items()
     )
     size = f"{view['side']}×{view['side']} units"
-    return [card(titled(title, size), reading, tiles(shown, "singles"), key, figure=view["layer"])]
+    return card(titled(title, size), reading, tiles(shown, "singles"), key, figure=view["layer"])

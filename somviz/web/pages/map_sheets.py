@@ -28,7 +28,7 @@ def _page(first: str) -> slice:
     return slice(int(first) - 1, int(first) - 1 + _PER_PAGE)
 
 
-def classes(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def classes(canvases: dict[str, Canvas], view: View) -> Children:
     canvas = canvases[view["descriptor"]]
     table = canvas.results.entropy()
     table = table[(table["descriptor"] == canvas.descriptor) & (table["side"] == canvas.side)]
@@ -46,10 +46,10 @@ def classes(canvases: dict[str, Canvas], view: View) -> list[Children]:
     reading = (
         "Each class convolved, with its compactness: how far its entropy lies below chance. A name opens the class."
     )
-    return [_sheet("Every class", reading, canvas, [one(*row) for row in shown], "sheet")]
+    return _sheet("Every class", reading, canvas, [one(*row) for row in shown], "sheet")
 
 
-def planes(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def planes(canvases: dict[str, Canvas], view: View) -> Children:
     canvas, page = canvases[view["descriptor"]], _page(view["columns"])
     codebook = canvas.results.codebook(canvas.descriptor, canvas.side)[:, page]
     shown = [
@@ -60,10 +60,10 @@ def planes(canvases: dict[str, Canvas], view: View) -> list[Children]:
         for plane in [column.reshape(canvas.side, -1)]
     ]
     reading = "One column’s scaled value in each unit, from blue to yellow. Columns that look alike vary together."
-    return [_sheet("Component planes", reading, canvas, shown, "sheet")]
+    return _sheet("Component planes", reading, canvas, shown, "sheet")
 
 
-def pictures(canvases: dict[str, Canvas], view: View) -> list[Children]:
+def pictures(canvases: dict[str, Canvas], view: View) -> Children:
     canvas = canvases[view["descriptor"]]
     results, side = canvas.results, canvas.side
     thumbnails = Thumbnails.of(results.study, results.manifest)
@@ -82,7 +82,7 @@ def pictures(canvases: dict[str, Canvas], view: View) -> list[Children]:
     if cells < side:
         reading += f" A cell stands for the fullest of about {math.ceil(side / cells) ** 2} units."
     mosaic = canvas.picture("Typical pictures", mosaic_picture(objects, thumbnails.jpeg), filled=False)
-    return [_sheet("Typical pictures", reading, canvas, [mosaic], "whole")]
+    return _sheet("Typical pictures", reading, canvas, [mosaic], "whole")
 
 
 def _sheet(title: str, reading: str, canvas: Canvas, shown: list[Children], kind: str) -> Children:

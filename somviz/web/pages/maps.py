@@ -23,7 +23,7 @@ _RADII = (1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32)
 @dataclass(frozen=True)
 class Layer:
     title: str
-    draw: Callable[[dict[str, Canvas], View], list[Children]]
+    draw: Callable[[dict[str, Canvas], View], Children]
     controls: tuple[str, ...] = ()
     offered: Callable[[Results], object] = lambda results: True
 
@@ -72,9 +72,17 @@ def body(results: Results, view: View) -> Children:
         return awaited(results, view, "maps")
     objects = selected(results, view)
     canvases = {name: Canvas(results, name, int(view["side"]), objects) for name in ready}
-    view = view | {"descriptor": view["descriptor"] if view.get("descriptor") in ready else ready[0]}
-    shown, *details = _LAYERS[view["layer"]].draw(canvases, view)
-    return [shown, html.Div(selection_card(results, view, objects)), *details]
+    view = _inspecting(view, ready)
+    return [_LAYERS[view["layer"]].draw(canvases, view), html.Div(selection_card(results, view, objects))]
+
+
+def more(results: Results, view: View) -> Children:
+    ready = results.finished(results.plan.maps)
+    return map_class.details(results, _inspecting(view, ready)) if ready and view["layer"] == "class" else None
+
+
+def _inspecting(view: View, ready: list[str]) -> View:
+    return view | {"descriptor": view["descriptor"] if view.get("descriptor") in ready else ready[0]}
 
 
 def _watched(results: Results) -> object:
@@ -88,4 +96,5 @@ PAGE = Page(
     body,
     choices,
     watches=_watched,
+    more=more,
 )
