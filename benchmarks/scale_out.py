@@ -1,6 +1,6 @@
 """A study of data larger than a worker's memory, on a real cluster on loopback and on one machine.
 
-    python -m benchmarks.scale_out [--objects 8000000] [--columns 96] [--worker-memory 1GB]
+    python -m benchmarks.scale_out [--objects 8000000] [--columns 128] [--worker-memory 2GB]
 
 It fails unless both give the same units and scores.
 """
@@ -44,8 +44,8 @@ def write_data(folder: Path, objects: int, columns: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--objects", type=int, default=8_000_000)
-    parser.add_argument("--columns", type=int, default=96)
-    parser.add_argument("--worker-memory", default="1GB")
+    parser.add_argument("--columns", type=int, default=128)
+    parser.add_argument("--worker-memory", default="2GB")
     options = parser.parse_args()
     with TemporaryDirectory() as name:
         write_data(Path(name), options.objects, options.columns)
@@ -60,9 +60,8 @@ def main() -> None:
     print(f"{size:,.0f} MB of data; {len(survivors)} of {len(workers)} workers of {options.worker_memory} lasted")
     print("| Run | Seconds | Peak MB of the caller | Peak MB of a worker | MB moved |\n|---|---|---|---|---|")
     print(f"| One process, all cores | {alone['seconds']:.0f} | {alone['megabytes']:,.0f} | | |")
-    print(
-        f"| Two workers of one thread | {spread['seconds']:.0f} | {spread['megabytes']:,.0f} | {peak:,.0f} | {moved:,.0f} |"
-    )
+    cells = (f"{figure:,.0f}" for figure in (spread["seconds"], spread["megabytes"], peak, moved))
+    print(f"| Two workers of one thread | {' | '.join(cells)} |")
 
 
 def _loopback_megabytes() -> float:

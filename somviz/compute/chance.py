@@ -69,7 +69,9 @@ def sample_convolved_entropy(units: Ints, size: int, mask: Floats, radius: int, 
     """The mean convolved entropy of `size` of the `units`, drawn until its standard error is small."""
     rng = np.random.default_rng([seed, size])
     goal = STANDARD_ERROR * np.log2(mask.size)
-    most = 1 if size == len(units) else -(-MOST_OBJECTS // size)
+    if size == len(units):
+        return float(convolved_entropies(units, np.array([0, size]), mask, radius)[0])
+    most = -(-MOST_OBJECTS // size)
     wanted = min(max(FEWEST_DRAWS, FEWEST_OBJECTS // size), most)
     bits = np.empty(0)
     while len(bits) < wanted:

@@ -79,7 +79,7 @@ def class_entropies(
 ) -> ClassEntropies:
     """The entropies of each class `members[starts[c]:starts[c + 1]]`, where `units` places every object on the map."""
     hits, mask = _count_hits(units, side), _mask_matrix(side, radius)
-    member_units, starts = np.array(units[members], np.int64), np.array(starts, np.int64)
+    member_units, starts = np.asarray(units[members], np.int64), np.array(starts, np.int64)
     sizes = np.diff(starts)
     filled = sizes > 0
     rungs = rungs_around(sizes[filled], len(units))

@@ -9,7 +9,7 @@ SWELLING = 500
 SWELLING_FREE_BYTES = 200 * 10**6
 TABLES = 1_000
 NESTING = 3
-ROWS = 10_000_000
+ROWS = 50_000_000
 COLUMNS = 200_000
 CELLS = 1_100_000_000
 """Values in all the tables of a collection."""

@@ -35,24 +35,16 @@ def entropies(
     trained: Part, labelling: Part | None = None, *, sides: Sequence[int], seed: int, progress: Progress
 ) -> Part:
     """A row per side; a column for the whole collection, then one per class."""
-    everything = np.arange(len(trained[f"units_{sides[0]}"]))
-    starts, members = np.array([0, len(everything)]), everything
-    if labelling:
-        starts = np.append(0, labelling["starts"] + len(everything))
-        members = np.append(everything, labelling["members"])
-    rows = [
-        class_entropies(
-            trained[f"units_{side}"],
-            side,
-            starts,
-            members,
-            radius=default_radius(side),
-            seed=seed,
-            progress=stage(progress, index / len(sides), (index + 1) / len(sides)),
-        )
-        for index, side in enumerate(sides)
-    ]
-    return _stacked([asdict(row) for row in rows])
+    objects = len(trained[f"units_{sides[0]}"])
+    groups = [(np.array([0, objects]), np.arange(objects, dtype=np.min_scalar_type(objects)))]
+    groups += [(labelling["starts"], labelling["members"])] if labelling else []
+
+    def row(side: int, progress: Progress) -> Part:
+        units, options = trained[f"units_{side}"], {"radius": default_radius(side), "seed": seed}
+        found = [asdict(class_entropies(units, side, *group, **options, progress=progress)) for group in groups]
+        return {name: np.concatenate([one[name] for one in found]) for name in found[0]}
+
+    return _stacked([row(side, stage(progress, n / len(sides), (n + 1) / len(sides))) for n, side in enumerate(sides)])
 
 
 def information(a: Part, b: Part, *, sides: Sequence[int], seed: int, progress: Progress) -> Part:
