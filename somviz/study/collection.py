@@ -28,7 +28,7 @@ INPUT_KINDS = (
     "descriptor-",
     "labelling-",
     "groups-",
-    "selection-",
+    "picked-",
     "reading-",
     "album-",
     "thumbnails-",

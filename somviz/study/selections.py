@@ -78,7 +78,7 @@ def save_selection(results: Results, name: str, objects: NDArray[np.integer]) ->
     def add(manifest: Manifest) -> Manifest:
         if name in manifest.selections or SAVED + name in results.class_sizes:
             raise InputError(f"There is a class “{name}” already. Choose another name.")
-        part = results.study.parts.add("selection", {"ids": results.ids[objects]})
+        part = results.study.parts.add("picked", {"ids": results.ids[objects]})
         return replace(manifest, selections=manifest.selections | {name: part})
 
     results.study.edit(add)

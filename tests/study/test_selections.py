@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from skimage.measure import points_in_poly
 
 import somviz
+from somviz.study import picture_steps, scoring, sharding, steps
+from somviz.study.collection import INPUT_KINDS
 from somviz.study.edits import add_twin
 from somviz.study.layers import dominant_classes
 from somviz.study.results import Results
@@ -72,3 +74,14 @@ def test_a_twin_is_the_descriptor_under_its_own_scaling(study_of, views):
     study.run(lambda share, step: None)
     alone = somviz.analyze({"sharp": views[0]["sharp"]}, scale="unit", dims=()).units()
     assert Results(study).units()["sharp (unit rows)@16"].tolist() == alone["sharp@16"].tolist()
+
+
+def test_saving_a_selection_loses_no_result(views):
+    study = somviz.analyze({"sharp": views[0]["sharp"]}, views[1], sides=(4,), dims=(1,), select=True)
+    save_selection(study, "some", np.arange(3))
+    assert somviz.open_study(study.study.folder).share_finished == 1
+
+
+def test_no_step_is_named_like_an_input_which_would_be_cleared_away_with_old_inputs():
+    names = [name for module in (steps, scoring, sharding, picture_steps) for name in vars(module)]
+    assert [name for name in names if f"{name}-" in INPUT_KINDS] == []
