@@ -178,7 +178,8 @@ def analyze(
                     )
                 sources = changes.correcting(found)
                 study = _filled(out, sources, names, read_whole(sources, names, chosen.sample), chosen, changes)
-        with tqdm(total=1, disable=not progress, bar_format="{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}") as bar:
+        layout = "{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}"
+        with tqdm(total=1, miniters=0, disable=not progress, bar_format=layout) as bar:  # redrawn even at a standstill
 
             def report(share: float, step: str) -> None:
                 bar.set_description_str(step, refresh=False)
