@@ -1,5 +1,5 @@
 """Descriptors too large for memory. Each is joined with the other files as a table of its ids and labels, in which
-one column stands for all its features and numbers the rows. Then a sample of the objects is read in full.
+one column stands for each list of features and numbers the rows. Then a sample of the objects is read in full.
 """
 
 import math
@@ -8,20 +8,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from somviz.model import Collection, Descriptor, InputError, Shard, Sharded
 from somviz.readers import limits, shards
 from somviz.readers.form import Form
-from somviz.readers.frames import typed_table
+from somviz.readers.parquet_folder import ParquetFolder
 from somviz.readers.sources import ColumnNames, Source
 from somviz.readers.table import Column, Entry, Table
-from somviz.readers.vocabulary import names_a_role, sounds_like
-from somviz.readers.wording import counted
+from somviz.readers.wording import quoted
 
 LARGE_VALUES = 500 * 10**6
 """Up to this many, a descriptor is read whole unless a sample is asked for."""
@@ -52,12 +49,10 @@ class Large:
     index: int
     names: ColumnNames
     shards: list[Shard] = field(default_factory=list)
-    columns: dict[str, list[str]] = field(default_factory=dict)
-    """For each field that was left on disk, the columns that it gives."""
-
-    @property
-    def stand_in(self) -> str:
-        return f"(features of file {self.index + 1})"
+    stand_ins: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """For each, the fields that it stands for, with the columns that they give."""
+    order: list[str] = field(default_factory=lambda: [""])
+    """All the fields, as the files have them."""
 
     @property
     def root(self) -> Path:
@@ -68,74 +63,55 @@ class Large:
         return Entry("", self.source.name, self.root.name if self.root.is_dir() else self.root.stem, self._load)
 
     def _load(self, form: Form) -> Table:
-        others = self._survey_parquet(form) if self.root.is_dir() else self._survey_matrix()
-        rows = sum(shard.rows for shard in self.shards)
-        limits.check_shape(rows, 1)
-        numbers = np.arange(rows)[:, None] + 0.5  # whole numbers could be taken for ids
-        return Table([*others, Column(self.stand_in, numbers)], rows)
+        self.stand_ins = {}
+        columns = self._survey_parquet(form) if self.root.is_dir() else self._survey_matrix()
+        return Table(columns, len(columns[-1].values))
 
     def _survey_matrix(self) -> list[Column]:
-        width = math.prod(shards.open_matrix(self.root).shape[1:])
-        limits.check_shape(1, width)
-        self.shards, self.columns = (
-            list(shards.matrix_shards(self.root)),
-            {"": [f"column {n + 1}" for n in range(width)]},
-        )
-        return []
+        rows, *shape = shards.open_matrix(self.root).shape
+        limits.check_shape(1, width := math.prod(shape))
+        limits.check_shape(rows, 1)
+        self.shards = list(shards.matrix_shards(self.root))
+        return [self._stand_in("", {"": [f"column {n + 1}" for n in range(width)]}, np.zeros(rows, bool))]
 
     def _survey_parquet(self, form: Form) -> list[Column]:
-        members, pieces, schema = shards.parquet_parts(self.root), [], None
-        for member in members:
-            with shards.open_parquet(self.root / member) as file:
-                if not file.metadata.num_rows:
-                    continue
-                if schema is None:
-                    schema, first = file.schema_arrow, member
-                    self.columns = self._features(next(file.iter_batches(100)), _index_of(schema))
-                elif set(file.schema_arrow.names) != set(schema.names):
-                    raise InputError(
-                        f"{member} has other columns than {first}. Give each descriptor a folder of its own."
-                    )
-                piece = file.read([name for name in schema.names if name not in self.columns])
-                for key, _, value in (part.partition("=") for part in member.split("/")[:-1] if "=" in part):
-                    piece = piece.append_column(key, pa.repeat(unquote(value), file.metadata.num_rows))
-                pieces.append(piece)
-            self.shards += shards.parquet_shards(self.root, member, sum(map(len, self.columns.values())))
-        if schema is None or not self.columns:
-            raise InputError("It has no rows, or no column of numbers. Check that it was saved in full.")
-        form.traits.append(f"{counted(len(members), 'Parquet file')} stacked in the order of their names")
-        whole, index = pa.concat_tables(pieces, promote_options="permissive"), _index_of(schema)
-        named = dict(zip(whole.column_names, whole.columns, strict=True))
-        if index and index.startswith("__") and len(named[index].unique()) < len(whole):  # each file counts from 0
-            del named[index]
-        return typed_table(named.items(), form, index).columns if named else []
+        folder = ParquetFolder(self.root, self.names, form)
+        self.shards, self.order = folder.shards, folder.order
+        limits.check_shape(sum(shard.rows for shard in self.shards), 1)
+        lists: dict[str, dict[str, list[str]]] = {}
+        for name, columns in folder.features.items():
+            lists.setdefault(columns[0].item_of, {})[name] = [column.name for column in columns]
+        stand_ins = [self._stand_in(name, fields, folder.empty_rows(list(fields))) for name, fields in lists.items()]
+        return [*folder.other_columns(), *stand_ins]
 
-    def _features(self, head: pa.RecordBatch, index: str | None) -> dict[str, list[str]]:
-        named = {name.casefold() for name in vars(self.names).values() if name}
-        found = {}
-        for name in head.schema.names:
-            with suppress(InputError):  # neither numbers nor text
-                columns = typed_table([(name, head[name])], Form()).columns
-                telling = (
-                    name == index or name.casefold() in named or names_a_role(name) or sounds_like(name, "indicator")
-                )
-                if columns[0].block is not None and (columns[0].item_of or not telling):
-                    found[name] = [column.name for column in columns]
-        return found
+    def _stand_in(self, item_of: str, fields: dict[str, list[str]], empty: NDArray[np.bool_]) -> Column:
+        name = f"({item_of or 'features'} of file {self.index + 1})"
+        self.stand_ins[name] = fields
+        numbers = np.arange(len(empty)) + 0.5  # whole numbers could be taken for ids
+        numbers[empty] = np.nan
+        return Column(name, numbers[:, None], item_of=item_of)
 
     def described(self, joined: Descriptor) -> Descriptor:
         """With its true columns, and no values yet."""
-        fields = {name: [name] for name in joined.columns if name != self.stand_in} | self.columns
-        rows = joined.values[:, joined.columns.index(self.stand_in)].astype(np.int64)
-        columns = tuple(column for names in fields.values() for column in names)
-        return replace(joined, columns=columns, whole=Sharded(self.index, tuple(self.shards), tuple(fields), rows))
+        found: dict[str, list[str]] = {}
+        for name in joined.columns:
+            found |= self.stand_ins.get(name, {name: [name]})
+        if absent := found.keys() - self.order:
+            raise InputError(f"{self.source.name}: {quoted(min(absent))} is not in its files, so it is no feature.")
+        fields = tuple(name for name in self.order if name in found)
+        numbers = joined.values[:, [name in self.stand_ins for name in joined.columns]]
+        if np.isnan(rows := np.fmax.reduce(numbers, axis=1)).any():
+            name = quoted(next(name for name in joined.columns if name not in self.stand_ins))
+            raise InputError(f"{self.source.name}: Some rows have no feature but {name}. Remove them, or that column.")
+        columns = tuple(column for name in fields for column in found[name])
+        return replace(joined, columns=columns, whole=Sharded(self.index, tuple(self.shards), fields, rows.astype(int)))
 
 
 def with_sample(collection: Collection, large: Sequence[Large], size: int | None) -> Collection:
     """Every descriptor's values are those of the same objects, drawn with a fixed seed."""
     roots, objects = {one.index: one.root for one in large}, len(collection.ids)
     descriptors = [
-        next((one.described(joined) for one in large if one.stand_in in joined.columns), joined)
+        next((one.described(joined) for one in large if one.stand_ins.keys() & joined.columns), joined)
         for joined in collection.descriptors
     ]
     width = sum(len(one.columns) for one in descriptors if one.whole)
@@ -170,11 +146,7 @@ def _values(descriptor: Descriptor, roots: dict[int, Path], objects: NDArray[np.
         picked = rows[done : np.searchsorted(rows, first + shard.rows)] - first
         for block in shards.read_shard(roots[whole.source], shard, whole.fields, width, picked) if len(picked) else ():
             values = np.empty((len(rows), width), block.dtype) if values is None else values
+            values = values.astype(np.result_type(values, block), copy=False)  # parts may differ in precision
             values[order[done : (done := done + len(block))]] = block
         first += shard.rows
     return values
-
-
-def _index_of(schema: pa.Schema) -> str | None:
-    indices = (schema.pandas_metadata or {}).get("index_columns", [])
-    return indices[0] if len(indices) == 1 and indices[0] in schema.names else None

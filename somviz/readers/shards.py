@@ -7,31 +7,44 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from somviz.model import InputError, Shard
+from somviz.readers.draft import explain
 from somviz.readers.form import Form
 from somviz.readers.frames import typed_table
 from somviz.readers.labels import natural_order
+from somviz.readers.members import is_picture, table_names
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
 SHARD_VALUES = 32 * 10**6
 BLOCK_VALUES = 4 * 10**6
-_NUMBERING = re.compile(r"[0-9a-f-]{16,}|\d+")
+_PART = r"[0-9a-f-]{16,}|=[^/]*|(part|chunk|shard|batch|-c)[-_.]?\d+|(train|test|val[a-z]*)-\d+-of-\d+"
+_NUMBERING = re.compile(rf"{_PART}|(?<![a-z\d])\d+|\.(snappy|gz|gzip|zstd|lz4|br)(?=\.)", re.IGNORECASE)
+_FIRST_PART = re.compile(rf"{_PART}|(?<![a-z\d])(0|1(?!\d))|^\d", re.IGNORECASE)
 
 
 def parquet_parts(folder: Path) -> list[str]:
-    """The files of one table, in order; or none, if the folder holds anything else. Parts differ by a number only."""
+    """The files of one table, in order; or none, if the folder holds other data.
+
+    Parts differ only by a number that counts them, which those in `resnet18` and `pca_64` do not.
+    """
     names = []
     for path in folder.rglob("*"):
-        if not any(part[0] in "._" for part in path.relative_to(folder).parts) and not path.is_dir():
-            if path.suffix.lower() not in (".parquet", ".parq", ".pq"):
+        name = path.relative_to(folder)
+        if not any(part[0] in "._" for part in name.parts) and not path.is_dir():
+            if path.suffix.lower() in (".parquet", ".parq", ".pq"):
+                names.append(name.as_posix())
+            elif is_picture(path.name) or table_names([path.name]):
                 return []
-            names.append(path.relative_to(folder).as_posix())
-    kinds = {re.sub(r"=[^/]*", "", _NUMBERING.sub("", name)) for name in names}
-    return sorted(names, key=natural_order) if len(kinds) == 1 else []
+    names.sort(key=natural_order)
+    kinds = {_NUMBERING.sub("", name) for name in names}
+    levels = zip(*(name.split("/") for name in names), strict=False)
+    are_counted = all(len(set(level)) == 1 or _FIRST_PART.search(level[0]) for level in levels)
+    return names if len(kinds) == 1 and are_counted else []
 
 
 def stamp_of(path: Path) -> str:
@@ -78,8 +91,9 @@ def read_shard(
     if stamp_of(path) != shard.stamp:
         raise InputError(f"{path} has changed since it was read. Run the same somviz analyze again.")
     step = max(1, BLOCK_VALUES // width)
+    blocks = _parquet_blocks(path, shard, fields, width, step) if shard.member else _matrix_blocks(path, shard, step)
     try:
-        for start, block in (_parquet_blocks if shard.member else _matrix_blocks)(path, shard, fields, step):
+        for start, block in blocks:
             if picked is not None:
                 block = block[picked[slice(*np.searchsorted(picked, [start, start + len(block)]))] - start]
             block = np.array(block.reshape(len(block), math.prod(block.shape[1:])), order="C", dtype=_precision(block))
@@ -88,27 +102,40 @@ def read_shard(
             if np.isinf(block).any():
                 raise InputError("It has an infinite value. Correct it or leave it empty.")
             yield block
-    except InputError as error:
-        raise InputError(f"{path.name}, among the rows from {shard.start + 1:,} on: {error}") from None
+    except (InputError, OSError, pa.ArrowException) as error:
+        where = f"{shard.member or path.name}, among the rows from {shard.start + 1:,} on"
+        raise InputError(f"{where}: {explain(error)}") from None
+
+
+def holds_values(cells: pa.Array) -> bool:
+    """Not only nulls or empty lists."""
+    items = cells.flatten() if pa.types.is_nested(cells.type) and hasattr(cells.type, "value_type") else cells
+    return items.null_count < len(items)
 
 
 def _precision(block: NDArray) -> type:
     return np.float32 if block.dtype.kind == "f" and block.itemsize <= 4 else np.float64
 
 
-def _matrix_blocks(path: Path, shard: Shard, _: Sequence[str], step: int) -> Iterator[tuple[int, NDArray]]:
+def _matrix_blocks(path: Path, shard: Shard, step: int) -> Iterator[tuple[int, NDArray]]:
     for start in range(0, shard.rows, step):
         # Mapped anew, since pages that have been touched count as a worker's memory while they stay mapped.
         yield start, open_matrix(path)[shard.start + start : shard.start + min(start + step, shard.rows)]
 
 
-def _parquet_blocks(path: Path, shard: Shard, fields: Sequence[str], step: int) -> Iterator[tuple[int, NDArray]]:
+def _parquet_blocks(
+    path: Path, shard: Shard, fields: Sequence[str], width: int, step: int
+) -> Iterator[tuple[int, NDArray]]:
     with open_parquet(path) as file:
         firsts, start = np.cumsum([0, *_group_sizes(file)])[:-1], 0
         groups = np.flatnonzero((firsts >= shard.start) & (firsts < shard.start + shard.rows)).tolist()
         for batch in file.iter_batches(step, groups, list(fields), use_threads=False):
-            table = typed_table(((name, batch[name]) for name in fields), Form())
-            yield start, table.features(table.columns)
+            if any(map(holds_values, batch.columns)):
+                table = typed_table(((name, batch[name]) for name in fields), Form())
+                table.lines = np.arange(len(batch)) + (shard.start + start + 1)
+                yield start, table.features(table.columns)
+            else:  # empty lists do not tell their width
+                yield start, np.full((len(batch), width), np.nan, np.float32)
             start += len(batch)
 
 
