@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.scaling import Scaler, fit_scaler
 from somviz.compute.som.lattice import Lattice
-from somviz.compute.som.search import nearest_units
+from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError
 from somviz.readers.sources import Source
 from somviz.readers.wording import listed, quoted
@@ -18,8 +18,6 @@ from somviz.study.results import Results
 
 Units = dict[tuple[str, int], NDArray[np.int64]]
 """By descriptor and side."""
-_FARTHEST = 1e12
-"""Times a codebook's largest value. Farther out, rounding makes all units equally near."""
 
 
 class Placed(NamedTuple):
@@ -70,10 +68,9 @@ def _scaled(results: Results, descriptor: str, values: NDArray[np.floating]) -> 
     # In the precision of the training rows, or one of them could round to another unit.
     with np.errstate(over="ignore", invalid="ignore"):
         features = scaler_of(results, descriptor).apply(values.astype(results.values(descriptor)["values"].dtype))
-    limit = _FARTHEST * float(np.abs(results.codebook(descriptor, results.plan.sides[-1])).max())
-    if not (near := np.abs(features).max(axis=1).astype(float) <= limit).all():
+    if len(far := out_of_reach(features, results.codebook(descriptor, results.plan.sides[-1]))):
         raise InputError(
-            f"Object {near.argmin() + 1:,} has a value too large for the maps of {quoted(descriptor)}. "
+            f"Object {far[0] + 1:,} has a value too large for the maps of {quoted(descriptor)}. "
             "If it stands for a missing value, leave the cell empty."
         )
     return features

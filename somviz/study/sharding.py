@@ -9,7 +9,7 @@ import numpy as np
 from somviz.compute.parallel import Progress, chunks
 from somviz.compute.scaling import ColumnProfile, Scaler, fit_scaler
 from somviz.compute.som.lattice import Lattice
-from somviz.compute.som.search import nearest_units
+from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError, Scaling, Shard
 from somviz.readers.shards import SHARD_VALUES, read_shard
 from somviz.study.manifest import Manifest, StoredDescriptor
@@ -33,7 +33,8 @@ def shard_tasks(manifest: Manifest, parts: Parts, descriptor: StoredDescriptor, 
 
 
 def scaler(descriptor: Part, *, scaling: Scaling, progress: Progress) -> Part:
-    return {"scaling": scaling, "profile": vars(fit_scaler(descriptor["values"], scaling).profile)}
+    values = descriptor["values"]
+    return {"scaling": scaling, "profile": vars(fit_scaler(values, scaling).profile), "precision": values.dtype.name}
 
 
 def shard_units(shard: Part, scaling: Part, trained: Part, *, sides: Sequence[int], progress: Progress) -> Part:
@@ -41,7 +42,15 @@ def shard_units(shard: Part, scaling: Part, trained: Part, *, sides: Sequence[in
     units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
     for block in shard["blocks"]():
         progress(done / shard["rows"])
-        features, rows = scale(block), slice(done, done := done + len(block))
+        with np.errstate(over="ignore", invalid="ignore"):
+            # In the precision of the sample, or one of its rows could round to another unit.
+            features = scale(block.astype(scaling["precision"], copy=False))
+        if len(far := out_of_reach(features, trained[f"codebook_{sides[-1]}"])):
+            raise InputError(
+                f"{shard['rows of']} {shard['start'] + done + far[0] + 1:,} has a value too large for the maps of the "
+                "sample. If it stands for a missing value, leave it empty."
+            )
+        rows = slice(done, done := done + len(block))
         for side in sides:
             units[f"units_{side}"][rows] = nearest_units(features, trained[f"codebook_{side}"], Lattice((side, side)))
     return units
@@ -63,13 +72,20 @@ def _supplies(manifest: Manifest, parts: Parts, descriptor: StoredDescriptor) ->
         if file.uploaded or not file.shared:
             raise InputError(f"The data of “{file.name}” is on another machine. Run the study there.")
         blocks = partial(read_shard, Path(file.shared), shard, whole.fields, descriptor.columns)
-        return {"rows": shard.rows, "blocks": blocks}
+        return {
+            "rows": shard.rows,
+            "blocks": blocks,
+            "rows of": f"{shard.member or file.name}: Row",
+            "start": shard.start,
+        }
 
     def contents(rows: slice) -> Part:
         block = parts.load(whole.part)["values"][rows]
-        return {"rows": len(block), "blocks": partial(iter, [block])}
+        place = {"rows of": f"{manifest.title(descriptor)}: Object", "start": rows.start}
+        return {"rows": len(block), "blocks": partial(iter, [block]), **place}
 
     for shard in whole.shards:
-        yield Supply(key_of("shard", shard, whole.fields), partial(address, shard))
+        # With the source, since two files may be alike in size and age.
+        yield Supply(key_of("shard", whole.source, shard, whole.fields), partial(address, shard))
     for rows in [] if whole.shards else chunks(manifest.collection.objects, SHARD_VALUES // 8 // descriptor.columns):
         yield Supply(key_of("slice", whole.part, rows.start, rows.stop), partial(contents, rows))

@@ -111,12 +111,35 @@ def test_a_descriptor_past_the_limit_is_sampled_unasked(table, tmp_path, monkeyp
     assert study.class_scores()["judgeable"].tolist() == [True, True, True, False]
 
 
-def test_an_infinite_value_outside_the_sample_is_named(table, tmp_path):
-    values = features(table).copy()
-    values[0, 0] = np.inf
+@pytest.mark.parametrize(
+    ("value", "cause"), [(np.inf, "infinite"), (-3.4e38, "Row 1 .* large"), (1e20, "Row 1 .* large")]
+)
+def test_a_wild_value_outside_the_sample_is_named(table, tmp_path, value, cause):
+    values = features(table).astype(np.float32) / 100
+    values[0, 0] = value
     np.save(tmp_path / "long.npy", values)
-    with pytest.raises(InputError, match=r"long\.npy.*infinite"):
-        somviz.analyze(tmp_path / "long.npy", sample=100, **QUICK)
+    with pytest.raises(InputError, match=rf"long\.npy.*{cause}"):
+        somviz.analyze(tmp_path / "long.npy", sample=100, sides=(4,), dims=())
+
+
+def test_each_list_is_a_descriptor_and_rows_without_one_are_left_out(table, tmp_path):
+    values, kept = features(table), (np.arange(ROWS) >= 170) & (np.arange(ROWS) % 7 > 0)
+    lists = {"wide": [row if has else None for row, has in zip(values, kept, strict=True)], "slim": list(values[:, :2])}
+    listed = table[["id", "label"]].assign(**lists, site=np.arange(ROWS) % 9)
+    study = somviz.analyze(as_parts(listed, tmp_path / "long"), group_column="site", sample=200, **QUICK)
+    assert (list(study.plan.maps), study.ids.tolist()) == (["wide", "slim"], table["id"][kept].tolist())
+    assert_exact(study, "wide", values[kept])
+    assert_exact(study, "slim", values[kept, :2])
+    assert study.place(tmp_path / "long").to_dict("list") == study.units().to_dict("list")
+
+
+def test_parts_of_mixed_precision_keep_the_finer(table, tmp_path):
+    folder = as_parts(table, tmp_path / "long")
+    coarse = table[:80].astype(dict.fromkeys("abcde", np.float32))
+    coarse.to_parquet(folder / "part-0.parquet")
+    study, values = somviz.analyze(folder, sample=200, **QUICK), np.vstack([features(coarse), features(table)[80:]])
+    assert study.values("long")["values"].tolist() == values[study.sample].tolist()
+    assert_exact(study, "long", values)
 
 
 def test_changed_data_is_refused_and_an_imported_study_never_opens_the_path(table, tmp_path):

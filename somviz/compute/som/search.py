@@ -30,6 +30,11 @@ class Rows:
         return cls(X, frame, frame.points(X, cores, progress))
 
 
+def out_of_reach(X: np.ndarray, codebook: np.ndarray) -> np.ndarray:
+    """The rows so far out that rounding makes all units equally near."""
+    return np.flatnonzero(~(np.abs(X).max(axis=1).astype(float) <= 1e12 * float(np.abs(codebook).max())))
+
+
 def nearest_units(X: np.ndarray, codebook: np.ndarray, lattice: Lattice, *, progress: Progress = quiet) -> np.ndarray:
     """The unit at the least Euclidean distance from each row; of several, the one with the lowest index."""
     if X.ndim != 2 or codebook.shape != (lattice.size, X.shape[1]):
