@@ -1,15 +1,19 @@
 """A run's tasks on the workers of a Dask cluster. Dask is imported only when there is a scheduler."""
 
+import asyncio
 import logging
 import secrets
+import signal
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
+from multiprocessing import resource_tracker
+from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any
 
@@ -38,15 +42,19 @@ def workers_at(scheduler: str | None) -> Iterator[Workers]:
     require_dask()
     from distributed import Client
 
+    logging.getLogger("distributed.client").addFilter(_is_news)
     with ExitStack() as stack:
-        place = stack.enter_context(_local_cluster()) if scheduler == LOCAL else scheduler
+        place = scheduler
+        if scheduler == LOCAL:
+            with ThreadPoolExecutor(1) as starter:  # so that Ctrl-C cannot leave it half started
+                place = starter.submit(_start_local_cluster, stack).result()
         try:
             client = stack.enter_context(Client(place, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {scheduler} ({error}). Check the address, and that it is running."
             ) from None
-        _check_versions(client, scheduler)
+        _check_versions(client)
         yield lambda run: _Spread(client, run).work()
 
 
@@ -55,25 +63,47 @@ def require_dask() -> None:
         raise InputError('A scheduler needs Dask. Run pip install ".[cluster]" in a clone of somviz.')
 
 
-def _local_cluster() -> Any:
+def _is_news(record: logging.LogRecord) -> bool:
+    """A client that is closed while it looks for a lost scheduler logs a traceback, some time afterwards."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
+def _start_local_cluster(stack: ExitStack) -> Any:
+    """It lasts as long as the stack. This thread and all that it starts become deaf to Ctrl-C."""
+    import dask
     from distributed import LocalCluster
 
-    # With throwaway TLS keys, since a scheduler runs any code that any user of the machine sends to its port.
-    options = {
-        "security": True,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "silence_logs": logging.CRITICAL,
-    }
-    return LocalCluster(n_workers=thread_count(), threads_per_worker=1, memory_limit=None, **options)
+    if hasattr(signal, "pthread_sigmask"):  # or each worker would die with a traceback
+        resource_tracker.ensure_running()  # now, since its start lifts the mask
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    scratch = stack.enter_context(TemporaryDirectory(prefix="somviz-", ignore_cleanup_errors=True))
+    with dask.config.set({"temporary-directory": scratch}):
+        cluster = LocalCluster(
+            n_workers=thread_count(),
+            threads_per_worker=1,
+            memory_limit=None,
+            security=True,  # throwaway TLS keys: a scheduler runs any code that any user of the machine sends to it
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            silence_logs=logging.CRITICAL,
+        )
+    return stack.enter_context(cluster)
 
 
-def _check_versions(client: Any, scheduler: str) -> None:
-    own = version("somviz")
+def _check_versions(client: Any) -> None:
     for worker, theirs in client.run(version, "somviz", on_error="return").items():
-        if theirs != own:
-            has = f"somviz {theirs}" if isinstance(theirs, str) else "no somviz"
-            raise InputError(f"The worker {worker} of {scheduler} has {has}. Install somviz {own} on every worker.")
+        if isinstance(theirs, str | PackageNotFoundError):  # any other error is that of a worker that has just died
+            _check_version(worker, theirs, version("somviz"))
+
+
+def _check_version(worker: str, theirs: object, wanted: str) -> None:
+    if theirs != wanted:
+        has = f"somviz {theirs}" if isinstance(theirs, str) else "no somviz"
+        raise InputError(f"The Dask worker {worker} has {has}. Install somviz {wanted} on every worker.")
+
+
+def _kept_dying(task: Task) -> InputError:
+    return InputError(f"{task.label}: its workers kept dying. Give them more memory, or lower --sample.")
 
 
 class _Spread:
@@ -89,7 +119,7 @@ class _Spread:
         self._started: dict[str, Any] = {}
         self._shares: dict[str, float] = {}
         self._losses: Counter[str] = Counter()
-        self._woken = Event()
+        self._woken, self._version = Event(), version("somviz")
         self._needs = {key: self._reach(task) for key, task in run.pending.items()}
         self._users = Counter(need for needs in self._needs.values() for need in needs)
 
@@ -146,9 +176,8 @@ class _Spread:
             given = self._run.given(need)
             if given is None:
                 assert isinstance(need, Task)
-                call = partial(
-                    _compute, need.step, need.options, (self._name, key) if key in self._run.pending else None
-                )
+                sender = (self._name, key) if key in self._run.pending else None
+                call = partial(_compute, self._version, need.step, need.options, sender)
                 name = f"{key}-{secrets.token_hex(8)}"
                 self._futures[key] = self._client.submit(call, *map(self._future, need.needs), key=name)
             else:
@@ -169,9 +198,7 @@ class _Spread:
                 self._lose(task, error)
                 continue
             except KilledWorker:
-                raise InputError(
-                    f"{task.label}: its workers kept dying. Give them more memory, or lower --sample."
-                ) from None
+                raise _kept_dying(task) from None
             self._run.finish(task, result)
             self._users.subtract(self._needs[key])
             for unwanted in (one for one in (key, *self._needs[key]) if not self._users[one]):
@@ -180,9 +207,7 @@ class _Spread:
     def _lose(self, task: Task, error: BaseException) -> None:
         self._losses[task.key] += 1
         if self._losses[task.key] > MOST_LOSSES:
-            raise InputError(
-                f"{task.label}: its workers kept dying. Give them more memory, or lower --sample."
-            ) from error
+            raise _kept_dying(task) from error
         for key in (task.key, *self._needs[task.key]):
             self._futures.pop(key, None)
 
@@ -192,11 +217,17 @@ class _Spread:
             self._shares[key] = share
 
 
-def _compute(step: Callable[..., Part], options: Part, sender: tuple[str, str] | None, *parts: Part) -> Part:
-    """On a worker. A task that gets saved has a `sender`, under which it tells its progress."""
+def _compute(
+    wanted: str, step: Callable[..., Part], options: Part, sender: tuple[str, str] | None, *parts: Part
+) -> Part:
+    """On a worker. A task that gets saved has a `sender`, under which it tells its progress.
+
+    `wanted` is the caller's version, for a worker that joined after the start.
+    """
     from distributed import get_worker
 
     worker, last = get_worker(), time.monotonic()
+    _check_version(worker.address, version("somviz"), wanted)
     state = worker.state.tasks[worker.get_current_task()]
 
     def progress(share: float) -> None:

@@ -2,8 +2,9 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ class Cluster(NamedTuple):
     client: Client
     scheduler: subprocess.Popen
     workers: list[subprocess.Popen]
+    add_worker: Callable[[], subprocess.Popen]
 
 
 @contextmanager
@@ -34,7 +36,8 @@ def real_cluster(folder: Path, *worker_options: str, workers: int = 2) -> Iterat
 
         scheduler = start("scheduler", "--port", str(port))
         options = "--nthreads", "1", "--local-directory", str(folder), *worker_options
-        started = [start("worker", address, *options) for _ in range(workers)]
+        add_worker = partial(start, "worker", address, *options)
+        started = [add_worker() for _ in range(workers)]
         client = stack.enter_context(Client(address, timeout=60, set_as_default=False))
         client.wait_for_workers(workers, 60)
-        yield Cluster(address, client, scheduler, started)
+        yield Cluster(address, client, scheduler, started, add_worker)

@@ -1,10 +1,13 @@
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import somviz
@@ -18,6 +21,8 @@ from somviz.study.parts import Parts
 from somviz.study.tasks import Task, run_tasks
 from somviz.study.thumbnails import Thumbnails
 from tests.hosting.servers import free_port, until
+from tests.hosting.studies import waves
+from tests.study.album import QUICK, written
 from tests.study.clusters import real_cluster
 
 
@@ -43,12 +48,26 @@ def test_shards_seeds_folds_and_selection_give_the_same_tables(cluster, files, v
     until(lambda: not cluster.client.who_has())
 
 
+def test_two_files_of_one_size_and_age_each_give_their_own_units(cluster, views, tmp_path):
+    paths = [tmp_path / f"{name}.npy" for name in ("sharp", "twin")]
+    for path in paths:
+        np.save(path, views[0][path.stem])
+        os.utime(path, (0, 0))
+    spread = somviz.analyze(paths, scheduler=cluster.address, sample=150, **QUICK)
+    assert_same_tables(spread, somviz.analyze(paths, sample=150, **QUICK))
+
+
 def test_batches_of_pictures_are_looked_at_on_the_workers(cluster, tmp_path):
     study = Study.create(tmp_path, "grey")
     EXAMPLES["grey"].fill(study)
     with workers_at(cluster.address) as workers:
         study.run(lambda share, step: None, workers)
     assert Thumbnails.of(study, study.manifest()).has.sum() == 245
+
+
+def test_a_folder_of_pictures_gives_the_same_tables(cluster, tmp_path):
+    spread = somviz.analyze(written(tmp_path), scheduler=cluster.address, **QUICK)
+    assert_same_tables(spread, somviz.analyze(tmp_path, **QUICK))
 
 
 def test_progress_arrives_from_within_a_task_and_cancel_stops_it(cluster, tmp_path):
@@ -73,6 +92,56 @@ def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
     monkeypatch.setattr(cluster_module, "version", lambda name: "1" if "pytest" in sys.modules else "2")
     with pytest.raises(InputError, match="Install somviz 1 on every worker"), workers_at(cluster.address):
         pass
+
+
+def test_a_worker_that_was_not_checked_at_the_start_refuses_another_version(cluster, tmp_path, monkeypatch):
+    with workers_at(cluster.address) as workers:
+        monkeypatch.setattr(cluster_module, "version", lambda name: "0")
+        with pytest.raises(InputError, match="Install somviz 0 on every worker"):
+            run_tasks([Task(lambda progress: {}, ())], Parts(tmp_path), lambda share, step: None, workers)
+
+
+@contextmanager
+def long_command(folder, scheduler):
+    """`somviz analyze` once it has reached the curves, and a function that reads its standard error."""
+    (folder / "waves.npy").write_bytes(waves(600, 100))
+    (folder / "labels.txt").write_bytes(b"ash\noak\n" * 300)
+    (folder / "tmp").mkdir()
+    code = "import signal, somviz.cli as c; signal.signal(2, signal.default_int_handler); raise SystemExit(c.main())"
+    options = "analyze waves.npy --labels labels.txt --out out --sides 4 --dims 1-100 --hidden 512 --scheduler"
+    place = {"cwd": folder, "env": os.environ | {"TMPDIR": str(folder / "tmp")}, "start_new_session": True}
+    command = [sys.executable, "-c", code, *options.split(), scheduler]
+    with (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log, **place) as process:
+        try:
+            until(lambda: "d = " in (folder / "log").read_text(), 120)
+            yield process, (folder / "log").read_text
+        finally:
+            process.kill()
+
+
+def test_ctrl_c_ends_a_local_cluster_quietly_and_leaves_nothing(tmp_path):
+    with long_command(tmp_path, "local") as (process, log):
+        children = psutil.Process(process.pid).children(recursive=True)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 130
+    assert [line[:15] for line in log().splitlines() if line.strip() and "% |" not in line] == ["somviz: stopped"]
+    assert list((tmp_path / "tmp").iterdir()) == []
+    assert children
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, 2)[1])
+
+
+def test_a_run_waits_for_a_worker_and_ends_with_its_scheduler(tmp_path):
+    with real_cluster(tmp_path, "--no-nanny", workers=1) as cluster:  # noqa: SIM117
+        with long_command(tmp_path, cluster.address) as (process, log):
+            cluster.workers[0].kill()
+            until(lambda: "Waiting for a worker" in log())
+            saved = (parts := Study(tmp_path / "out").parts).saved()
+            cluster.add_worker()
+            until(lambda: len(parts.saved()) > len(saved) + 2, 60)
+            cluster.scheduler.kill()
+            assert process.wait(60) == 2
+    assert "somviz: The Dask scheduler has gone" in log()
+    assert "Traceback" not in log()
 
 
 def test_a_worker_killed_midway_costs_no_result(study_of, files, tmp_path):
