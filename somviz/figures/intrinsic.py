@@ -1,5 +1,6 @@
 """What lies behind the curves: the two estimates of intrinsic dimension, and the autoencoder's training."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -12,6 +13,7 @@ from somviz.compute.fractal import CorrelationCurve
 from somviz.figures.style import INK, METHOD_COLOURS, NEUTRAL, interval_bars, styled
 
 _HEIGHT = 280
+_FEWEST_TICKS, _MOST_TICKS = 3, 6
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
@@ -30,9 +32,21 @@ def correlation_figure(curve: CorrelationCurve) -> go.Figure:
         line = {"color": INK, "width": 1, "dash": "dash"}
         y = np.exp(curve.intercept + curve.dimension * np.log(ends))
         figure.add_scatter(x=ends, y=y, name=f"slope {curve.dimension:.1f}", mode="lines", line=line, hoverinfo="skip")
-    figure.update_xaxes(title="distance", type="log", minorloglabels="complete", nticks=6, tickformat="~r")
+    figure.update_xaxes(title="distance", type="log", tickvals=_round_values(curve.distances), tickformat="~g")
     figure.update_yaxes(title="share of pairs within it", type="log", dtick=1, exponentformat="power", minexponent=0)
     return styled(figure, _HEIGHT, legend=_LEGEND)
+
+
+def _round_values(distances: NDArray[np.floating]) -> list[float]:
+    """Ticks for a logarithmic axis, where Plotly’s own would run into each other."""
+    if not len(distances):
+        return []
+    low, high = distances.min(), distances.max()
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    ticks = [tick for tick in np.outer(powers, [1, 2, 5]).ravel().tolist() if low <= tick <= high]
+    if len(ticks) < _FEWEST_TICKS:
+        return sorted({float(f"{tick:.2g}") for tick in np.geomspace(low, high, _FEWEST_TICKS)})
+    return ticks[:: math.ceil(len(ticks) / _MOST_TICKS)]
 
 
 def selection_figure(selected: pd.DataFrame, estimate: int, measure: str) -> go.Figure:

@@ -48,7 +48,7 @@ def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lo
         "thickness": 8,
         "outlinewidth": 0,
         "len": 0.6,
-        "title": {"text": "bits" if spatial else "shade: adjusted for chance", "side": "right"},
+        "title": {"text": "bits" if spatial else "shade: adjusted for chance", "side": "right", "font": {"size": 11}},
     }
     figure = go.Figure(
         [
@@ -69,9 +69,9 @@ def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lo
 
 def _wording(pair: Any, value: float, spatial: bool) -> tuple[str, str]:
     title = f"{plain(pair.a)} and {plain(pair.b)}, {pair.side}×{pair.side}<br>"
+    shown = "undefined" if np.isnan(value) else f"<b>{value:z.2f}</b>".replace("-", "−")
     if spatial:
-        bits = "undefined" if np.isnan(value) else f"<b>{value:.2f}</b>".replace("-", "−")
-        return bits, f"{title}spatial bits: {bits}"
+        return shown, f"{title}spatial bits: {shown}"
     if np.isnan(pair.relative):
         return "undefined", f"{title}Undefined: {UNDEFINED_BECAUSE}"
     chance = f"<span style='font-size: 0.8em'>chance {pair.chance:.2f}</span>"
@@ -80,4 +80,4 @@ def _wording(pair: Any, value: float, spatial: bool) -> tuple[str, str]:
         figures += "Too few objects per unit to judge"
     else:
         figures += f"adjusted {pair.adjusted:.3f}"
-    return f"{'undefined' if np.isnan(value) else f'<b>{value:.2f}</b>'}<br>{chance}", title + figures
+    return f"{shown}<br>{chance}", title + figures

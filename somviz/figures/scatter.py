@@ -11,8 +11,12 @@ from numpy.typing import NDArray
 from somviz.figures.pictures import largest_classes
 from somviz.figures.style import CLASS_COLOURS, CLASS_SYMBOLS, NEUTRAL, plain, short, styled
 from somviz.model import Labelling
+from somviz.readers.wording import counted
 
 MOST_POINTS = 5_000
+_OUTLYING = 0.02
+_BLOT = 3
+"""How many times wider than the bulk of the objects an axis may be."""
 
 
 def scatter_figure(
@@ -63,7 +67,22 @@ def scatter_figure(
         figure.add_trace(dots(name, which, color=colour, symbol=symbol))
     figure.update_xaxes(title=short(features.columns[0]))
     figure.update_yaxes(title=short(features.columns[:2][-1]), visible=not flat)
+    asked_for = np.isin(shown, [] if selected is None else selected)
+    _look_past_outliers(figure, points, asked_for if isinstance(classes, Labelling) else asked_for | ~rest)
     return styled(figure, 460, showlegend=True, legend_itemsizing="constant")
+
+
+def _look_past_outliers(figure: go.Figure, points: NDArray[np.float32], asked_for: NDArray[np.bool_]) -> None:
+    """Zooms in, and says so, where a few far objects would leave the rest a blot. Those `asked_for` stay in view."""
+    low, high = np.quantile(points, [_OUTLYING, 1 - _OUTLYING], axis=0)
+    span = high - low
+    if not (span.all() and (np.ptp(points, axis=0) > _BLOT * span).any()):
+        return
+    kept = asked_for | ((points >= low - span / 4) & (points <= high + span / 4)).all(axis=1)
+    x, y = np.transpose([points[kept].min(axis=0) - span / 20, points[kept].max(axis=0) + span / 20]).tolist()
+    if outside := int(((points < [x[0], y[0]]) | (points > [x[1], y[1]])).any(axis=1).sum()):
+        note = f"{counted(outside, 'far object')} out of view"
+        figure.update_layout(xaxis_range=x, yaxis_range=y, title={"text": note, "x": 0.01, "font_size": 11})
 
 
 def _largest(labelling: Labelling) -> dict[str, NDArray[np.int64]]:
