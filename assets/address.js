@@ -1,5 +1,7 @@
 // The address holds the view: its query names the study, the page and the page's controls.
 (() => {
+  // Another page, or another round of a search.
+  const READ_FROM_THE_TOP = ["study", "page", "like", "unlike", "new"];
   const query = () => Object.fromEntries(new URLSearchParams(location.search));
   const publish = (...stores) => stores.forEach((store) => dash_clientside.set_props(store, { data: query() }));
 
@@ -7,7 +9,7 @@
     const before = query();
     history.pushState(null, "", href === "?" ? location.pathname : href);
     const after = query();
-    if (before.study !== after.study || before.page !== after.page) scrollTo(0, 0);
+    if (READ_FROM_THE_TOP.some((name) => before[name] !== after[name])) scrollTo(0, 0);
     publish("address", "view");
   }
 

@@ -10,6 +10,17 @@
     return element;
   }
 
+  // The text as far as its element has room for it.
+  function shownPart(node) {
+    const { clientWidth, scrollWidth } = node.parentElement;
+    if (scrollWidth <= clientWidth) return node.data;
+    const room = clientWidth - parseFloat(getComputedStyle(node.parentElement).fontSize);
+    const range = new Range();
+    range.selectNodeContents(node);
+    while (range.endOffset && range.getBoundingClientRect().width > room) range.setEnd(node, range.endOffset - 1);
+    return `${range.toString().toWellFormed()}…`;
+  }
+
   function traced(parts) {
     const [first, last] = [parts[0], parts.at(-1)].map((part) => part.getBoundingClientRect());
     const at = ({ left, top, width, height }) => ({ x: left - first.left + MARGIN, y: top - first.top + MARGIN, width, height });
@@ -30,7 +41,7 @@
         const { x, y, height } = at(range.getBoundingClientRect());
         const { fontSize, fontWeight } = getComputedStyle(texts.currentNode.parentElement);
         const look = { "font-size": fontSize, "font-weight": fontWeight, fill: "#1b2130", style: "white-space: pre" };
-        svg.append(svgElement("text", { x, y: y + 0.8 * height, ...look }, texts.currentNode.data));
+        svg.append(svgElement("text", { x, y: y + 0.8 * height, ...look }, shownPart(texts.currentNode)));
       }
     }
     return `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`;

@@ -65,6 +65,7 @@
     const form = new FormData();
     for (const file of files) form.append("file", file);
     text.textContent = "Placing on the maps";
+    if (route === "place") dash_clientside.set_props("placed", { children: null });
     await request("POST", route, { name: files[0].name, study }, form, (loaded) => (bar.value = loaded)).then(PLACED[route], complain);
   }
 

@@ -98,7 +98,8 @@ def _redundant(results: Results) -> Answer:
     top, redundant = next(table.itertuples()), table[table["redundant"].fillna(False)]
     alike = f"{top.a} and {top.b} share the most, with an adjusted mutual information of {top.shared:.2f}."
     if table["redundant"].isna().all():
-        return Answer(question, f"Most alike: {top.a} and {top.b}", f"{alike} Redundancy needs scores.", "redundancy")
+        text = f"{alike} Whether they are redundant cannot be told without a ranking."
+        return Answer(question, f"Most alike: {top.a} and {top.b}", text, "redundancy")
     unscored = table["redundant"].isna() & (table["shared"] >= ranked.SHARED)
     aside = f" {counted(unscored.sum(), 'pair')} outside the ranking may be redundant too." if unscored.any() else ""
     rule = f"shares at least {ranked.SHARED:.0%} of its information and is no better than its better member"
@@ -159,8 +160,8 @@ def _confused(results: Results) -> Answer:
     table = table[table["share"] >= CONFUSED]
     if table.empty:
         text = (
-            f"No descriptor takes {CONFUSED:.0%} of the objects of two classes, and at least "
-            f"{ranked.FEWEST_CONFUSED} of them, for each other."
+            f"Two classes are confused if {CONFUSED:.0%} of their objects, and at least {ranked.FEWEST_CONFUSED}, "
+            "are taken for the other. No descriptor does that."
         )
         return Answer(question, "None", text, "confusions")
     worst = table.iloc[0]

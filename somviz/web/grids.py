@@ -9,7 +9,7 @@ from somviz.model import EVERYTHING
 from somviz.web.signals import address
 
 _ROW_HEIGHT = 30
-_MOST_ROWS = 15
+_MOST_ROWS = 20
 
 
 def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: tuple[str, str]) -> AgGrid:
@@ -44,7 +44,12 @@ def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: t
         id=name,
         rowData=list(rows.values()),
         columnDefs=columns,
-        defaultColDef={"suppressMovable": True, "cellDataType": False},
+        defaultColDef={
+            "suppressMovable": True,
+            "cellDataType": False,
+            "wrapHeaderText": True,
+            "autoHeaderHeight": True,
+        },
         dashGridOptions={
             "pinnedTopRowData": everything,
             "pinnedBottomRowData": [{"name": mean[0], **averages}] if averages else [],
@@ -54,5 +59,5 @@ def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: t
             "suppressNoRowsOverlay": True,
             "suppressFieldDotNotation": True,
         },
-        style={"height": None if short else _ROW_HEIGHT * (_MOST_ROWS + 3)},
+        style={"height": None if short else _ROW_HEIGHT * _MOST_ROWS},
     )

@@ -1,5 +1,7 @@
 """Single objects on a page: as a list with their pictures, or as dots in a reduced space."""
 
+import re
+from os.path import commonprefix
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,6 +19,8 @@ from somviz.study.thumbnails import Thumbnails
 from somviz.web.signals import View
 from somviz.web.widgets import Children, card, download, graph
 
+_ID_LENGTH = 10
+
 
 def object_list(results: Results, view: View, objects: NDArray[np.integer]) -> html.Ul:
     items = [html.Li(parts) for parts in object_cards(results, view, objects)]
@@ -31,20 +35,38 @@ def object_cards(results: Results, view: View, objects: NDArray[np.integer]) -> 
         source = f"{_thumbnails(results, view)}{index}"
         return html.Img(src=source, alt="") if thumbnails and thumbnails.has[index] else None
 
+    rows = listing(results, objects)
+    shared = _shared_start([results.ids[0], results.ids[-1], *rows["id"]])
+
+    def name(object_id: str) -> str:
+        if thumbnails:
+            return last_part(object_id)
+        return f"…{object_id.removeprefix(shared)}" if shared else object_id
+
     return [
         [
             picture(row[0]),
-            html.B(last_part(row[1]) if thumbnails else row[1], title=row[1]),
+            html.B(name(row[1]), title=row[1]),
             *(html.Small(classes, title=classes) for classes in row[2:]),
         ]
-        for row in listing(results, objects).itertuples()
+        for row in rows.itertuples()
     ]
+
+
+def _shared_start(ids: list[str]) -> str:
+    """Of ids too long for their cards, which would otherwise all look alike. It ends between words."""
+    return re.sub(r"[^\W_]*$", "", commonprefix(ids)) if max(map(len, ids)) > _ID_LENGTH else ""
 
 
 def scatter(
     results: Results, view: View, point: Point, selected: NDArray[np.int64] | None, only: str | None = None
 ) -> Children:
     title = f"{point.descriptor} by {METHODS[point.method]}, d = {point.d}"
+    classes = {only: members_of(results, only)} if only else results.labelling
+    figure = scatter_figure(
+        reduced(results, *point), classes, selected, on_lattice=point.method == "som", objects=results.sample
+    )
+    figure.update_layout(uirevision=title)
     remarks = {
         "Each dot is an object.": True,
         "The selected ones stand out.": selected is not None,
@@ -53,12 +75,8 @@ def scatter(
         "Dots are spread within their unit. A unit stands for a whole codebook vector, which is why so few "
         "coordinates can do so well.": point.method == "som",
         f"A sample of {MOST_POINTS:,} is drawn.": len(results.sample) > MOST_POINTS,
+        "Double-click to see the far ones too.": figure.layout.xaxis.range,
     }
-    classes = {only: members_of(results, only)} if only else results.labelling
-    figure = scatter_figure(
-        reduced(results, *point), classes, selected, on_lattice=point.method == "som", objects=results.sample
-    )
-    figure.update_layout(uirevision=title)
     source: dict[str, Any] = {"data-source": _thumbnails(results, view)}
     pictured = Thumbnails.of(results.study, results.manifest)
     return card(

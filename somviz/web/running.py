@@ -13,7 +13,7 @@ from somviz.web.quotas import allowance_for, free_disk
 from somviz.web.signals import redraw
 from somviz.web.workspace import workspace
 
-_WAITING = {"loading": "Loading the numerical kernels", "queued": "Waiting for another study to finish"}
+WAITING = {"loading": "Loading the numerical kernels", "queued": "Waiting for another study to finish"}
 
 callback(Output("job-ended", "data"), Input("launch", "data"), background=True, prevent_initial_call=True)(train)
 
@@ -41,7 +41,7 @@ def status(results: Results) -> tuple[str, str, float]:
         stopping = workspace().jobs.is_cancelled(record.job)
         return (
             "running",
-            "Stopping" if stopping else record.detail or _WAITING.get(record.state, "Starting"),
+            "Stopping" if stopping else record.detail or WAITING.get(record.state, "Starting"),
             record.share,
         )
     if results.manifest.unread:

@@ -14,6 +14,9 @@ from somviz.study.layers import dominant_classes
 from somviz.study.results import Results
 from somviz.web.widgets import Children
 
+_ALWAYS_FITS = 20
+_TAIL = 8
+
 
 @dataclass(frozen=True)
 class Canvas:
@@ -49,7 +52,10 @@ class Canvas:
 
 
 def tile(title: str, href: str | None, *figures: Children, aside: Children = None, inspected: bool = False) -> html.Div:
-    name = html.A(title, href=href, title=title) if href else html.Span(title, title=title)
+    # Where there is no room the middle gives way, since long names tend to differ at their ends.
+    parts = [html.Span(title[:-_TAIL]), html.Span(title[-_TAIL:])] if len(title) > _ALWAYS_FITS else html.Span(title)
+    label: dict[str, Any] = {"aria-label": title}
+    name = html.A(parts, href=href, title=title, **label) if href else html.Span(parts, title=title)
     heading = html.H3([name, html.Span(aside, className="aside") if aside else None])
     return html.Div([heading, *figures], className="tile inspected" if inspected else "tile")
 

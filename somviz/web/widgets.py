@@ -82,7 +82,8 @@ def options_of(options: Mapping[str, str]) -> Any:
 
 
 def number(value: float, form: str = ".3f") -> str:
-    return "–" if value != value else format(value, form).replace("-", "−")
+    """`form` is a precision and a type, after a + if a sign is always wanted. What rounds to zero has no minus."""
+    return "–" if value != value else format(value, form.replace(".", "z.")).replace("-", "−")
 
 
 def drop_zone(title: str, hint: str, study: str = "", route: str = "upload") -> html.Button:

@@ -1,8 +1,12 @@
+import re
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
 import somviz
+from tests.browser.test_answers_in_the_page import saved
 
 RESULT_PAGES = ("Summary", "Maps", "Entropy", "Redundancy", "Dimensions")
 
@@ -40,7 +44,7 @@ def test_a_wrong_address_is_explained_or_mended(user, views):
 def test_every_control_before_there_are_results_or_data(user, files):
     page = user.page
     user.drop(files["sharp"], files["twin"], files["labels"])
-    for title in RESULT_PAGES:
+    for title in (*RESULT_PAGES, "Search"):
         user.go(title)
         for segment in page.locator(".choices label").all():
             segment.click()
@@ -51,9 +55,13 @@ def test_every_control_before_there_are_results_or_data(user, files):
         page.get_by_role("button", name="Remove this file").last.click()
         expect(page.locator(".file")).to_have_count(left)
     expect(page.locator("#run")).to_be_disabled()
-    for title in RESULT_PAGES:
+    for title in (*RESULT_PAGES, "Search"):
         user.go(title)
         expect(page.locator(".empty")).to_contain_text("no data yet")
+    user.go("Export")
+    expect(page.locator(".callout")).to_contain_text("not finished")
+    for link in page.locator("a[href^='download/']").all():
+        assert page.request.get(user.server.root + link.get_attribute("href")).status < 500
     page.get_by_role("button", name="Switch between light and dark").click()
     expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
     user.go("Studies")
@@ -73,6 +81,21 @@ def test_users_text_stays_text(user, views):
         expect(page.locator("a[href=x], svg a[target]")).to_have_count(0)
 
 
+def test_long_names_stay_apart_and_push_nothing_out_of_its_card(user, views):
+    page, stem = user.page, "resnet50_imagenet21k_finetuned_layer4_avgpool_normalised_seed_"
+    ids = [f"specimens/2024/northern-site/{index:03}" for index in range(240)]
+    data = {f"{stem}{n}": pd.DataFrame(values, ids) for n, values in enumerate(views[0].values())}
+    open_saved(user, "long", "summary", data, views[1], dims=())
+    expect(page.locator(".tile h3 a > :last-child")).to_have_text([name[-8:] for name in data])
+    svg = ElementTree.fromstring(saved(page, page.locator("[data-save='maps.svg']")))
+    assert sum(text.endswith("…") and stem.startswith(text[:-1]) for text in svg.itertext()) == 3
+    for title, table in (("Summary", ".confusions"), ("Export", ".codebooks")):
+        user.go(title)
+        assert page.locator(f".scrolls:has({table})").evaluate("box => box.scrollWidth <= box.clientWidth")
+    user.go("Search")
+    expect(page.locator(".tick b").first).to_have_text(re.compile(r"^…\d{3}$"))
+
+
 def test_300_classes_are_searchable_and_a_class_of_one_is_marked(user, views):
     page = user.page
     labels = ["lonely", *(f"kind {index % 299}" for index in range(719))]
@@ -87,6 +110,8 @@ def test_without_labels_the_curves_say_what_they_need(user, views):
     expect(user.page.locator(".empty")).to_contain_text("need labels")
     user.go("Maps")
     expect(user.page.locator(".tile img")).to_have_count(6)
+    user.go("Entropy")
+    expect(user.page.locator(".callout")).to_contain_text("no labels")
 
 
 def test_entropy_columns_sort_by_compactness(user, views):

@@ -45,6 +45,8 @@ def test_a_dropped_zip_gives_a_study_with_pictures_everywhere(user, stripes):
     page.get_by_role("link", name="Clear").click()
     expect(page.locator(".lit")).to_have_count(0)
     user.go("Search")
+    page.mouse.wheel(0, 500)
+    expect(page.locator("header")).not_to_be_in_viewport()
     user.drop(stripes / "upright/upright3.png")
     expect(page.locator(".uploaded")).to_have_css("background-image", re.compile("data:image/jpeg"))
     expect(page.locator(".tick b").first).to_have_text("upright3.png")
@@ -52,6 +54,16 @@ def test_a_dropped_zip_gives_a_study_with_pictures_everywhere(user, stripes):
     expect(page.locator(".tick small")).to_have_text(
         study.search(new=stripes / "upright/upright3.png")["classes"].tolist()
     )
+    expect(page.locator("header")).to_be_in_viewport()
+    page.get_by_role("textbox", name="Id of an example").fill("level7.png")
+    page.keyboard.press("Enter")
+    expect(page.locator("#relevant b")).to_have_attribute("title", re.compile("level/level7.png"))
+
+
+def show_fields(page, size, ticked):
+    page.locator(".choices").get_by_text(size).click()
+    expect(page.get_by_role("heading", name=f"Relevance fields {size}")).to_be_visible()
+    expect(page.locator(".tick[data-checked]")).to_have_count(ticked)
 
 
 def test_a_search_without_pictures_learns_from_marks_and_is_saved(user, views):
@@ -67,6 +79,7 @@ def test_a_search_without_pictures_learns_from_marks_and_is_saved(user, views):
 
     for place in (0, 2):
         page.locator(".tick").nth(place).click()
+    show_fields(page, "16×16", ticked=2)
     page.get_by_role("button", name="Search again").click()
     liked = ["7", first[0], first[2]]
     second = trees.search(liked, [one for one in first if one not in liked])["id"].tolist()
@@ -77,6 +90,7 @@ def test_a_search_without_pictures_learns_from_marks_and_is_saved(user, views):
         page.reload()
 
     page.get_by_role("button", name="Tick all").click()
+    show_fields(page, "4×4", ticked=20)
     page.get_by_role("textbox", name="Name of the new class").fill("found")
     page.get_by_role("button", name="Save as a class").click()
     expect(page.get_by_role("heading", name="Class ★ found 23 objects")).to_be_visible()

@@ -68,6 +68,7 @@ def test_new_objects_are_placed_and_a_misfit_is_explained(user, trees, files, tm
     np.save(tmp_path / "other.npy", np.ones((3, 9)))
     user.drop(tmp_path / "other.npy")
     expect(page.get_by_role("alert")).to_contain_text("fits no descriptor")
+    expect(page.locator("#placed")).to_be_empty()
     assert "400" in user.faults.pop()
 
 

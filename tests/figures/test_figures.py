@@ -3,13 +3,17 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
 
 import somviz
+from somviz.compute.fractal import correlation_curve
+from somviz.figures.intrinsic import correlation_figure
 from somviz.figures.pictures import class_colours, field_picture
 from somviz.figures.redundancy import information_figure
 from somviz.figures.scatter import scatter_figure
 from somviz.model import Labelling
+from somviz.web.widgets import number
 
 
 def test_a_picture_is_not_transposed_and_shows_its_faintest_hit():
@@ -36,6 +40,32 @@ def test_no_two_of_300_classes_share_a_colour():
     assert len({trace.marker.color for trace in traces}) == len(traces) == 13
     assert sum(len(trace.x) for trace in traces) == 900
     assert len(set(class_colours(labelling.sizes))) == 300
+
+
+def test_far_objects_are_counted_out_of_view_unless_asked_for():
+    points = pd.DataFrame(np.random.default_rng(0).random((500, 2)), np.arange(500).astype(str), ["x", "y"])
+    assert scatter_figure(points, None).layout.xaxis.range is None
+    points.iloc[:2, 0] = 50, -50
+    layout = scatter_figure(points, None).layout
+    assert layout.xaxis.range == pytest.approx((0, 1), abs=0.1)
+    assert layout.title.text == "2 far objects out of view"
+    for figure in (scatter_figure(points, None, np.array([0])), scatter_figure(points, {"rare": np.array([0])})):
+        assert figure.layout.xaxis.range[1] > 50
+        assert figure.layout.title.text == "1 far object out of view"
+
+
+@pytest.mark.parametrize(("columns", "scale"), [(1, 1), (5, 1), (5, 1e-9), (200, 1e6)])
+def test_the_log_log_plot_has_a_few_ticks_at_any_scale(columns, scale):
+    curve = correlation_curve(scale * np.random.default_rng(0).normal(size=(200, columns)))
+    ticks = correlation_figure(curve).layout.xaxis.tickvals
+    assert 3 <= len(ticks) <= 6
+    assert 0.95 * curve.distances[0] <= ticks[0] < ticks[-1] <= 1.05 * curve.distances[-1]
+
+
+def test_zero_has_no_minus():
+    assert [number(-1e-4, ".2f"), number(-1e-4, "+.1%"), number(-0.5, ".2f")] == ["0.00", "+0.0%", "−0.50"]
+    table = pd.DataFrame([("a", "b", 4, 0.1, 0.1, -1e-4)], columns=["a", "b", "side", "relative", "chance", "adjusted"])
+    assert information_figure(table, list("ab"), 4, 4, "adjusted").data[2].text[1].startswith("<b>0.00")
 
 
 def test_users_text_is_never_markup(views):

@@ -29,7 +29,7 @@ def files_card(results: Results, study_id: str) -> Children:
     more = len(report.left_out) - _IDS_LISTED
     left_out = html.Details(
         [
-            html.Summary(f"{counted(len(report.left_out), 'object')} left out, because some file lacks them"),
+            html.Summary(f"{counted(len(report.left_out), 'object')} left out: not in every file"),
             html.P(", ".join(report.left_out[:_IDS_LISTED]) + (f" and {more:,} more" if more > 0 else "")),
         ],
         className="callout warning",

@@ -111,7 +111,7 @@ def _points(results: Results, points: pd.DataFrame, view: View) -> Children:
             point.d,
             html.B(number(point.accuracy, ".1%")),
             number(point.recall, ".1%"),
-            "–" if pd.isna(point.seconds) else f"{point.seconds:.2f} s{'' if point.converged else ' *'}",
+            "–" if pd.isna(point.seconds) else _duration(point.seconds) + ("" if point.converged else " *"),
         )
         for point in points.itertuples()
         for place in [{"method": point.method, "d": point.d}]
@@ -122,6 +122,10 @@ def _points(results: Results, points: pd.DataFrame, view: View) -> Children:
         reading + ("" if points["converged"].all() else " * Stopped before converging."),
         table(["Reducer", "d", results.measure.capitalize(), "Recall", "Time"], rows, "numbers tall"),
     )
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:,.1f} s" if seconds >= 1 else f"{1000 * seconds:.{int(seconds < 0.01)}f} ms"
 
 
 def _fewest(results: Results, view: View) -> Children:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from dash import html
 
 from somviz.compute.fields import default_radius
 from somviz.model import EVERYTHING
@@ -9,7 +10,7 @@ from somviz.study.results import SMALLEST_JUDGED, Results
 from somviz.web.grids import class_grid
 from somviz.web.page import Page, side_choice
 from somviz.web.signals import View
-from somviz.web.widgets import Children, awaited, card, download, number
+from somviz.web.widgets import Children, awaited, callout, card, download, number
 
 _FULL_SHADE = 0.1
 """A smaller gap never gets the deepest shade, or noise would look like a finding."""
@@ -20,7 +21,9 @@ def body(results: Results, view: View) -> Children:
     if table.empty:
         return awaited(results, view, "entropies")
     table = table[table["side"] == side]
+    unlabelled = "There are no labels, so the only row is that of all objects. Add labels on the Data page."
     return [
+        html.Div(None if results.labelling else callout("note", unlabelled)),
         card(
             f"After convolution, radius {default_radius(side)}",
             "Each cell gives the relative entropy, then the chance level for a class of that size. Deeper cells lie "

@@ -24,7 +24,7 @@ def body(results: Results, view: View) -> Children:
     ]
     mapped = results.finished(results.plan.maps)
     unfinished = "The study is not finished. Downloads hold the results that there are so far."
-    right = [_codebooks(results, view, mapped), _placing(view)] if mapped else []
+    right = [_codebooks(results, view, mapped), _placing(results, view)] if mapped else []
     return [
         html.Div(callout("note", unfinished) if results.share_finished < 1 else None),
         html.Div(wholes, className="thirds wholes"),
@@ -60,17 +60,17 @@ def _codebooks(results: Results, view: View, mapped: list[str]) -> Children:
     return card(
         "Codebooks",
         "A vector per unit, for NumPy or SOM_PAK. They are in scaled values, and the last column gives that scaling.",
-        table(["Descriptor", *(f"{side}×{side}" for side in sides), "Scaling"], rows),
+        table(["Descriptor", *(f"{side}×{side}" for side in sides), "Scaling"], rows, "codebooks"),
     )
 
 
-def _placing(view: View) -> Children:
+def _placing(results: Results, view: View) -> Children:
+    pictured = results.manifest.pictures and results.manifest.pictures.described
+    hint = "Pictures, or a zip of them." if pictured else "With the same columns as the study’s."
     placing = card(
         "Place new objects",
         "Finds their units on these maps, with this study’s scaling. The study does not change.",
-        drop_zone(
-            "Drop their files here, or choose them", "With the same columns as the study’s.", view["study"], "place"
-        ),
+        drop_zone("Drop their files here, or choose them", hint, view["study"], "place"),
         html.Div(id="placed", role="status"),
     )
     return html.Div(placing, className="changes")

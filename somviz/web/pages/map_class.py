@@ -56,7 +56,8 @@ def radius_in(view: View) -> int | None:
 
 def _caveat(results: Results, view: View, count: int) -> Children:
     if view["class"] not in results.class_sizes:
-        forget = html.Button("Delete", id={"forget": view["class"]}, className="button small changes")
+        confirm: dict[str, Any] = {"data-confirm": "Delete this saved selection? Its objects stay in the study."}
+        forget = html.Button("Delete", id={"forget": view["class"]}, className="button small changes", **confirm)
         save = html.A("Download", href=download(view, "selection.csv", members=view["class"]), className="button small")
         return callout("note with-actions", "A saved selection. It is never ranked.", save, forget)
     if not results.labelling:

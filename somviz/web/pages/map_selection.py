@@ -28,10 +28,10 @@ def selection_card(results: Results, view: View, objects: NDArray[np.int64] | No
     if not len(objects):
         return callout("note with-actions", f"No object falls there on {view['on']}.", clear)
     counts = class_counts(results, objects)
-    named = [f"{count:,} in {name}" for name, count in counts.head(_CLASSES_NAMED).items()]
+    named = [f"{count:,} in class {name}" for name, count in counts.head(_CLASSES_NAMED).items()]
     if len(counts) > _CLASSES_NAMED:
         named.append(f"and some in {counted(len(counts) - _CLASSES_NAMED, 'other class')}")
-    reading = f"By class: {', '.join(named)}." if named else "They belong to no class."
+    reading = f"{', '.join(named)}." if named else "They belong to no class."
     if len(objects) > _LISTED:
         reading += f" The first {_LISTED} are listed, and the download has all."
     picked = selection_in(view)

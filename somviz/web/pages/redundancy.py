@@ -75,10 +75,14 @@ def _most_alike(results: Results, view: View) -> Children:
         )
         for pair, redundant in zip(pairs.itertuples(), pairs["redundant"].fillna(False), strict=True)
     ]
+    reading = (
+        f"Gain is the pair’s {results.measure} less its better member’s. A pair is redundant if it shares {SHARED} "
+        "or more and gains nothing clear. Sharing little does not make it worth combining."
+    )
+    unscored = f"Whether a pair is redundant depends on its gain in the ranking. {results.plan.why_no_scores}"
     return card(
         titled("Most alike", f"on {side}×{side} maps"),
-        f"Gain is the pair’s {results.measure} less its better member’s. A pair is redundant if it shares {SHARED} "
-        "or more and gains nothing clear. Sharing little does not make it worth combining.",
+        unscored if results.plan.why_no_scores else reading,
         table(["Pair", "Adjusted", "Gain"], rows, "numbers"),
         csv=download(view, "redundancy.csv"),
     )

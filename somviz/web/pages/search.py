@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from somviz.figures.pictures import OVERLAID, signed_picture
 from somviz.model import EVERYTHING, InputError
+from somviz.readers.members import last_part
 from somviz.readers.wording import counted
+from somviz.study.parts import key_of
 from somviz.study.results import Results
 from somviz.study.search import Found, objects_called, search
 from somviz.study.selections import class_names, members_of, save_selection
@@ -72,7 +74,7 @@ def _results(results: Results, view: View, found: Found) -> Children:
     return card(
         "Most similar",
         reading if len(found.objects) else "Every object has been marked.",
-        _ticks(results, view, found.objects),
+        _ticks(results, view, found.objects, remembered=True),
         html.Div(actions, className="actions"),
     )
 
@@ -88,9 +90,11 @@ def _relevant(results: Results, view: View, marks: Marks) -> Children:
     if marks.new:
         upload: dict[str, Any] = {"data-upload": view["new"]}
         listed.children.insert(0, html.Li([html.Div(className="uploaded", **upload), html.Small("Your picture")]))
+    counts = f"{'your picture and ' if marks.new else ''}{counted(len(marks.relevant), 'object')}"
+    reading = "Saving takes these objects and the results ticked above."
     return card(
-        titled("Relevant so far", f"{counted(len(marks.relevant), 'object')}, and {len(marks.unliked):,} rejected"),
-        "Saving takes these and the results ticked above.",
+        titled("Relevant so far", counts + (f"; {len(marks.unliked):,} rejected" if marks.unliked else "")),
+        reading + (f" The first {_LISTED} are listed." if len(marks.relevant) > _LISTED else ""),
         listed,
         html.Div(actions, className="actions"),
         anchor="relevant",
@@ -101,10 +105,9 @@ def _fields(results: Results, found: Found, side: int) -> Children:
     fields = {name: field for (name, at), field in found.fields.items() if at == side}
     peak = max(np.abs(field).max() for field in fields.values())
     shown = [
-        tile(
-            name, None, Canvas(results, name, side, selectable=False).picture("Relevance", signed_picture(field, peak))
-        )
+        tile(name, None, canvas.picture("Relevance", signed_picture(field, peak), None if field.any() else "no marks"))
         for name, field in fields.items()
+        for canvas in [Canvas(results, name, side, selectable=False)]
     ]
     return card(
         titled("Relevance fields", f"{side}×{side} units"),
@@ -116,13 +119,17 @@ def _fields(results: Results, found: Found, side: int) -> Children:
     )
 
 
-def _ticks(results: Results, view: View, objects: NDArray[np.integer]) -> Children:
+def _ticks(results: Results, view: View, objects: NDArray[np.integer], *, remembered: bool = False) -> Children:
     cards = object_cards(results, view, objects)
     ticks = [
         dmc.CheckboxCard([*parts, dmc.CheckboxIndicator(size="xs")], value=str(index), className="tick")
         for index, parts in zip(objects, cards, strict=True)
     ]
-    group = dmc.CheckboxGroup(html.Div(ticks, className="ticks"), id="ticked", value=[])
+    # Ticks outlive a redrawing, or the next round would take those results as not relevant.
+    round_key = key_of("round", view["study"], objects.tolist()) if remembered else None
+    group = dmc.CheckboxGroup(
+        html.Div(ticks, className="ticks"), id="ticked", value=[], persistence=round_key, persistence_type="memory"
+    )
     return html.Div([group, dcc.Store("offered", data=list(map(str, objects)))], key=str(objects.tolist()))
 
 
@@ -163,6 +170,12 @@ def search_again(_: Any, ticks: list[str], offered: list[str], drawn: dict[str, 
     go_to(changed(view, **written(marks.liked + ticked, marks.unliked + unticked)))
 
 
+def _whole_id(results: Results, text: str) -> str:
+    """A picture’s card shows its file name without the folders, so that will do if no other has it."""
+    named = [one for one in results.ids if last_part(one) == text.strip()] if results.manifest.pictures else []
+    return named[0] if len(named) == 1 else text
+
+
 @callback(
     Output("example-id", "error"),
     Input("example-id", "n_submit"),
@@ -176,7 +189,7 @@ def add_example(_: Any, text: str, ticks: list[str], drawn: dict[str, View]) -> 
     results = Results(view_study(view["study"]))
     marks = marks_in(results, view)
     try:
-        added = [*map(int, ticks), *objects_called(results, [text])]
+        added = [*map(int, ticks), *objects_called(results, [_whole_id(results, text)])]
         go_to(changed(view, **written(marks.liked + added, [n for n in marks.unliked if n not in added])))
     except InputError as error:
         return str(error)

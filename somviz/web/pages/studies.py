@@ -70,7 +70,7 @@ def _start() -> list[Children]:
 def stamp() -> str:
     """Empty unless a job is at work."""
     records = (workspace().jobs.of_study(view_study(study_id).folder) for study_id in sorted(visible_studies()))
-    return " ".join(f"{record.job}:{record.share:.1f}" for record in records if record and record.active)
+    return " ".join(f"{record.job}:{record.state}:{record.share:.1f}" for record in records if record and record.active)
 
 
 def _saved(title: str, reading: str) -> Children:
@@ -110,6 +110,8 @@ def _row(study_id: str) -> tuple[float, list[Children]]:
     if manifest.labelling:
         contents += f", {counted(manifest.labelling.classes, 'class')}"
     wording = _STATES[state] + (f", {share:.0%}" if state == "running" else "")
+    if text == running.WAITING["queued"]:
+        wording = "Waiting"
     link = html.A(manifest.name, href=address(study_id, "summary" if share or state == "running" else "data"))
     return manifest.created.timestamp(), [
         [link, _standing(study_id)],

@@ -22,7 +22,7 @@ from somviz.web.widgets import (
     titled,
 )
 
-_CONFUSIONS_LISTED = 18
+_FEWEST_CONFUSIONS, _MOST_CONFUSIONS = 6, 18
 _MOST_UNSORTED = 30
 _EVIDENCE = {
     "ranking": "The ranking",
@@ -82,20 +82,27 @@ def _glance(results: Results, view: View) -> Children:
 
 
 def _evidence(results: Results, view: View) -> list[Children]:
-    ranked = card(
+    scores = ranking(results)
+    key = (
+        " Dots are descriptors and rings are pairs. Colours come from a paired test against the leader, which can "
+        "tell apart what overlapping intervals cannot."
+    )
+    ranked: Children = card(
         titled("Ranking", "with 95% intervals"),
-        f"{results.what_is_scored} Dots are descriptors and rings are pairs. Colours come from a paired test "
-        "against the leader, which can tell apart what overlapping intervals cannot.",
-        graph("ranking-figure", ranking_figure(ranking(results))),
+        results.what_is_scored + (key if len(scores) > 1 else ""),
+        graph("ranking-figure", ranking_figure(scores)),
         figure="ranking",
         csv=download(view, "ranking.csv"),
         anchor="ranking",
     )
-    top = html.Div([ranked, _confusions(results, view)], className="split") if results.measure == "accuracy" else ranked
-    return [top, _classes(results, view)]
+    if results.measure == "accuracy":
+        # About as many as fit beside the ranking.
+        listed = min(max(len(scores), _FEWEST_CONFUSIONS), _MOST_CONFUSIONS)
+        ranked = html.Div([ranked, _confusions(results, view, listed)], className="split")
+    return [ranked, _classes(results, view)]
 
 
-def _confusions(results: Results, view: View) -> Children:
+def _confusions(results: Results, view: View, listed: int) -> Children:
     rows = [
         (
             html.A(
@@ -105,7 +112,7 @@ def _confusions(results: Results, view: View) -> Children:
             pair["descriptor"],
             html.B(number(pair["share"], ".0%")),
         )
-        for pair in confusions(results).head(_CONFUSIONS_LISTED).to_dict("records")
+        for pair in confusions(results).head(listed).to_dict("records")
         for classes in [{"class": pair["class"], "other": pair["confused_with"]}]
     ]
     return card(
@@ -113,7 +120,7 @@ def _confusions(results: Results, view: View) -> Children:
         "The share of the two classes’ objects that are taken for the other. A pair opens both on the maps."
         if rows
         else f"No two classes have {FEWEST_CONFUSED} objects taken for each other.",
-        table(["Classes", "Descriptor", "Share"], rows, "numbers") if rows else None,
+        table(["Classes", "Descriptor", "Share"], rows, "numbers confusions") if rows else None,
         csv=download(view, "confusions.csv"),
         anchor="confusions",
     )
