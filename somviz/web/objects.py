@@ -55,7 +55,8 @@ def object_cards(results: Results, view: View, objects: NDArray[np.integer]) -> 
 
 def _shared_start(ids: list[str]) -> str:
     """Of ids too long for their cards, which would otherwise all look alike. It ends between words."""
-    return re.sub(r"[^\W_]*$", "", commonprefix(ids)) if max(map(len, ids)) > _ID_LENGTH else ""
+    start = commonprefix(ids)  # noqa: RUF071  these are texts, not paths
+    return re.sub(r"[^\W_]*$", "", start) if max(map(len, ids)) > _ID_LENGTH else ""
 
 
 def scatter(

@@ -104,23 +104,25 @@ def _scatter(results: Results, view: View) -> Children:
 def _points(results: Results, points: pd.DataFrame, view: View) -> Children:
     if points.empty:
         return card(view["descriptor"], "None of its points is computed yet.")
-    first = points.iloc[0]
+    first, has_recall = points.iloc[0], points["recall"].notna().any()
     rows = [
         (
             html.A("Split SOM" if point.split else METHODS[point.method], href=changed(view, **place)),
             point.d,
             html.B(number(point.accuracy, ".1%")),
-            number(point.recall, ".1%"),
+            *([number(point.recall, ".1%")] if has_recall else []),
             "–" if pd.isna(point.seconds) else _duration(point.seconds) + ("" if point.converged else " *"),
         )
         for point in points.itertuples()
         for place in [{"method": point.method, "d": point.d}]
     ]
-    reading = "Recall weighs every class alike, whatever its size. Time is that of fitting the reducer."
+    reading = "Recall weighs every class alike, whatever its size. " if has_recall else ""
+    reading += "Time is that of fitting the reducer."
+    header = ["Reducer", "d", results.measure.capitalize(), *(["Recall"] if has_recall else []), "Time"]
     return card(
         titled(view["descriptor"], f"all columns {number(first['all_columns'], '.1%')}"),
         reading + ("" if points["converged"].all() else " * Stopped before converging."),
-        table(["Reducer", "d", results.measure.capitalize(), "Recall", "Time"], rows, "numbers tall"),
+        table(header, rows, "numbers tall"),
     )
 
 

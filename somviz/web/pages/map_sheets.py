@@ -39,8 +39,10 @@ def classes(canvases: dict[str, Canvas], view: View) -> Children:
 
     def one(name: str, count: int, compactness: float) -> Children:
         field = class_map(canvas.results, canvas.descriptor, canvas.side, name).smoothed
-        picture = canvas.picture(name, field_picture(field), counted(count, "object"))
-        return tile(name, changed(view, layer="class", **{"class": name}), picture, aside=html.B(number(compactness)))
+        picture = canvas.picture(
+            name, field_picture(field), [html.B(number(compactness)), f" {counted(count, 'object')}"]
+        )
+        return tile(name, changed(view, layer="class", **{"class": name}), picture)
 
     shown = table[["class", "count", "compactness"]].iloc[_page(view["classes"])].itertuples(index=False)
     reading = (
