@@ -40,8 +40,12 @@ def workers_at(scheduler: str | None) -> Iterator[Workers]:
         yield in_turn
         return
     require_dask()
-    from distributed import Client
+    from distributed import Client, Security
 
+    if scheduler.startswith("tls://") and not Security().tls_ca_file:
+        raise InputError(
+            f"{scheduler} needs certificates. Name them under distributed.comm.tls in Dask’s configuration."
+        )
     logging.getLogger("distributed.client").addFilter(_is_news)
     with ExitStack() as stack:
         place = scheduler

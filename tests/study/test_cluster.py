@@ -168,6 +168,11 @@ def test_an_unreachable_scheduler_is_named_and_nothing_is_written(files, tmp_pat
     assert not (tmp_path / "out").exists()
 
 
+def test_tls_without_certificates_is_explained():
+    with pytest.raises(InputError, match="needs certificates"), workers_at(f"tls://127.0.0.1:{free_port()}"):
+        pass
+
+
 def test_without_a_scheduler_dask_is_not_imported(files):
     code = (
         f"import sys, somviz, somviz.web.app; somviz.analyze({str(files['sharp'])!r}, dims=());"
