@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
@@ -42,7 +42,7 @@ def workers_at(scheduler: str | None) -> Iterator[Workers]:
     require_dask()
     from distributed import Client, Security
 
-    if scheduler.startswith("tls://") and not Security().tls_ca_file:
+    if scheduler.startswith("tls://") and not Security().get_tls_config_for_role("client")["ca_file"]:
         raise InputError(
             f"{scheduler} needs certificates. Name them under distributed.comm.tls in Dask’s configuration."
         )
@@ -133,8 +133,8 @@ class _Spread:
         try:
             while run.pending:
                 self._woken.clear()
-                threads = self._threads()
                 self._collect()
+                threads = self._threads()
                 self._start(threads * _TASKS_PER_THREAD)
                 for key, share in list(self._shares.items()):
                     if key in run.pending:
@@ -144,7 +144,8 @@ class _Spread:
                     self._woken.wait(_BEAT_SECONDS)
         finally:
             if self._client.status == "running":
-                self._client.cancel(list(self._futures.values()))
+                with suppress(OSError):  # the scheduler has only just gone
+                    self._client.cancel(list(self._futures.values()))
 
     def _threads(self) -> int:
         try:
@@ -198,7 +199,9 @@ class _Spread:
             del self._started[key]
             try:
                 result = future.result()
-            except CancelledError as error:
+            except (CancelledError, OSError) as error:
+                if isinstance(error, OSError) and future.status == "error":  # the task's own, not the connection's
+                    raise
                 self._lose(task, error)
                 continue
             except KilledWorker:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from distributed import Future
+from distributed.comm import CommClosedError
 
 import somviz
 from somviz.export.tables import TABLES
@@ -84,8 +86,20 @@ def test_progress_arrives_from_within_a_task_and_cancel_stops_it(cluster, tmp_pa
 
 
 def test_a_failure_on_a_worker_is_raised_as_it_is(cluster, tmp_path):
-    with pytest.raises(ZeroDivisionError), workers_at(cluster.address) as workers:
-        run_tasks([Task(lambda progress: 1 / 0, ())], Parts(tmp_path), lambda share, step: None, workers)
+    for error, step in {ZeroDivisionError: lambda progress: 1 / 0, OSError: lambda progress: os.stat("")}.items():
+        with pytest.raises(error), workers_at(cluster.address) as workers:
+            run_tasks([Task(step, ())], Parts(tmp_path), lambda share, step: None, workers)
+
+
+def test_a_connection_that_breaks_while_a_result_is_fetched_costs_no_result(cluster, tmp_path, monkeypatch):
+    def break_once(future):
+        monkeypatch.undo()
+        raise CommClosedError
+
+    with workers_at(cluster.address) as workers:
+        monkeypatch.setattr(Future, "result", break_once)
+        run_tasks([task := Task(lambda progress: {"n": 7}, ())], Parts(tmp_path), lambda share, step: None, workers)
+    assert Parts(tmp_path).load(task.key) == {"n": 7}
 
 
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
