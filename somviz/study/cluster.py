@@ -46,7 +46,8 @@ def workers_at(scheduler: str | None) -> Iterator[Workers]:
         raise InputError(
             f"{scheduler} needs certificates. Name them under distributed.comm.tls in Dask’s configuration."
         )
-    logging.getLogger("distributed.client").addFilter(_is_news)
+    for name in ("distributed.client", "distributed.batched"):
+        logging.getLogger(name).addFilter(_is_news)
     with ExitStack() as stack:
         place = scheduler
         if scheduler == LOCAL:
@@ -68,8 +69,8 @@ def require_dask() -> None:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """A client that is closed while it looks for a lost scheduler logs a traceback, some time afterwards."""
-    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+    """A client that loses its scheduler logs tracebacks, even after it is closed. The run gives its own message."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError | OSError))
 
 
 def _start_local_cluster(stack: ExitStack) -> Any:

@@ -86,7 +86,7 @@ def test_progress_arrives_from_within_a_task_and_cancel_stops_it(cluster, tmp_pa
 
 
 def test_a_failure_on_a_worker_is_raised_as_it_is(cluster, tmp_path):
-    for error, step in {ZeroDivisionError: lambda progress: 1 / 0, OSError: lambda progress: os.stat("")}.items():
+    for error, step in {ZeroDivisionError: lambda progress: 1 / 0, OSError: lambda progress: os.close(-1)}.items():
         with pytest.raises(error), workers_at(cluster.address) as workers:
             run_tasks([Task(step, ())], Parts(tmp_path), lambda share, step: None, workers)
 
