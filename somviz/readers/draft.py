@@ -78,7 +78,7 @@ class Draft:
             self.part = part
 
     def notes(self) -> list[str]:
-        written = [f"Read as {', '.join(self.form.traits)}."] if self.form.traits and self.table else []
+        written = [f"Format: {', '.join(self.form.traits)}."] if self.form.traits and self.table else []
         return [f"{self.entry.title}: {note}" for note in (*written, *self.form.notes)]
 
     def report(self) -> TableReport:

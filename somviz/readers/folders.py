@@ -66,7 +66,8 @@ def _stamp(path: Path) -> bytes:
         status = path.stat()
     except OSError:  # a broken link is listed, and later left out as unreadable
         return b"0 0"
-    return f"{status.st_size} {status.st_mtime_ns}".encode()
+    # Unpacked pictures often agree in name, size and time, and one that was barred may since have been opened up.
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ino} {status.st_mode}".encode()
 
 
 def _raise(error: OSError) -> NoReturn:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
@@ -36,12 +37,14 @@ def entropies(
 ) -> Part:
     """A row per side; a column for the whole collection, then one per class."""
     objects = len(trained[f"units_{sides[0]}"])
-    groups = [(np.array([0, objects]), np.arange(objects, dtype=np.min_scalar_type(objects)))]
+    groups: list[tuple[np.ndarray, np.ndarray]] = [
+        (np.array([0, objects]), np.arange(objects, dtype=np.min_scalar_type(objects)))
+    ]
     groups += [(labelling["starts"], labelling["members"])] if labelling else []
 
     def row(side: int, progress: Progress) -> Part:
-        units, options = trained[f"units_{side}"], {"radius": default_radius(side), "seed": seed}
-        found = [asdict(class_entropies(units, side, *group, **options, progress=progress)) for group in groups]
+        measure = partial(class_entropies, trained[f"units_{side}"], side, radius=default_radius(side), seed=seed)
+        found = [asdict(measure(starts, members, progress=progress)) for starts, members in groups]
         return {name: np.concatenate([one[name] for one in found]) for name in found[0]}
 
     return _stacked([row(side, stage(progress, n / len(sides), (n + 1) / len(sides))) for n, side in enumerate(sides)])

@@ -403,3 +403,12 @@ def test_a_folder_that_cannot_be_read_gets_a_message(tmp_path):
     (written(tmp_path, pictures(FLAT)) / "labels.csv").symlink_to("gone")
     with pytest.raises(InputError, match=r"labels\.csv: It cannot be read"):
         read_paths(tmp_path)
+
+
+def test_two_folders_whose_pictures_agree_in_name_size_and_time_are_told_apart(tmp_path):
+    for name in ("cats", "dogs"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "1.tif").write_bytes(name.encode())
+        os.utime(tmp_path / name / "1.tif", (0, 0))
+    with sources_of([tmp_path / "cats", tmp_path / "dogs"]) as sources:
+        assert len({file.stamp for file in read_whole(sources, ColumnNames()).collection.pictures.files}) == 2

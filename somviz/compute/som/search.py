@@ -151,7 +151,7 @@ class ExactSearch:
             batch = scans.Batch(
                 X=rows.X,
                 rows=chosen,
-                points=rows.points.take(chosen, axis=0),
+                points=rows.points[part] if len(index.tiles) == 1 else rows.points.take(chosen, axis=0),
                 barred=barred[part],
                 units=np.empty(size, np.int64),
                 squares=np.empty(size),

@@ -102,13 +102,19 @@ class _Trainer:
         self._frame = fit_frame(X, self._order, stage(progress, 0, 0.5))
         self._rows = Rows.place(X, self._frame, cores, stage(progress, 0.5, 1))
         self._levels: dict[Lattice, _Level] = {}
+        self._latest: TrainedMap | None = None
 
     def train(self, lattice: Lattice, progress: Progress) -> TrainedMap:
         X, frame = self._rows.X, self._frame
         codebook, last = self._settle(self._grow(lattice, stage(progress, 0, 0.3)), stage(progress, 0.3, 0.55))
         search = ExactSearch(codebook, lattice, frame, self._cores, stage(progress, 0.55, 0.6))
+        if self._latest and self._latest.lattice == lattice.coarser().coarser():
+            # Any start gives the same units, and this one is free for the rows that training never drew.
+            last = np.where(last < 0, self._latest.lattice.units_on(lattice)[self._latest.units], last)
         units, distances = search.nearest(self._rows, last, progress=stage(progress, 0.6, 1))
-        return TrainedMap(lattice, codebook, units, float(distances.mean()), X, frame, self._sample(ERROR_SAMPLE))
+        sample = self._sample(ERROR_SAMPLE)
+        self._latest = TrainedMap(lattice, codebook, units, float(distances.mean()), X, frame, sample)
+        return self._latest
 
     def _settle(self, level: _Level, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """The level's final codebook, in the coordinates of X, and each row's latest unit."""

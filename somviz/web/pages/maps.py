@@ -50,7 +50,8 @@ def choices(results: Results, view: View) -> list[Choice]:
     layer, descriptor = Choice("layer", "Layer", offered, listed=True, reframes=True), descriptor_choice(results)
     small = {name for name, size in results.class_sizes.items() if size < SMALLEST_JUDGED}
     classes = {name: f"{name} (too small to judge)" if name in small else name for name in class_names(results)}
-    first, second = ([name for name in classes if name not in small][1:] + [EVERYTHING] * 2)[:2]
+    largest = sorted((name for name in classes if name not in small), key=lambda n: -results.class_sizes.get(n, 0))
+    first, second = (largest[1:] + [EVERYTHING] * 2)[:2]
     stored = results.manifest.studied.get(descriptor.value_in(view))
     controls = [
         Choice("class", "Class", classes, first),

@@ -122,7 +122,7 @@ def _fields(results: Results, found: Found, side: int) -> Children:
 def _ticks(results: Results, view: View, objects: NDArray[np.integer], *, remembered: bool = False) -> Children:
     cards = object_cards(results, view, objects)
     ticks = [
-        dmc.CheckboxCard([*parts, dmc.CheckboxIndicator(size="xs")], value=str(index), className="tick")
+        dmc.CheckboxCard([*parts, dmc.CheckboxIndicator(size="xs", radius="sm")], value=str(index), className="tick")
         for index, parts in zip(objects, cards, strict=True)
     ]
     # Ticks outlive a redrawing, or the next round would take those results as not relevant.
