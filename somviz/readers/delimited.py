@@ -38,11 +38,11 @@ def read_delimited(path: Path, form: Form) -> Table:
     options = {name: name.capitalize() for name in SEPARATORS} | {"none": "None: one column"}
     name = form.ask("separator", "Separator", _guess_separator(head, form), options)
     form.traits += [] if name == "none" else [f"{name}-separated"]
-    separator = SEPARATORS[name]
+    separator, likely_rows = SEPARATORS[name], path.stat().st_size * head.text.count("\n") // max(len(head.text), 1)
 
     def read() -> Table:
         layout = find_layout(head_rows(split(head, separator)), form, separator)
-        return read_grid(file.blocks(), lambda block: split(block, separator), layout, form)
+        return read_grid(file.blocks(), lambda block: split(block, separator), layout, form, likely_rows)
 
     table = read()
     if first := _unlike_the_rest(table, form):

@@ -32,19 +32,25 @@ class _Piece(NamedTuple):
     strays: dict[int, tuple[int, str]]
 
 
-def read_grid(blocks: Iterable[Raw], to_rows: Callable[[Raw], Rows], layout: Layout, form: Form) -> Table:
+def read_grid(
+    blocks: Iterable[Raw], to_rows: Callable[[Raw], Rows], layout: Layout, form: Form, likely_rows: int = 0
+) -> Table:
     limits.check_shape(0, len(layout.headers))
-    store, pieces, rows = bytearray(), [], 0  # a bytearray grows in place, so the values are never held twice
+    # One allocation gets large pages, and those that are never written cost nothing.
+    room = min(likely_rows + likely_rows // 8, limits.ROWS, limits.CELLS // len(layout.headers))
+    numbers, pieces, rows = np.empty((room, sum(layout.numeric))), [], 0
     strays: dict[int, tuple[int, str]] = {}
     for piece in _in_threads(lambda block: _convert(to_rows(block), layout), blocks):
         strays = {index: (rows + row, text) for index, (row, text) in piece.strays.items()} | strays
         rows += len(piece.lines)
         limits.check_shape(rows, len(layout.headers))
-        store += piece.numbers.ravel().data
+        if rows > len(numbers):
+            numbers.resize((rows, numbers.shape[1]), refcheck=False)  # in place, so the values are never held twice
+        numbers[rows - len(piece.lines) : rows] = piece.numbers
         pieces.append(piece._replace(numbers=np.empty(0)))
     if not rows:
         raise InputError("It has no rows of values. Check that it was saved in full.")
-    numbers = np.frombuffer(store, np.float64).reshape(rows, sum(layout.numeric))
+    numbers.resize((rows, numbers.shape[1]), refcheck=False)
     texts = {index: pa.concat_arrays([p.texts[k] for p in pieces]) for k, index in enumerate(layout.spelled)}
     lines = np.concatenate([piece.lines for piece in pieces])
     if total := _total(numbers, texts.values()):
@@ -76,7 +82,7 @@ def _in_threads(convert: Callable[[Raw], _Piece], blocks: Iterable[Raw]) -> Iter
         waiting: deque[Future[_Piece]] = deque()
         for block in blocks:
             waiting.append(pool.submit(convert, block))
-            if len(waiting) > workers:
+            if len(waiting) > workers + 1:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
 

@@ -18,9 +18,10 @@ from somviz.model import InputError
 from somviz.readers import limits
 
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-BLOCK_LENGTH = 2**21
+BLOCK_LENGTH = 2**22
 NO_SEPARATOR = "\x1f"
 _QUOTED_LINES = 1_000
+_CACHED = 2**19  # characters that stay in the processor's cache
 _NOT_TEXT = "It is not text in UTF-8, UTF-16 or Windows-1252, nor another known format. Save it as CSV in UTF-8."
 
 
@@ -90,12 +91,12 @@ def split(block: Block, separator: str, quote: str = '"', escape: str | None = N
     """Cells without their padding and quotes. A space as separator stands for any run of spaces and tabs."""
     if separator == NO_SEPARATOR:  # a row of two quotes is an object with an empty cell, not a blank row
         block = Block(re.sub(r'(?m)^""$', "\0", block.text), block.first_line)
-    text = block.text.removesuffix("\n")
-    lines = pc.split_pattern(pa.array([text]), "\n").values
+    text = block.text
     if separator == " ":
+        lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").values
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
-        rows = pc.split_pattern(lines, separator)
+        rows = _split_at(text if text.endswith("\n") else text + "\n", separator)
     cells = rows.values
     if separator != " " and any(space in text for space in " \t" if space != separator):
         cells = pc.ascii_trim_whitespace(cells)
@@ -106,6 +107,21 @@ def split(block: Block, separator: str, quote: str = '"', escape: str | None = N
             return _split_quoted(block, separator, quote, escape)
         cells = pc.ascii_trim(cells, quote + " ")
     return Rows(pa.ListArray.from_arrays(rows.offsets, cells), block.first_line + np.arange(len(rows)))
+
+
+def _split_at(text: str, separator: str) -> pa.ListArray:
+    """As `pc.split_pattern` by lines and then by cells, but quicker: the marks are taken for cells, and dropped."""
+    data = np.frombuffer(text.encode(), np.uint8)
+    is_mark = data == ord(separator)
+    is_mark |= data == ord("\n")
+    marks = np.flatnonzero(is_mark)
+    bounds = np.zeros(2 * len(marks) + 1, np.int32)
+    bounds[1::2] = marks
+    np.add(bounds[1::2], 1, out=bounds[2::2])
+    both = pa.StringArray.from_buffers(2 * len(marks), pa.py_buffer(bounds), pa.py_buffer(data))
+    cells = pc.take(both, np.arange(0, len(both), 2, dtype=np.uint32), boundscheck=False)
+    ends = np.flatnonzero(data.take(marks) == ord("\n")) + 1
+    return pa.ListArray.from_arrays(np.append(0, ends).astype(np.int32), cells)
 
 
 def _split_quoted(block: Block, separator: str, quote: str, escape: str | None) -> Rows:
@@ -133,7 +149,8 @@ def _split_quoted(block: Block, separator: str, quote: str, escape: str | None) 
 
 def _count(text: str, mark: str) -> int:
     """Quicker than `str.count` on a block."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(mark)))
+    pieces = (text[start : start + _CACHED].encode() for start in range(0, len(text), _CACHED))
+    return sum(int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(mark))) for piece in pieces)
 
 
 def _rest_of_line(file: io.TextIOBase) -> str:
