@@ -171,6 +171,8 @@ class Manifest:
         """Why the study cannot run, if it cannot."""
         if self.problem:
             return self.problem
+        if self.files and self.unread and not self.collection:
+            return "The files have not been read yet. The Data page reads them."
         if not self.collection:
             return "There is no data yet. Add at least one file."
         if self.collection.objects < 2:

@@ -68,7 +68,7 @@ class User:
 
     def wait_until_finished(self):
         # A first run compiles the kernels.
-        expect(self.page.locator("#status-text")).to_have_text("Finished", timeout=240_000)
+        expect(self.page.locator("#status-text")).to_have_text("Finished", timeout=120_000)
 
 
 @pytest.fixture(scope="session")

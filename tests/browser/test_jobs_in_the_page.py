@@ -19,7 +19,7 @@ def test_maps_come_first_and_a_job_survives_a_reload_until_cancelled(user, long_
     page = user.page
     user.choose_files(*long_job)
     user.run(sides="4")
-    expect(page.locator(".tile img")).to_have_count(3, timeout=240_000)
+    expect(page.locator(".tile img")).to_have_count(3, timeout=120_000)
     page.reload()
     expect(page.locator("#status-text")).to_contain_text("d = ")
     user.go("Dimensions")
@@ -40,7 +40,7 @@ def test_both_examples_finish_though_the_tab_is_closed(user, server):
     user.page.close()
     page = user.open(server.root)
     for contents in ("1,797 objects, 5 descriptors, 10 classes", "1,100 objects, 1 descriptor, 11 classes"):
-        expect(page.locator("tr", has_text=contents).locator(".badge")).to_have_text("Finished", timeout=240_000)
+        expect(page.locator("tr", has_text=contents).locator(".badge")).to_have_text("Finished", timeout=120_000)
 
 
 def test_a_failure_shows_its_cause_and_keeps_the_upload(user, files, server):
@@ -51,7 +51,7 @@ def test_a_failure_shows_its_cause_and_keeps_the_upload(user, files, server):
     (values,) = folder.glob("study.parts/descriptor-*/values.npy")
     values.write_bytes(b"")
     user.run()
-    expect(page.locator("#status-text")).to_contain_text("The run failed. sharp: maps: EOFError", timeout=240_000)
+    expect(page.locator("#status-text")).to_contain_text(
+        re.compile(r"The run failed.*values\.npy is damaged"), timeout=120_000
+    )
     assert [path.read_bytes() for path in folder.glob("study.files/*")] == [files["sharp"].read_bytes()]
-    assert "EOFError" in server.log.read_text()
-    server.log.write_text("")

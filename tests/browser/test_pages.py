@@ -44,6 +44,7 @@ def test_a_wrong_address_is_explained_or_mended(user, views):
 def test_every_control_before_there_are_results_or_data(user, files):
     page = user.page
     user.drop(files["sharp"], files["twin"], files["labels"])
+    expect(page.locator("#run")).to_be_enabled()
     for title in (*RESULT_PAGES, "Search"):
         user.go(title)
         for segment in page.locator(".choices label").all():

@@ -131,3 +131,10 @@ def test_an_id_cannot_lead_out_of_the_data_folder(study_of, tmp_path):
         with pytest.raises(InputError, match="no such study"):
             shelf.open(study_id)
     assert Shelf(outside.folder).open(".").manifest().name == "Trees"
+
+
+def test_files_that_wait_to_be_read_are_not_taken_for_no_data(tmp_path):
+    study = Study.create(tmp_path, "Waiting")
+    study.upload("a.csv", [b"1,2\n3,5\n"])
+    assert "not been read yet" in study.manifest().obstacle
+    assert study.read().obstacle is None
