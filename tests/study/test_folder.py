@@ -7,6 +7,7 @@ import pytest
 from somviz.model import InputError
 from somviz.settings import Settings
 from somviz.study import edits
+from somviz.study.folder import Study
 from somviz.study.results import Results
 from somviz.study.shelf import Shelf
 
