@@ -13,10 +13,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from somviz.export.files import BLOCK_BYTES, zip_blocks
+from somviz.export.files import zip_blocks
 from somviz.model import InputError
 from somviz.readers import limits
 from somviz.study.atomic import draft_in, durable
+from somviz.study.blocks import BLOCK_BYTES
 from somviz.study.edits import checked_name
 from somviz.study.folder import Study
 from somviz.study.manifest import MANIFEST, Manifest

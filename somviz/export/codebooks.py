@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib import format as npy
 
-from somviz.export.files import BLOCK_BYTES
+from somviz.study.blocks import BLOCK_BYTES
 from somviz.study.manifest import TWIN_WORDS
 from somviz.study.placing import scaler_of
 from somviz.study.results import Results, require

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from somviz.study.atomic import replacing
+from somviz.study.blocks import file_blocks
 
-BLOCK_BYTES = 1 << 20
 _NAME_BYTES = 200
 _HUGE_BYTES = 10**9
 
@@ -17,12 +17,6 @@ def write_blocks(path: Path, blocks: Iterable[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
         file.writelines(blocks)
-
-
-def file_blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while block := file.read(BLOCK_BYTES):
-            yield block
 
 
 def zip_blocks(members: Iterable[tuple[str, Path | bytes]]) -> Iterator[bytes]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from somviz.compute.fields import hit_field
 from somviz.export.command import command_line, why_it_differs
 from somviz.model import EVERYTHING
 from somviz.study import dimensions, ranking
@@ -60,7 +61,6 @@ def _figures(results: Results) -> dict[str, str]:
 
 
 def _maps(results: Results) -> dict[str, Any]:
-    from somviz.compute.fields import hit_field
     from somviz.figures.pictures import category_picture, class_colours, field_picture, largest_classes
 
     side, labelling = results.usual_side, results.labelling

@@ -10,8 +10,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from somviz.export.files import file_blocks
 from somviz.export.tables import TABLES
+from somviz.study.blocks import file_blocks
 from somviz.study.results import Results
 
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384

@@ -1,9 +1,8 @@
 """Makes files on this machine, or arrays, the data of a study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Self
 
 import msgspec
@@ -11,6 +10,7 @@ import msgspec
 from somviz.model import InputError, Scaling
 from somviz.readers.sources import Answer, ColumnNames, Reading, Source
 from somviz.settings import Settings
+from somviz.study.blocks import file_blocks
 from somviz.study.edits import rename_descriptor
 from somviz.study.folder import Study
 from somviz.study.manifest import Manifest
@@ -56,7 +56,7 @@ def refill(
     """The files are copied in, so that the dashboard can read them again."""
     settings = replace(settings, scales={**edits.scales, **settings.scales}, twins={**edits.twins, **settings.twins})
     with ExitStack() as stack:
-        copies = [stack.enter_context(study.receiving(source.name, _blocks(source.path))) for source in sources]
+        copies = [stack.enter_context(study.receiving(source.name, file_blocks(source.path))) for source in sources]
 
         def change(manifest: Manifest) -> Manifest:
             if any(file.uploaded for file in manifest.files):
@@ -77,7 +77,7 @@ def refill(
             for descriptor, title in edits.renamed.items():
                 manifest = rename_descriptor(manifest, descriptor, title)
             _check_names(manifest)
-            if settings.embedding and not (manifest.pictures and manifest.pictures.described):
+            if settings.embedding and not manifest.describes_pictures:
                 raise InputError("An embedding needs pictures to describe. Give a folder or a zip of them.")
             if manifest.obstacle:
                 raise InputError(manifest.obstacle)
@@ -98,8 +98,3 @@ def _check_names(manifest: Manifest) -> None:
     ):
         if unknown := [name for name in asked if name not in known]:
             raise InputError(f"There is no {what} “{unknown[0]}”. The data has: {', '.join(known) or 'none'}.")
-
-
-def _blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(lambda: file.read(1 << 20), b"")

@@ -144,6 +144,10 @@ class Manifest:
         return self.collection.sample if self.collection else None
 
     @property
+    def describes_pictures(self) -> bool:
+        return bool(self.pictures and self.pictures.described)
+
+    @property
     def wants_embedding(self) -> bool:
         return any(d.of_pictures and d.name == EMBEDDING for d in self.studied.values())
 

@@ -13,7 +13,8 @@ from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError
 from somviz.readers.sources import Source
 from somviz.readers.wording import listed, quoted
-from somviz.study.newcomers import Newcomers, from_arrays, from_files
+from somviz.study.matching import Newcomers
+from somviz.study.newcomers import from_arrays, from_files
 from somviz.study.results import Results
 
 Units = dict[tuple[str, int], NDArray[np.int64]]

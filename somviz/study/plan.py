@@ -66,7 +66,7 @@ class Plan:
             options = {"overlapping": labelling.overlapping, "k": settings.k, "seed": settings.seed}
             voters = Task(scoring.voters, needs, options)
             voters = Task(scoring.sample_voters, (voters, manifest.sample.part)) if manifest.sample else voters
-            self._plan_ranking(voters, parts)
+            self._plan_ranking(voters)
         for name in self.scaled:
             self._plan_dimensions(name, voters)
         for name in self.scaled:
@@ -98,14 +98,14 @@ class Plan:
             both, label = (self.maps[a], self.maps[b]), f"{a} and {b}: mutual information"
             self.information[a, b] = self._add(Task(steps.information, both, both[0].options, label, 0.1))
 
-    def _plan_ranking(self, voters: Task, parts: Parts) -> None:
+    def _plan_ranking(self, voters: Task) -> None:
         for name, data in self.scaled.items():
             self.full_scores[name] = self._add(Task(scoring.score, (data, voters), {}, f"{name}: all columns", 0.3))
         paired = self.contenders
         if len(paired) > MOST_PAIRED:
             keys = [self.full_scores[name].key for name in paired]
-            self.is_whole &= parts.saved() >= set(keys)
-            scores = [-parts.load(key, "score")["score"] for key in keys] if self.is_whole else []
+            self.is_whole &= self._parts.saved() >= set(keys)
+            scores = [-self._parts.load(key, "score")["score"] for key in keys] if self.is_whole else []
             paired = [paired[index] for index in sorted(np.argsort(scores, kind="stable")[:MOST_PAIRED])]
         for a, b in combinations(paired, 2):
             needs = (self.scaled[a], self.scaled[b], voters)

@@ -9,6 +9,7 @@ from scipy import stats
 
 from somviz.compute.knn import knn_accuracy, score_classes
 from somviz.compute.ranking import by_class, holm, interval, join, p_value, standard_error
+from tests.compute.small_studies import labels_and_groups
 
 TRIALS = 300
 KEYWORDS = np.random.default_rng(1).random((200, 4)) < 0.2
@@ -176,8 +177,7 @@ def test_a_class_inside_one_group_cannot_be_judged(labelled):
 @given(st.integers(0, 2**32), st.integers(2, 25), st.integers(0, 6), st.booleans())
 def test_any_small_study_has_a_sound_interval_and_test(labelled, seed, count, group_count, overlapping):
     rng = np.random.default_rng(seed)
-    labels = rng.random((count, 3)) < 0.4 if overlapping else np.append(2, rng.integers(-1, 3, count - 1))
-    groups = rng.integers(group_count, size=count) if group_count else None
+    labels, groups = labels_and_groups(rng, count, group_count, overlapping, density=0.4)
     a, b = (score_classes(rng.integers(3, size=(count, 2)) * 1.0, **labelled(labels), groups=groups) for _ in "ab")
     low, high = interval(a)
     if np.isnan(a.score):

@@ -8,6 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import somviz
 from somviz.compute.selection import floating_search, select_features, select_for_classes
+from tests.compute.small_studies import labels_and_groups
 
 
 def accuracy(X, y, columns):
@@ -166,8 +167,7 @@ def test_a_study_lists_no_subset_that_was_not_found():
 @given(st.integers(0, 2**32), st.integers(2, 20), st.integers(0, 6), st.booleans())
 def test_any_small_study_gives_whole_entries(labelled, seed, count, group_count, overlapping):
     rng = np.random.default_rng(seed)
-    labels = rng.random((count, 3)) < 0.3 if overlapping else np.append(2, rng.integers(-1, 3, count - 1))
-    groups = rng.integers(group_count, size=count) if group_count else None
+    labels, groups = labels_and_groups(rng, count, group_count, overlapping, density=0.3)
     found = select_for_classes(rng.poisson(0.3, (count, 3)) * 1.0, **labelled(labels), max_features=3, groups=groups)
     assert (found.columns >= 0).sum(axis=1).tolist() == list(range(1, len(found.score) + 1))
     assert ((found.low <= found.score) & (found.score <= found.high)).all()

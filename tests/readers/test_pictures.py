@@ -1,61 +1,34 @@
-"""The readers only list pictures, so each picture here holds its own name in place of pixels."""
+"""Which picture is which object, and of which class."""
 
-import os
-
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.paths import read_whole, sources_of
 from somviz.readers.picture_names import match, parts_of
-from somviz.readers.sources import PICTURES, ColumnNames
+from somviz.readers.sources import PICTURES
+from tests.readers.listed_pictures import (
+    FEATURES,
+    FLAT,
+    KINDS,
+    NUMBERED,
+    SHUFFLED,
+    SORTED,
+    N,
+    classes,
+    pictures,
+    shown,
+    table,
+)
 
-N = 12
-KINDS = ["ash", "elm", "oak"] * 4
-SHUFFLED = np.random.default_rng(0).permutation(N)
-FLAT = [f"img_{n}.png" for n in range(N)]
-NUMBERED = [f"{n}.png" for n in range(N)]
-SORTED = [f"{kind}/{n // 3}.png" for n, kind in enumerate(KINDS)]
-FEATURES = pd.DataFrame({"a": np.arange(N) + 0.5, "b": 0.25})
 DESCRIBE = {"p.zip": {PICTURES: {"use": "descriptor"}}}
-
-
-def pictures(names, under=""):
-    return {under + name: name for name in names}
-
-
-def table(header=True, **columns):
-    return pd.DataFrame(columns).iloc[SHUFFLED].to_csv(index=False, header=header)
-
-
-def shown(collection):
-    return [collection.pictures.files[row].member if row >= 0 else None for row in collection.pictures.rows]
-
-
-def classes(files, collection, index=0):
-    return dict(zip(shown(collection), files.labels(collection, index), strict=True))
 
 
 def by_feature(collection):
     """The picture of each row of FEATURES."""
     found = dict(zip(collection.descriptors[0].values[:, 0], shown(collection), strict=True))
     return [found[value] for value in FEATURES.a]
-
-
-def written(folder, content):
-    for name, text in content.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
-
-
-def read_paths(*paths):
-    with sources_of(paths) as sources:
-        return read_whole(sources, ColumnNames()).collection
 
 
 @pytest.mark.parametrize("under", ["", "p/", "data/set 1/", "data\\"])
@@ -319,96 +292,7 @@ def test_thumbnails_are_never_attached_by_position(files, features, own):
     assert "left out" in reading.tables[0].warnings[0]
 
 
-STRAYS = {
-    "README.md": "# Trees",
-    "Thumbs.db": b"\0\1",
-    ".DS_Store": b"\0",
-    "__MACOSX/ash/._0.png": b"\0",
-    ".ipynb_checkpoints/0-checkpoint.png": "x",
-    "ash/.thumbnails/0.png": "x",
-    "notes.txt": "Taken in May\nby the river, mostly\n",
-    "empty.log": "",
-    "model.pt": b"\x80\x02",
-    "classes.txt": "ash\nelm\noak\n",
-    "labels.txt": "0 ash\n1 elm\n2 oak\n",
-    "train.txt": "\n".join(SORTED[:7]),
-    "history.csv": "epoch,loss\n0,0.5\n1,0.25\n",
-    "copy.zip": pictures(SORTED),
-}
-
-
-@pytest.mark.parametrize("strays", [*([name] for name in STRAYS), list(STRAYS)], ids="+".join)
-def test_stray_files_change_nothing(files, strays):
-    collection = files.read({"p.zip": pictures(SORTED) | {name: STRAYS[name] for name in strays}})
-    assert classes(files, collection) == {name: name[:3] for name in SORTED}
-    assert (collection.pictures.described, collection.descriptors, len(collection.labellings)) == (True, (), 1)
-
-
-def test_a_note_on_each_picture_is_no_table(files):
-    notes = {name.replace("png", "txt"): "0 0.5 0.5 0.2 0.2\n" for name in FLAT}
-    reading = files.reading({"p.zip": pictures(FLAT) | notes})
-    assert (list(reading.collection.ids), reading.collection.descriptors) == (FLAT, ())
-    assert reading.tables[1].title == "p.zip › 12 other files"
-
-
-def test_plots_among_tables_are_the_strays(files):
-    tables = {"u.txt": FEATURES.to_csv(index=False), "v.txt": FEATURES.to_csv(index=False), "k.txt": "\n".join(KINDS)}
-    collection = files.read({"p.zip": tables | pictures(["u.png", "v.png"])})
-    assert (len(collection.descriptors), files.labels(collection), collection.pictures) == (2, KINDS, None)
-
-
-@pytest.mark.parametrize(
-    ("content", "word"),
-    [
-        (FEATURES.to_csv(index=False).replace("3.5", "3.O"), '"3.O"'),
-        (table(file=[*FLAT[1:], FLAT[1]], kind=KINDS), "repeated"),
-        (b"PAR1 cut short", "damaged"),
-    ],
-)
-def test_a_faulty_table_among_pictures_is_refused(files, content, word):
-    assert word in files.refusal({"p.zip": pictures(FLAT) | {"t.csv": content}})
-
-
 def test_pictures_in_an_inner_zip_or_past_the_limit_are_refused(files, monkeypatch):
     assert "inside another" in files.refusal({"p.zip": {"q.zip": pictures(FLAT)}})
     monkeypatch.setattr(limits, "PICTURES", N - 1)
     assert "limit of 11 pictures" in files.refusal({"p.zip": pictures(FLAT)})
-
-
-def test_a_folder_reads_as_its_zip_does(files, tmp_path):
-    content = pictures(SORTED) | {"marks.csv": table(file=SORTED, label=list("xy") * 6), ".git/a.png": "x"}
-    zipped = files.read({"p.zip": content})
-    found = read_paths(written(tmp_path / "p", content | {"out/study.json": "{}", "out/units.csv": "1,2\n"}))
-    assert (list(found.ids), classes(files, found)) == (list(zipped.ids), classes(files, zipped))
-
-
-def test_a_changed_picture_gets_another_stamp(tmp_path):
-    before = read_paths(written(tmp_path, pictures(FLAT))).pictures.files
-    after = read_paths(written(tmp_path, {FLAT[3]: "another picture"})).pictures.files
-    assert [old.member for old, new in zip(before, after, strict=True) if old != new] == [FLAT[3]]
-
-
-def test_links_are_followed_once_and_never_upwards(tmp_path):
-    written(tmp_path, pictures(["p/ash/1.png", "elsewhere/2.png", "private/3.png"]))
-    links = {"elm": "elsewhere", "best": "p/ash", "ash/loop": "p", "up": ".", "ash/4.png": "private/3.png"}
-    for name, target in (links | {"ash/broken.png": "gone"}).items():
-        (tmp_path / "p" / name).symlink_to(tmp_path / target)
-    os.mkfifo(tmp_path / "p" / "pipe")
-    assert list(read_paths(tmp_path / "p").ids) == ["ash/1.png", "ash/4.png", "ash/broken.png", "elm/2.png"]
-
-
-def test_a_folder_that_cannot_be_read_gets_a_message(tmp_path):
-    with pytest.raises(InputError, match="no tables and no pictures"):
-        read_paths(tmp_path)
-    (written(tmp_path, pictures(FLAT)) / "labels.csv").symlink_to("gone")
-    with pytest.raises(InputError, match=r"labels\.csv: It cannot be read"):
-        read_paths(tmp_path)
-
-
-def test_two_folders_whose_pictures_agree_in_name_size_and_time_are_told_apart(tmp_path):
-    for name in ("cats", "dogs"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "1.tif").write_bytes(name.encode())
-        os.utime(tmp_path / name / "1.tif", (0, 0))
-    with sources_of([tmp_path / "cats", tmp_path / "dogs"]) as sources:
-        assert len({file.stamp for file in read_whole(sources, ColumnNames()).collection.pictures.files}) == 2

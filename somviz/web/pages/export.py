@@ -65,8 +65,11 @@ def _codebooks(results: Results, view: View, mapped: list[str]) -> Children:
 
 
 def _placing(results: Results, view: View) -> Children:
-    pictured = results.manifest.pictures and results.manifest.pictures.described
-    hint = "Pictures, or a zip of them." if pictured else "With the same columns as the study’s."
+    hint = (
+        "Pictures, or a zip of them."
+        if results.manifest.describes_pictures
+        else "With the same columns as the study’s."
+    )
     placing = card(
         "Place new objects",
         "Finds their units on these maps, with this study’s scaling. The study does not change.",

@@ -51,7 +51,6 @@ def _start(results: Results, view: View) -> Children:
     offered = np.sort(np.random.default_rng(seed).choice(members, min(len(members), _OFFERED), replace=False))
     others = html.A("Show others", href=changed(view, turn=seed + 1), className="button small")
     actions = [_button("search-again", "Find similar", "primary"), others if len(members) > _OFFERED else None]
-    pictured = results.manifest.pictures and results.manifest.pictures.described
     hint = "It is placed on the maps, and not kept."
     return card(
         "Choose examples",
@@ -59,7 +58,7 @@ def _start(results: Results, view: View) -> Children:
         _ticks(results, view, offered),
         html.Div([*actions, _id_field()], className="actions"),
         html.Div(drop_zone("Or drop a picture", hint, view["study"], "example"), className="changes")
-        if pictured
+        if results.manifest.describes_pictures
         else None,
     )
 

@@ -48,7 +48,7 @@ def curve_settings(results: Results) -> Children:
 
 
 def _embedding(manifest: Manifest) -> Children:
-    if not (manifest.pictures and manifest.pictures.described):
+    if not manifest.describes_pictures:
         return None
     if not (embedding.available() or manifest.settings.embedding):
         return html.Small(embedding.HOW_TO_INSTALL)

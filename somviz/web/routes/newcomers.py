@@ -88,9 +88,7 @@ def _shown(results: Results, placed: Placed) -> list[Any]:
         for (name, at), units in placed.units.items()
         if at == side
     ]
-    done = (
-        f"Placed {counted(len(placed.table), 'object')}, and saved their units as placed.csv. On {side}×{side} units:"
-    )
+    done = f"Placed {counted(len(placed.ids), 'object')}, and saved their units as placed.csv. On {side}×{side} units:"
     return [
         html.P(done, className="reading"),
         tiles(maps, "sheet"),
