@@ -65,6 +65,10 @@ class StoredDescriptor:
     of_pictures: bool = False
     whole: StoredWhole | None = None
 
+    @property
+    def is_embedding(self) -> bool:
+        return self.of_pictures and (self.twin_of or self.name) == EMBEDDING
+
 
 @dataclass(frozen=True)
 class StoredLabelling:
@@ -128,7 +132,7 @@ class Manifest:
         """Those that were read, each followed by its twins."""
         found = {d.name: d for d in self.collection.descriptors} if self.collection else {}
         if not self.settings.embedding:
-            found = {name: d for name, d in found.items() if not (d.of_pictures and name == EMBEDDING)}
+            found = {name: d for name, d in found.items() if not d.is_embedding}
         return tuple(one for d in found.values() for one in (d, *self._twins(d)) if found.get(one.name, one) is one)
 
     @property
@@ -149,7 +153,7 @@ class Manifest:
 
     @property
     def wants_embedding(self) -> bool:
-        return any(d.of_pictures and d.name == EMBEDDING for d in self.studied.values())
+        return any(d.is_embedding for d in self.studied.values())
 
     @property
     def awaits_pictures(self) -> bool:

@@ -15,7 +15,6 @@ from somviz.readers.files import read_files
 from somviz.readers.sources import PICTURES, Answer, ColumnNames, Reading, Source, TableReport
 from somviz.readers.wording import quoted
 from somviz.study.describing import described_at_once
-from somviz.study.manifest import EMBEDDING
 from somviz.study.matching import Known, Newcomers, is_name, known_descriptors, matched, titles, topics_of
 from somviz.study.results import Results
 
@@ -55,7 +54,7 @@ def _with_pictures(results: Results, collection: Collection, sources: list[Sourc
     if most and len(collection.ids) > most:
         raise InputError(f"The page places up to {most:,} pictures at once. For more, use the command somviz place.")
     mapped = [results.manifest.studied[title] for title in results.finished(results.plan.maps)]
-    embedded = any(one.of_pictures and (one.twin_of or one.name) == EMBEDDING for one in mapped)
+    embedded = any(one.is_embedding for one in mapped)
     return described_at_once(collection, sources, embedded=embedded and embedding.available())
 
 

@@ -11,7 +11,7 @@ from somviz import InputError, open_study
 from somviz.descriptors import embedding, pictures
 from somviz.export.archive import archive_blocks, import_study
 from somviz.study import describing
-from somviz.study.edits import change_settings, rename_descriptor, use_descriptor
+from somviz.study.edits import add_twin, change_settings, rename_descriptor, use_descriptor
 from somviz.study.folder import Study
 from somviz.study.intake import Edits
 from tests.study.album import COLOURS, PICTURES, QUICK, picture_in, pictures_shown, png, written, zipped
@@ -215,6 +215,17 @@ def test_the_embedding_is_computed_once_when_it_is_switched_on(tmp_path, describ
         assert list(run(study).plan.maps) == maps
     assert (len(described), len(embedded)) == (19 + 1, 18)
     assert found.place(new)["DINOv2@4"].item() == found.units().set_index("id").loc["sea/sea2.png", "DINOv2@4"]
+
+
+def test_a_twin_of_the_embedding_is_enough_to_compute_it(tmp_path, embedded):
+    study, twin = uploaded(tmp_path), "DINOv2 (standardised)"
+    study.edit(partial(change_settings, embedding=True))
+    study.edit(partial(add_twin, descriptor="DINOv2", scaling="standard"))
+    study.edit(partial(use_descriptor, descriptor="DINOv2", used=False))
+    found = run(study)
+    assert list(found.plan.maps) == [KEPT, twin]
+    np.testing.assert_array_equal(found.values(twin)["values"], [stand_in(PICTURES[name]) for name in found.ids])
+    pd.testing.assert_frame_equal(found.place(written(tmp_path / "new")), found.units())
 
 
 def test_without_the_extra_the_embedding_says_how_to_get_it(tmp_path, monkeypatch, described):
