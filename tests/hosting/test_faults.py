@@ -1,6 +1,7 @@
 """What goes wrong around a real server, and what its users then see."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -114,13 +115,19 @@ def test_a_server_stopped_during_a_job_leaves_nothing_behind(server, owner):
     resumes(owner, folder, maps)
 
 
+def in_studies(server):
+    """Unlike a glob, os.walk survives a folder that the server deletes meanwhile."""
+    walked = (step for study in server.data.glob("[!.]*") for step in os.walk(study))
+    return {Path(parent, name) for parent, folders, files in walked for name in (*folders, *files)}
+
+
 @pytest.mark.parametrize("into_a_new_study", [False, True])
 def test_an_upload_that_is_cut_off_leaves_nothing(server, owner, into_a_new_study):
     study = owner.upload("points.csv", POINTS)
-    before = set(server.data.glob("[!.]*/**/*"))
+    before = in_studies(server)
     with half_an_upload(server, owner, "" if into_a_new_study else study):
-        assert set(server.data.glob("[!.]*/**/*")) > before
-    until(lambda: set(server.data.glob("[!.]*/**/*")) == before)
+        assert in_studies(server) > before
+    until(lambda: in_studies(server) == before)
     assert "half.csv" not in owner.visit(study=study, page="data").text()
 
 
