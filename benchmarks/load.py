@@ -24,7 +24,7 @@ import psutil
 
 from somviz.jobs.job import SLOTS
 from somviz.study.warmup import warm_up
-from somviz.web.members import RollFile
+from somviz.web.auth.users import UserStore
 from tests.hosting.servers import GUNICORN, SERVE, Server, new_session, until
 from tests.hosting.studies import run, start_long_job, waves
 from tests.hosting.visitor import Visitor
@@ -60,8 +60,8 @@ class Sample:
 
 
 def join(server: Server, name: str) -> Visitor:
-    with RollFile(server.data).editing() as roll:
-        key = roll.add_member(name)
+    with UserStore(server.data).editing() as users:
+        key = users.add_member(name)
     return Visitor(new_session(), key, server.root)
 
 

@@ -18,7 +18,7 @@ import psutil
 import somviz
 from benchmarks.data import LABELS, write_collection
 from benchmarks.timing import call_in
-from tests.study.clusters import real_cluster
+from tests.study.execution.clusters import real_cluster
 
 _PART_OBJECTS = 500_000
 

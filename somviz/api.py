@@ -16,22 +16,22 @@ from somviz.export.report import report_blocks
 from somviz.export.tables import write_tables
 from somviz.model import EVERYTHING, InputError
 from somviz.readers.arrays import read_arrays
-from somviz.readers.large import with_sample
+from somviz.readers.out_of_core.sampling import with_sample
 from somviz.readers.paths import File, read_whole, sources_of
 from somviz.readers.sources import ColumnNames, Reading, Source
 from somviz.settings import Settings
-from somviz.study import dimensions
-from somviz.study.answers import answers
-from somviz.study.cluster import workers_at
-from somviz.study.folder import Study
+from somviz.study.analyses import dimensions
+from somviz.study.analyses.ranking import class_scores, confusions, ranking, redundancy
+from somviz.study.execution.dask import runner_at
 from somviz.study.intake import Edits, refill
-from somviz.study.layers import class_map
-from somviz.study.manifest import MANIFEST
-from somviz.study.placing import Placed, place
-from somviz.study.ranking import class_scores, confusions, ranking, redundancy
+from somviz.study.query.layers import class_map
+from somviz.study.query.place import Placed, place
+from somviz.study.query.search import PER_ROUND, objects_called, search
+from somviz.study.query.selections import listing
 from somviz.study.results import Results
-from somviz.study.search import PER_ROUND, objects_called, search
-from somviz.study.selections import listing
+from somviz.study.storage.manifest import MANIFEST
+from somviz.study.study import Study
+from somviz.study.summary import answers
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -156,7 +156,7 @@ def analyze(
     """
     chosen, changes = Settings(**settings), Edits.parse(edits or "{}")
     names = ColumnNames(label_column, id_column, group_column, keyword_column)
-    with workers_at(scheduler) as workers:  # first, so that a wrong address is told at once
+    with runner_at(scheduler) as workers:  # first, so that a wrong address is told at once
         if isinstance(data, Mapping):
             if names != ColumnNames():
                 raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from somviz.study.folder import Study
+from somviz.study.study import Study
 
 
 @pytest.fixture(scope="session")

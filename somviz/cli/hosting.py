@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from somviz.cli.analyzing import add_scheduler
-from somviz.web.environment import data_folder, fixed_key, public_url
-from somviz.web.keys import link_to
-from somviz.web.members import OWNER, RollFile
+from somviz.web.auth.keys import link_to
+from somviz.web.auth.users import OWNER, UserStore
+from somviz.web.config import data_folder, fixed_key, public_url
 
 _LOCAL_URL = "http://127.0.0.1:8050/"
 
@@ -42,7 +42,7 @@ def register(commands: Any) -> None:
 
 def _serve(args: argparse.Namespace) -> None:
     from somviz.jobs.training import use_scheduler
-    from somviz.web.serve import serve
+    from somviz.web.server import serve
 
     if args.scheduler:
         use_scheduler(args.scheduler)
@@ -50,38 +50,38 @@ def _serve(args: argparse.Namespace) -> None:
 
 
 def _key(args: argparse.Namespace) -> None:
-    with _roll(args).editing() as roll:
-        member = OWNER if args.name is None else roll.member_called(args.name)
-        key = roll.renew_key(member)
-    _print_link(args, roll.name_of(member), key)
+    with _user_store(args).editing() as users:
+        member = OWNER if args.name is None else users.member_called(args.name)
+        key = users.renew_key(member)
+    _print_link(args, users.name_of(member), key)
     exception = ", but SOMVIZ_KEY does for as long as it is set" if member == OWNER and fixed_key() else ""
-    print(f"Earlier links for {roll.name_of(member)} no longer work{exception}.", file=sys.stderr)
+    print(f"Earlier links for {users.name_of(member)} no longer work{exception}.", file=sys.stderr)
 
 
 def _list(args: argparse.Namespace) -> None:
-    roll = _roll(args).read()
-    for member, name in roll.names.items():
-        count = len(roll.studies_of(member))
+    users = _user_store(args).read()
+    for member, name in users.names.items():
+        count = len(users.studies_of(member))
         print(f"{name}\t{count} {'study' if count == 1 else 'studies'}")
-    if not roll.names:
+    if not users.names:
         print("There are no members yet. Add one with: somviz members add NAME", file=sys.stderr)
 
 
 def _add(args: argparse.Namespace) -> None:
-    with _roll(args).editing() as roll:
-        key = roll.add_member(args.name)
+    with _user_store(args).editing() as users:
+        key = users.add_member(args.name)
     _print_link(args, args.name, key)
 
 
 def _remove(args: argparse.Namespace) -> None:
-    with _roll(args).editing() as roll:
-        roll.remove_member(roll.member_called(args.name))
+    with _user_store(args).editing() as users:
+        users.remove_member(users.member_called(args.name))
     print(f"Removed {args.name}. Their studies are now the owner’s.")
 
 
-def _roll(args: argparse.Namespace) -> RollFile:
+def _user_store(args: argparse.Namespace) -> UserStore:
     public_url()  # if this is wrong, say so before a key is replaced
-    return RollFile(data_folder(args.data))
+    return UserStore(data_folder(args.data))
 
 
 def _print_link(args: argparse.Namespace, name: str, key: str) -> None:

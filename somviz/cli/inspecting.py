@@ -29,7 +29,7 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
 def _inspect(args: argparse.Namespace) -> None:
     from somviz.readers.paths import read_whole, sources_of
     from somviz.readers.sources import ColumnNames
-    from somviz.study.survey import describe
+    from somviz.study.diagnostics import describe
 
     names = ColumnNames(args.label_column, args.id_column, args.group_column, args.keyword_column)
     with sources_of(args.files, args.labels, describe=args.describe) as sources:

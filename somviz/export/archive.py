@@ -14,14 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somviz.export.files import zip_blocks
+from somviz.fileutils import BLOCK_BYTES, draft_in, durable
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.study.atomic import draft_in, durable
-from somviz.study.blocks import BLOCK_BYTES
 from somviz.study.edits import checked_name
-from somviz.study.folder import Study
-from somviz.study.manifest import MANIFEST, Manifest
 from somviz.study.results import Results
+from somviz.study.storage.manifest import MANIFEST, Manifest
+from somviz.study.study import Study
 
 MOST_MEMBERS = 1_000_000
 _MANIFEST_BYTES = 200 * 10**6

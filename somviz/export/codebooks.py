@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.lib import format as npy
 
-from somviz.study.blocks import BLOCK_BYTES
-from somviz.study.manifest import TWIN_WORDS
-from somviz.study.placing import scaler_of
+from somviz.fileutils import BLOCK_BYTES
+from somviz.study.query.place import scaler_of
 from somviz.study.results import Results, require
+from somviz.study.storage.manifest import TWIN_WORDS
 
 _COD_VALUES = 50_000
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from somviz.export.files import file_name, zip_blocks
 from somviz.settings import write_numbers
 from somviz.study.intake import Edits
-from somviz.study.manifest import Manifest, StoredFile
 from somviz.study.results import Results
+from somviz.study.storage.manifest import Manifest, StoredFile
 
 _WIDTH = 68
 

@@ -6,8 +6,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from somviz.study.atomic import replacing
-from somviz.study.blocks import file_blocks
+from somviz.fileutils import file_blocks, replacing
 
 _NAME_BYTES = 200
 _HUGE_BYTES = 10**9

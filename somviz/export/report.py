@@ -9,10 +9,10 @@ import pandas as pd
 from somviz.compute.fields import hit_field
 from somviz.export.command import command_line, why_it_differs
 from somviz.model import EVERYTHING
-from somviz.study import dimensions, ranking
-from somviz.study.answers import answers
-from somviz.study.layers import dominant_classes
+from somviz.study.analyses import dimensions, ranking
+from somviz.study.query.layers import dominant_classes
 from somviz.study.results import Results
+from somviz.study.summary import answers
 
 MOST_CLASSES = 60
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from somviz.export.files import write_blocks
-from somviz.study import dimensions, ranking
+from somviz.study.analyses import dimensions, ranking
 from somviz.study.results import Results
 
 

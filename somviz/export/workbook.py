@@ -11,7 +11,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from somviz.export.tables import TABLES
-from somviz.study.blocks import file_blocks
+from somviz.fileutils import file_blocks
 from somviz.study.results import Results
 
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384

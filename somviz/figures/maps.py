@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from somviz.figures.pictures import HITS
 from somviz.figures.style import TEMPLATE
-from somviz.study.layers import ClassMap
+from somviz.study.query.layers import ClassMap
 
 _BINS = 24
 _PANELS = ([0, 0.287], [0.357, 0.643], [0.713, 1])

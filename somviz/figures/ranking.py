@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from somviz.figures.style import INK, NEUTRAL, interval_bars, plain, short, styled
-from somviz.study.ranking import BETTER, LEADER, LEVEL, SAW_LABELS, WORSE
+from somviz.study.analyses.ranking import BETTER, LEADER, LEVEL, SAW_LABELS, WORSE
 
 _VERDICTS = {
     LEADER: ("leading descriptor", "#4c5fd5"),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from somviz.figures.pictures import largest_classes
 from somviz.figures.style import CLASS_COLOURS, CLASS_SYMBOLS, NEUTRAL, plain, short, styled
 from somviz.model import Labelling
-from somviz.readers.wording import counted
+from somviz.text import counted
 
 MOST_POINTS = 5_000
 _OUTLYING = 0.02

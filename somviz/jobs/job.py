@@ -14,10 +14,10 @@ from pkgutil import resolve_name
 
 from filelock import FileLock, Timeout
 
+from somviz.fileutils import DRAFT
 from somviz.jobs.machine import exit_now, in_bytes, memory_in_use
 from somviz.jobs.records import Record, Records, State
 from somviz.model import InputError
-from somviz.study.atomic import DRAFT
 
 SLOTS = 2
 GRACE_SECONDS = 3

@@ -17,10 +17,10 @@ from typing import Any
 from dash import DiskcacheManager
 from diskcache import Cache
 
+from somviz.fileutils import sweep
 from somviz.jobs.machine import give_way
 from somviz.jobs.records import Record, Records
 from somviz.model import InputError
-from somviz.study.sweeping import sweep
 
 
 class JobManager(DiskcacheManager):

@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
+from somviz.fileutils import keep_temporary_files_in
 from somviz.jobs.job import Cancelled, Job
 from somviz.jobs.machine import exit_now
 from somviz.jobs.records import Records
-from somviz.study.sweeping import keep_temporary_files_in
 
 
 def main() -> None:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from somviz.model import Collection, InputError
-from somviz.readers.assembly import assemble
-from somviz.readers.draft import Draft
-from somviz.readers.form import Form
-from somviz.readers.frames import typed_table
-from somviz.readers.matrices import matrix_table
+from somviz.readers.columns.interpret import TableReader
+from somviz.readers.formats.arrow import typed_table
+from somviz.readers.formats.numpy import matrix_table
+from somviz.readers.join.assemble import assemble
+from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import ColumnNames
 from somviz.readers.table import Entry, Table
 
@@ -31,20 +31,20 @@ def read_arrays(descriptors: Mapping[str, Any], labels: Any = None, groups: Any 
     given += [(name, values, "labels") for name, values in labels.items()]
     loads = [(str(name), partial(_table, values, str(name), use), use) for name, values, use in given]
     loads += [] if groups is None else [("groups", partial(_groups, groups), "labels")]
-    drafts = [Draft(Entry(name, name, name, load), use=use) for name, load, use in loads]
-    reading = assemble(drafts, ColumnNames(), {})
+    readers = [TableReader(Entry(name, name, name, load), use=use) for name, load, use in loads]
+    reading = assemble(readers, ColumnNames(), {})
     if reading.collection is None:
         raise InputError(reading.problem)
     return reading.collection
 
 
-def _table(values: Any, name: str, use: str, form: Form) -> Table:
+def _table(values: Any, name: str, use: str, log: ReadLog) -> Table:
     indexed = isinstance(values, pd.Series | pd.DataFrame)
     if isinstance(values, pd.Series):
         values = values.to_frame(name)
     if not isinstance(values, pd.DataFrame):
         if use == "descriptor" or hasattr(values, "toarray") or getattr(values, "ndim", 1) > 1:
-            return matrix_table(values if hasattr(values, "toarray") else _array(values), form, may_turn=False)
+            return matrix_table(values if hasattr(values, "toarray") else _array(values), log, may_turn=False)
         values = pd.DataFrame({name: pd.Series(list(values), dtype=object)})
     if use == "labels" and values.shape[1] == 1:
         values = values.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
@@ -53,15 +53,15 @@ def _table(values: Any, name: str, use: str, form: Form) -> Table:
     if not _is_default(values.index):
         index = str(values.index.name or ("index" if values.index.dtype.kind in "iu" else "id"))
         columns.insert(0, (index, values.index.map(str) if values.index.nlevels > 1 else values.index))
-    table = typed_table(columns, form, index)
+    table = typed_table(columns, log, index)
     table.indexed = indexed and index is None
     if use == "labels" and values.shape[1] == 1:
         table.columns[-1].role = table.columns[-1].role or "label"
     return table
 
 
-def _groups(values: Any, form: Form) -> Table:
-    table = _table(values, str(getattr(values, "name", None) or "groups"), "labels", form)
+def _groups(values: Any, log: ReadLog) -> Table:
+    table = _table(values, str(getattr(values, "name", None) or "groups"), "labels", log)
     if np.shape(values)[1:] not in ((), (1,)):
         raise InputError("Give one value per object.")
     table.columns[-1].role = "group"

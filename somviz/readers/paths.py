@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from somviz.model import InputError
 from somviz.readers.files import read_files
-from somviz.readers.folders import pack
-from somviz.readers.large import listing_of, stays_in_place
+from somviz.readers.formats.folders import pack
+from somviz.readers.out_of_core.sampling import listing_of, stays_in_place
 from somviz.readers.sources import PICTURES, ColumnNames, Reading, Source
 
 File = str | PathLike[str]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from somviz.model import Collection
 
-Answer = str | list[str]
+Override = str | list[str]
 PICTURES = "(pictures)"
 """The key under which a file's pictures are reported and corrected, as a table is."""
 
@@ -18,7 +18,7 @@ class Source:
     path: Path
     name: str
     labels_only: bool = False
-    corrections: Mapping[str, Mapping[str, Answer]] = field(default_factory=dict)
+    corrections: Mapping[str, Mapping[str, Override]] = field(default_factory=dict)
     """The user's answers, by `TableReport.key` and then `Guess.key`."""
     folder: Path | None = None
     """Where its pictures are, if the file stands for a folder."""
@@ -42,7 +42,7 @@ class Guess:
 
     key: str
     question: str
-    answer: Answer
+    answer: Override
     options: dict[str, str]
     """Each possible answer, with its wording."""
 

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from somviz.model import InputError
-from somviz.readers.cells import to_numbers
-from somviz.readers.form import Form
-from somviz.readers.wording import made_unique, quoted
+from somviz.readers.formats.cells import to_numbers
+from somviz.readers.read_log import ReadLog
+from somviz.text import made_unique, quoted
 
 
 @dataclass(eq=False)
@@ -125,7 +125,7 @@ class Entry:
     key: str
     title: str
     name: str
-    load: Callable[[Form], Table]
+    load: Callable[[ReadLog], Table]
     bundle: str = ""
     """Name of the workbook or file of variables that it shares with others."""
     view: bool = False

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from somviz.model import InputError, Scaling
-from somviz.readers.sources import Answer
-from somviz.study.manifest import TWIN_WORDS, Manifest, StoredFile
+from somviz.readers.sources import Override
+from somviz.study.storage.manifest import TWIN_WORDS, Manifest, StoredFile
 
 NAME_LENGTH = 200
 
@@ -47,7 +47,7 @@ def remove_file(manifest: Manifest, key: str) -> Manifest:
     return replace(manifest, files=tuple(file for file in manifest.files if file_key(file) != key), unread=True)
 
 
-def correct(manifest: Manifest, key: str, table: str, guess: str, answer: Answer) -> Manifest:
+def correct(manifest: Manifest, key: str, table: str, guess: str, answer: Override) -> Manifest:
     def corrected(file: StoredFile) -> StoredFile:
         answers = file.corrections.get(table, {}) | {guess: answer}
         return replace(file, corrections=file.corrections | {table: answers})

@@ -14,7 +14,7 @@ from PIL import Image
 
 from somviz.descriptors.textures import Patches, colour_textures, grey_textures
 from somviz.settings import Settings
-from somviz.study.folder import Study
+from somviz.study.study import Study
 
 Images = NDArray[np.float64]
 

@@ -7,20 +7,20 @@ from typing import Self
 
 import msgspec
 
+from somviz.fileutils import file_blocks
 from somviz.model import InputError, Scaling
-from somviz.readers.sources import Answer, ColumnNames, Reading, Source
+from somviz.readers.sources import ColumnNames, Override, Reading, Source
 from somviz.settings import Settings
-from somviz.study.blocks import file_blocks
 from somviz.study.edits import rename_descriptor
-from somviz.study.folder import Study
-from somviz.study.manifest import Manifest
+from somviz.study.storage.manifest import Manifest
+from somviz.study.study import Study
 
 
 @dataclass(frozen=True)
 class Edits:
     """What was changed on the Data page, in a form that fits a command line."""
 
-    corrections: dict[str, dict[str, dict[str, Answer]]] = field(default_factory=dict)
+    corrections: dict[str, dict[str, dict[str, Override]]] = field(default_factory=dict)
     """By file name."""
     renamed: dict[str, str] = field(default_factory=dict)
     removed: tuple[str, ...] = ()

@@ -7,11 +7,11 @@ import numpy as np
 
 from somviz.compute.som.tree import default_sides
 from somviz.settings import SEEDS
-from somviz.study import scoring, steps
-from somviz.study.manifest import Manifest
-from somviz.study.parts import Parts
-from somviz.study.sharding import shard_tasks
-from somviz.study.tasks import Report, Task, Workers, run_tasks
+from somviz.study.analyses import scoring, steps
+from somviz.study.analyses.sharding import shard_tasks
+from somviz.study.execution.tasks import Report, Runner, Task, run_tasks
+from somviz.study.storage.arrays import ArrayStore
+from somviz.study.storage.manifest import Manifest
 
 REDUCERS = ("pca", "som", "afn")
 MOST_PAIRED = 8
@@ -31,7 +31,7 @@ class Point(NamedTuple):
 class Plan:
     """`tasks` lists them in the order that results should appear: maps, then the ranking, then curves."""
 
-    def __init__(self, manifest: Manifest, parts: Parts) -> None:
+    def __init__(self, manifest: Manifest, parts: ArrayStore) -> None:
         self._manifest, self._parts = manifest, parts
         self._settings = settings = manifest.settings
         self.sides = settings.sides or (default_sides(manifest.collection.objects) if manifest.collection else ())
@@ -148,7 +148,7 @@ class Plan:
         return {"method": method, "d": d, "seed": settings.seed} | own.get(method, {})
 
 
-def run_plan(manifest: Manifest, parts: Parts, report: Report, workers: Workers) -> None:
+def run_plan(manifest: Manifest, parts: ArrayStore, report: Report, workers: Runner) -> None:
     plan = Plan(manifest, parts)
     if not plan.is_whole:
         last = max(map(plan.tasks.index, plan.full_scores.values()))

@@ -14,12 +14,12 @@ from somviz.compute.knn.poll import MOST_SCORED
 from somviz.compute.parallel import quiet
 from somviz.model import EVERYTHING, InputError, Labelling
 from somviz.readers.sources import Reading, TableReport
-from somviz.study import steps
-from somviz.study.collection import load_labelling
-from somviz.study.folder import Study
-from somviz.study.parts import Part
+from somviz.study.analyses import steps
+from somviz.study.execution.tasks import Task
 from somviz.study.plan import Plan
-from somviz.study.tasks import Task
+from somviz.study.storage.arrays import Arrays
+from somviz.study.storage.collection import load_labelling
+from somviz.study.study import Study
 
 K = TypeVar("K")
 
@@ -45,10 +45,10 @@ class Results:
     def all_finished(self, tasks: Mapping[K, Task]) -> bool:
         return len(self.finished(tasks)) == len(tasks)
 
-    def parts(self, tasks: Mapping[K, Task], *names: str) -> Iterator[tuple[K, Part]]:
+    def parts(self, tasks: Mapping[K, Task], *names: str) -> Iterator[tuple[K, Arrays]]:
         return ((name, self.study.parts.load(tasks[name].key, *names)) for name in self.finished(tasks))
 
-    def part(self, tasks: Mapping[K, Task], which: K, what: str, *names: str) -> Part:
+    def part(self, tasks: Mapping[K, Task], which: K, what: str, *names: str) -> Arrays:
         require(which, self.finished(tasks), what)
         return self.study.parts.load(tasks[which].key, *names)
 
@@ -127,12 +127,12 @@ class Results:
         sides = self.plan.sides
         return max([side for side in sides if 2 * side**2 <= self.objects], default=min(sides, default=0))
 
-    def values(self, descriptor: str) -> Part:
+    def values(self, descriptor: str) -> Arrays:
         """Its `values` as they were read, and the names of its `columns`."""
         require(descriptor, list(self.plan.scaled), "descriptor")
         return self.study.parts.load(self.manifest.studied[descriptor].part)
 
-    def scaled(self, descriptor: str) -> Part:
+    def scaled(self, descriptor: str) -> Arrays:
         """The `features` that the maps were trained on, and which columns were `kept` for them."""
         return steps.scaled(self.values(descriptor), **self.plan.scaled[descriptor].options, progress=quiet)
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-import somviz.study.folder  # noqa: F401  so that a job need not wait for this import either
+import somviz.study.study  # noqa: F401  so that a job need not wait for this import either
 from somviz.compute.parallel import Progress
 from somviz.compute.som.layers import u_matrix
 from somviz.descriptors.decoding import thumbnail_of
 from somviz.descriptors.pictures import describe
-from somviz.study import scoring, steps
+from somviz.study.analyses import scoring, steps
 from somviz.study.plan import REDUCERS
 
 

@@ -8,17 +8,19 @@ from dash import Dash
 from flask import Flask
 from werkzeug import Response
 
+from somviz.fileutils import keep_temporary_files_in, sweep
 from somviz.jobs.manager import JobManager
 from somviz.model import InputError
-from somviz.study.sweeping import keep_temporary_files_in, sweep
-from somviz.web import access, running, shell
-from somviz.web.environment import fixed_key, path_prefix
-from somviz.web.gate import Gate, plain
-from somviz.web.members import OWNER
-from somviz.web.pages import sharing  # noqa: F401  for its callbacks
+from somviz.web import jobs as running
+from somviz.web import layout as shell
+from somviz.web.auth import permissions
+from somviz.web.auth.middleware import AuthMiddleware, plain
+from somviz.web.auth.users import OWNER
+from somviz.web.components import sharing  # noqa: F401  for its callbacks
+from somviz.web.config import fixed_key, path_prefix
+from somviz.web.navigation import explain, show_error
 from somviz.web.routes import BLUEPRINTS
-from somviz.web.signals import explain, show_error
-from somviz.web.upload import uploads
+from somviz.web.routes.upload import uploads
 from somviz.web.workspace import Workspace
 
 _HERE = Path(__file__).parent
@@ -30,11 +32,11 @@ _CALLBACK_BYTES = 64 * 10**6
 def create_server(data: Path | None = None) -> Flask:
     """The WSGI application. Dash hands its callbacks to one app, so make one per process."""
     workspace = Workspace(data)
-    workspace.shelf.sweep()
+    workspace.directory.sweep()
     sweep(workspace.private)
     keep_temporary_files_in(workspace.private)
 
-    gate = Gate(workspace)
+    gate = AuthMiddleware(workspace)
     server = Flask(__name__, static_folder=None)
     server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES  # `admit_body` lifts it for files
     gate.guard(server)
@@ -61,7 +63,7 @@ def create_server(data: Path | None = None) -> Flask:
     server.extensions |= {"somviz": workspace, "somviz.gate": gate, "somviz.dash": app}
 
     def layout() -> object:
-        if access.caller().member:
+        if permissions.caller().member:
             manager.keep_spare()
         return shell.layout()
 
@@ -73,9 +75,9 @@ def create_hosted_server() -> Flask:
     """For gunicorn, whose output is a log: it says how to get a key, and prints none."""
     server = create_server()
     workspace = server.extensions["somviz"]
-    if not fixed_key() and not any(key.member == OWNER for key in workspace.roll.read().keys.values()):
+    if not fixed_key() and not any(key.member == OWNER for key in workspace.users.read().keys.values()):
         print(
-            f"somviz has no owner yet. For the owner’s link, run: somviz key --data {workspace.shelf.folder}",
+            f"somviz has no owner yet. For the owner’s link, run: somviz key --data {workspace.directory.folder}",
             file=sys.stderr,
         )
     return server

@@ -5,17 +5,17 @@ from pathlib import Path
 from flask import current_app
 
 from somviz.jobs.records import Records
-from somviz.study.shelf import Shelf
-from somviz.web.environment import Limits, data_folder
-from somviz.web.members import PRIVATE, RollFile
+from somviz.study.storage.directory import StudyDirectory
+from somviz.web.auth.users import PRIVATE, UserStore
+from somviz.web.config import Limits, data_folder
 
 
 class Workspace:
     def __init__(self, folder: Path | None = None) -> None:
         self.limits = Limits.of_members()
-        self.shelf = Shelf(data_folder(folder))
-        self.roll = RollFile(self.shelf.folder)
-        self.private = self.shelf.folder / PRIVATE
+        self.directory = StudyDirectory(data_folder(folder))
+        self.users = UserStore(self.directory.folder)
+        self.private = self.directory.folder / PRIVATE
         self.jobs = Records(self.private / "jobs")
 
 

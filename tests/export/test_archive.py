@@ -10,7 +10,7 @@ from somviz import InputError, open_study
 from somviz.export.archive import archive_blocks, holds_study, import_study, unpacked_size
 from somviz.export.tables import TABLES
 from somviz.readers import limits
-from somviz.study.folder import Study
+from somviz.study.study import Study
 
 
 @pytest.fixture(scope="module")

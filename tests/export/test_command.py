@@ -14,8 +14,8 @@ from somviz.cli import main
 from somviz.export.command import command_line, data_blocks, why_it_differs
 from somviz.export.tables import TABLES
 from somviz.study import edits
-from somviz.study.folder import Study
-from tests.study.album import QUICK, written
+from somviz.study.study import Study
+from tests.study.pictures.painted import QUICK, written
 
 
 def unpack_data(results, folder):

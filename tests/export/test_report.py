@@ -10,8 +10,8 @@ import somviz
 from somviz import open_study
 from somviz.export.command import command_line
 from somviz.export.report import MOST_CLASSES, report_blocks
-from somviz.study.folder import Study
-from tests.study.album import QUICK
+from somviz.study.study import Study
+from tests.study.pictures.painted import QUICK
 
 
 class Report(HTMLParser):

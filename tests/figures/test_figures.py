@@ -13,7 +13,7 @@ from somviz.figures.pictures import class_colours, field_picture
 from somviz.figures.redundancy import information_figure
 from somviz.figures.scatter import scatter_figure
 from somviz.model import Labelling
-from somviz.web.widgets import number
+from somviz.web.components.widgets import number
 
 
 def test_a_picture_is_not_transposed_and_shows_its_faintest_hit():

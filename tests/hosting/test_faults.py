@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from somviz.study.atomic import DRAFT
-from somviz.study.folder import Study
-from somviz.study.manifest import FORMAT
+from somviz.fileutils import DRAFT
+from somviz.study.storage.manifest import FORMAT
+from somviz.study.study import Study
 from tests.hosting.servers import GUNICORN, SERVE, Server, until
 from tests.hosting.studies import POINTS, run, start_long_job
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from somviz.study.atomic import DRAFT
-from somviz.web.members import RollFile
+from somviz.fileutils import DRAFT
+from somviz.web.auth.users import UserStore
 from tests.hosting.servers import GUNICORN, SERVE, Server, new_session, until
 from tests.hosting.studies import POINTS, queue_long_job, run, start_long_job, waves
 
@@ -110,7 +110,7 @@ def test_a_key_revoked_on_one_worker_or_the_command_line_ends_at_once_on_all(ser
         from_each(server, lambda: [answer_to(one).status_code for one in (member, renewed)]) == [[401, 200]] * WORKERS
     )
     with only(server, 2):
-        owner.click({"dismiss": RollFile(server.data).read().member_called("Leaver")})
+        owner.click({"dismiss": UserStore(server.data).read().member_called("Leaver")})
     assert from_each(server, lambda: answer_to(renewed).status_code) == [401] * WORKERS
 
     key = link.partition("#")[2]

@@ -13,7 +13,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from somviz.web.members import RollFile
+from somviz.web.auth.users import UserStore
 from tests.browser.conftest import User
 from tests.hosting.manual import example
 from tests.hosting.servers import GUNICORN, KEY, Server, free_port, until
@@ -116,10 +116,10 @@ def test_a_member_works_under_the_prefix_in_a_browser(site, files):
 @pytest.mark.parametrize("kind", ["member", "viewer", "revoked"])
 def test_a_key_leaves_the_address_and_reaches_no_log_or_referer(site, visit, kind, form):
     study = visit(site).upload("points.csv", POINTS)
-    with RollFile(site.server.data).editing() as roll:
-        key = roll.add_member(study) if kind == "member" else roll.add_link(study, "")
+    with UserStore(site.server.data).editing() as users:
+        key = users.add_member(study) if kind == "member" else users.add_link(study, "")
         if kind == "revoked":
-            roll.forget_study(study)
+            users.forget_study(study)
 
     def enter(browser):
         page, sent = browser.new_context(ignore_https_errors=True).new_page(), []

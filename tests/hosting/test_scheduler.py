@@ -2,10 +2,10 @@
 
 import pytest
 
-from somviz.study.atomic import DRAFT
+from somviz.fileutils import DRAFT
 from tests.hosting.servers import SERVE, Server, until
 from tests.hosting.studies import run, start_long_job
-from tests.study.clusters import real_cluster
+from tests.study.execution.clusters import real_cluster
 
 pytestmark = pytest.mark.usefixtures("kernels")
 

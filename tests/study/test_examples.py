@@ -5,7 +5,7 @@ from sklearn.preprocessing import scale
 
 from somviz import knn_accuracy
 from somviz.study.examples import EXAMPLES, digits, simplex
-from somviz.study.folder import Study
+from somviz.study.study import Study
 
 
 def test_the_simplex_has_unit_edges_and_the_stated_noise():

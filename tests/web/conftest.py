@@ -15,8 +15,8 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def key(server):
-    with server.extensions["somviz"].roll.editing() as roll:
-        return roll.add_starting_key()
+    with server.extensions["somviz"].users.editing() as users:
+        return users.add_starting_key()
 
 
 @pytest.fixture
@@ -32,21 +32,21 @@ def owner(server, key):
 
 
 @pytest.fixture
-def roll(server, key):
+def users(server, key):
     """The server's file of members, as it was again after the test."""
-    roll = server.extensions["somviz"].roll
-    before = roll.read()
-    yield roll
-    with roll.editing() as after:
+    users = server.extensions["somviz"].users
+    before = users.read()
+    yield users
+    with users.editing() as after:
         vars(after).update(vars(before))
 
 
 @pytest.fixture
-def join(server, roll):
+def join(server, users):
     """Adds a member, and signs a browser in as them."""
 
     def join(name):
-        with roll.editing() as editing:
+        with users.editing() as editing:
             key = editing.add_member(name)
         return Visitor(server.test_client(), key)
 
@@ -54,11 +54,11 @@ def join(server, roll):
 
 
 @pytest.fixture
-def link_to(roll):
+def link_to(users):
     """The key of a new view-only link."""
 
     def link_to(study):
-        with roll.editing() as editing:
+        with users.editing() as editing:
             return editing.add_link(study, "")
 
     return link_to

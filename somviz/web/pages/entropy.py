@@ -7,10 +7,10 @@ from dash import html
 from somviz.compute.fields import default_radius
 from somviz.model import EVERYTHING
 from somviz.study.results import SMALLEST_JUDGED, Results
-from somviz.web.grids import class_grid
-from somviz.web.page import Page, side_choice
-from somviz.web.signals import View
-from somviz.web.widgets import Children, awaited, callout, card, download, number
+from somviz.web.components.grids import class_grid
+from somviz.web.components.page import Page, side_choice
+from somviz.web.components.widgets import Children, awaited, callout, card, download, number
+from somviz.web.navigation import View
 
 _FULL_SHADE = 0.1
 """A smaller gap never gets the deepest shade, or noise would look like a finding."""

@@ -5,10 +5,10 @@ from dash import dcc, html
 from somviz.export.command import command_line, why_it_differs
 from somviz.export.tables import TABLES
 from somviz.study.results import Results
-from somviz.web.page import Page
-from somviz.web.pages.sharing import sharing_card
-from somviz.web.signals import View
-from somviz.web.widgets import Children, callout, card, download, drop_zone, table
+from somviz.web.components.page import Page
+from somviz.web.components.sharing import sharing_card
+from somviz.web.components.widgets import Children, callout, card, download, drop_zone, table
+from somviz.web.navigation import View
 
 _WHOLES = {
     "report.html": ("Report", "The answers and their figures, in one file that opens offline."),

@@ -5,13 +5,25 @@ from dash import html
 
 from somviz.figures.redundancy import UNDEFINED_BECAUSE, default_triangles, information_figure
 from somviz.model import SCALINGS
-from somviz.study.manifest import TWIN_WORDS
-from somviz.study.ranking import SHARED, redundancy
+from somviz.study.analyses.ranking import SHARED, redundancy
 from somviz.study.results import SATURATED, Results
-from somviz.web.extras import extra_button
-from somviz.web.page import Choice, Page, side_choice
-from somviz.web.signals import View
-from somviz.web.widgets import Children, awaited, callout, card, download, empty, graph, number, table, titled, to_data
+from somviz.study.storage.manifest import TWIN_WORDS
+from somviz.web.components.extras import extra_button
+from somviz.web.components.page import Choice, Page, side_choice
+from somviz.web.components.widgets import (
+    Children,
+    awaited,
+    callout,
+    card,
+    download,
+    empty,
+    graph,
+    number,
+    table,
+    titled,
+    to_data,
+)
+from somviz.web.navigation import View
 
 _PAIRS_LISTED = 15
 _READINGS = {

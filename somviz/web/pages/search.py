@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 
 from somviz.figures.pictures import OVERLAID, signed_picture
 from somviz.model import EVERYTHING, InputError
-from somviz.readers.members import last_part
-from somviz.readers.wording import counted
-from somviz.study.parts import key_of
+from somviz.readers.formats.members import last_part
+from somviz.study.query.search import Found, objects_called, search
+from somviz.study.query.selections import class_names, members_of, save_selection
 from somviz.study.results import Results
-from somviz.study.search import Found, objects_called, search
-from somviz.study.selections import class_names, members_of, save_selection
-from somviz.web.access import open_study, view_study
-from somviz.web.objects import object_cards, object_list
-from somviz.web.page import Choice, Page, side_choice
-from somviz.web.searching import Marks, marks_in, written
-from somviz.web.signals import View, address, changed, go_to
-from somviz.web.tiles import Canvas, legend, tile, tiles
-from somviz.web.widgets import Children, awaited, card, drop_zone, titled
+from somviz.study.storage.arrays import key_of
+from somviz.text import counted
+from somviz.web.auth.permissions import open_study, view_study
+from somviz.web.components.objects import object_cards, object_list
+from somviz.web.components.page import Choice, Page, side_choice
+from somviz.web.components.tiles import Canvas, legend, tile, tiles
+from somviz.web.components.widgets import Children, awaited, card, drop_zone, titled
+from somviz.web.navigation import View, address, changed, go_to
+from somviz.web.url_state.search import Marks, marks_in, written
 
 _OFFERED = 36
 _LISTED = 200

@@ -5,11 +5,11 @@ from typing import Any
 from dash import MATCH, Input, Output, callback, ctx, html
 
 from somviz.model import InputError
-from somviz.readers.wording import counted
 from somviz.study.examples import EXAMPLES
 from somviz.study.results import Results
-from somviz.web import running
-from somviz.web.access import (
+from somviz.text import counted
+from somviz.web import jobs as running
+from somviz.web.auth.permissions import (
     caller,
     create_study,
     delete_study,
@@ -19,11 +19,11 @@ from somviz.web.access import (
     view_study,
     visible_studies,
 )
-from somviz.web.members import OWNER
-from somviz.web.pages.members import account_line, members_card
-from somviz.web.quotas import check_room
-from somviz.web.signals import address, go_to, redraw
-from somviz.web.widgets import Children, card, drop_zone, table
+from somviz.web.auth.quotas import check_room
+from somviz.web.auth.users import OWNER
+from somviz.web.components.members import account_line, members_card
+from somviz.web.components.widgets import Children, card, drop_zone, table
+from somviz.web.navigation import address, go_to, redraw
 from somviz.web.workspace import workspace
 
 _EXAMPLE_BYTES = 10**7
@@ -83,10 +83,10 @@ def _saved(title: str, reading: str) -> Children:
 def _standing(study_id: str) -> Children:
     """Whose study it is, unless the caller's own."""
     me = caller()
-    holder = me.roll.holder_of(study_id)
+    holder = me.users.holder_of(study_id)
     if holder == me.member or not me.member:
         return None
-    return html.Small(f"from {me.roll.name_of(holder)}{'' if may_change(study_id) else ', view only'}")
+    return html.Small(f"from {me.users.name_of(holder)}{'' if may_change(study_id) else ', view only'}")
 
 
 def _row(study_id: str) -> tuple[float, list[Children]]:

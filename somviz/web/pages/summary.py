@@ -3,14 +3,13 @@
 from dash import html
 
 from somviz.figures.ranking import ranking_figure
-from somviz.study.answers import Answer, answers
-from somviz.study.ranking import FEWEST_CONFUSED, class_scores, confusions, ranking
+from somviz.study.analyses.ranking import FEWEST_CONFUSED, class_scores, confusions, ranking
 from somviz.study.results import Results
-from somviz.web.grids import class_grid
-from somviz.web.page import Page
-from somviz.web.signals import View, address
-from somviz.web.tiles import Canvas, class_key, tile, tiles
-from somviz.web.widgets import (
+from somviz.study.summary import Answer, answers
+from somviz.web.components.grids import class_grid
+from somviz.web.components.page import Page
+from somviz.web.components.tiles import Canvas, class_key, tile, tiles
+from somviz.web.components.widgets import (
     Children,
     awaited,
     card,
@@ -21,6 +20,7 @@ from somviz.web.widgets import (
     table,
     titled,
 )
+from somviz.web.navigation import View, address
 
 _FEWEST_CONFUSIONS, _MOST_CONFUSIONS = 6, 18
 _MOST_UNSORTED = 30

@@ -3,7 +3,7 @@
 from flask import Blueprint
 
 from somviz.web.routes.downloads import downloads
-from somviz.web.routes.newcomers import newcomers
+from somviz.web.routes.new_objects import newcomers
 from somviz.web.routes.thumbnails import thumbnails
 
 BLUEPRINTS: list[Blueprint] = [downloads, newcomers, thumbnails]

@@ -15,12 +15,12 @@ from somviz.export.report import report_blocks
 from somviz.export.tables import TABLES, csv_blocks
 from somviz.export.workbook import workbook_blocks
 from somviz.model import InputError
-from somviz.study.dimensions import reduced
+from somviz.study.analyses.dimensions import reduced
+from somviz.study.query.selections import listing, members_of
 from somviz.study.results import Results
-from somviz.study.selections import listing, members_of
-from somviz.web.access import view_study
-from somviz.web.selecting import selected
-from somviz.web.signals import View
+from somviz.web.auth.permissions import view_study
+from somviz.web.navigation import View
+from somviz.web.url_state.selection import selected
 
 downloads = Blueprint("downloads", __name__)
 

@@ -2,8 +2,8 @@
 
 from flask import Blueprint, Response, abort, request
 
-from somviz.study.thumbnails import Thumbnails
-from somviz.web.access import view_study
+from somviz.study.pictures.thumbnails import Thumbnails
+from somviz.web.auth.permissions import view_study
 
 thumbnails = Blueprint("thumbnails", __name__)
 

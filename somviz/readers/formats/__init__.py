@@ -1,0 +1,1 @@
+"""Bytes in, tables out: a module per file format."""

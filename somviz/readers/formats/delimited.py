@@ -1,0 +1,150 @@
+"""Delimited text, as spreadsheets, R, pandas and MATLAB save it."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from somviz.model import InputError
+from somviz.readers.columns.vocabulary import names_a_role, sounds_like
+from somviz.readers.formats import som_pak
+from somviz.readers.formats.arrow import list_columns
+from somviz.readers.formats.cells import is_meant_as_number, to_numbers
+from somviz.readers.formats.grid import read_grid
+from somviz.readers.formats.header import find_layout, head_rows
+from somviz.readers.formats.text import ENCODINGS, NO_SEPARATOR, Block, open_text, split
+from somviz.readers.read_log import ReadLog
+from somviz.readers.table import Column, Table
+from somviz.text import quoted
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|", "none": NO_SEPARATOR}
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])(?:"[^"]*")+')
+_FIRST_CELLS = re.compile(r"^(?:[^,;\t |]*[,;\t |]*){0,40}")
+_LIBSVM = re.compile(r"(#.*\n)*[-+\d.,]+( qid:\d+)?( +\d+:[-+\d.e]+){2}")
+_VECTOR = r"(?s)^\[[-+\w.,\s]*\]$"
+
+
+def read_delimited(path: Path, log: ReadLog) -> Table:
+    file = open_text(path)
+    head = file.head()
+    if _LIBSVM.match(head.text):
+        raise InputError("The LIBSVM format is not read. Save it as CSV, sparse ARFF or a SciPy .npz file.")
+    if file.encoding != "utf_8":
+        log.traits.append(ENCODINGS[file.encoding])
+    if som_pak.declared_width(head):
+        return som_pak.read_som_pak(file, head, log)
+    options = {name: name.capitalize() for name in SEPARATORS} | {"none": "None: one column"}
+    name = log.ask("separator", "Separator", _guess_separator(head, log), options)
+    log.traits += [] if name == "none" else [f"{name}-separated"]
+    separator, likely_rows = SEPARATORS[name], path.stat().st_size * head.text.count("\n") // max(len(head.text), 1)
+
+    def read() -> Table:
+        layout = find_layout(head_rows(split(head, separator)), log, separator)
+        return read_grid(file.blocks(), lambda block: split(block, separator), layout, log, likely_rows)
+
+    table = read()
+    if first := _unlike_the_rest(table, log):
+        # Were it taken for a class, a file with one label too few would fit, with every label on the wrong object.
+        log.inferred = {**log.inferred, "header": str(table.line(0))}
+        log.traits.remove("no header")
+        table = read()
+        table.count_hint = f"{quoted(first)} was read as a header. If it is a class, write `label` above it. "
+    if name == "comma" and not log.of_labels and re.fullmatch(r"(-?\d+,\d+\n)+", head.text.rstrip() + "\n"):
+        log.warn("It was read as two columns. If its commas are decimal marks, set the separator to None.")
+    if any(map(_holds_vectors, table.columns)):
+        columns = [_items(column) if _holds_vectors(column) else [column] for column in table.columns]
+        return replace(table, columns=[column for items in columns for column in items])
+    return table
+
+
+def _holds_vectors(column: Column) -> bool:
+    """Whether each cell is a list of numbers, which is how pandas writes a column of embeddings."""
+    if column.block is not None or sounds_like(column.name, "label"):
+        return False
+    cells = [cell for cell in column.first_cells(20) if cell]
+    return all(re.match(_VECTOR, cell) for cell in cells) and any(re.search(r"\d\.|\d[, ]+\d", cell) for cell in cells)
+
+
+def _items(column: Column) -> list[Column]:
+    inside = pc.utf8_trim(pc.replace_substring(column.cells, ",", " "), "[] \n")
+    lists = pc.ascii_split_whitespace(pc.if_else(pc.equal(inside, ""), None, inside))
+    values, strays = to_numbers(lists.flatten())
+    if strays.any():
+        raise InputError(
+            f"Column {quoted(column.name)}: {quoted(lists.flatten()[strays.argmax()].as_py())} in a list is not a "
+            "number. NumPy cuts long lists short in text, so save the table as Parquet."
+        )
+    return list_columns(column.name, pa.ListArray.from_arrays(lists.offsets, values))
+
+
+def _guess_separator(head: Block, log: ReadLog) -> str:
+    from clevercsv import Detector
+
+    text = _QUOTED_CELL.sub("a", re.sub(r"(?m)^([#%][ \t]|```).*", "", head.text))
+    lines = [line.strip(" ") for line in text.split("\n") if line.strip(",; \t")]
+    lines = [_FIRST_CELLS.findall(line[:10_000])[0] for line in lines[:40]]
+    sample = lines[len(lines) // 2 :] if len(lines) > 3 else lines  # past any title
+    candidates = [mark for mark in ",;\t |" if any(mark in line for line in sample)]
+    if "," in candidates and _commas_are_decimal(lines, sample, log):
+        candidates.remove(",")
+    if not candidates:
+        return "none"
+    # The detector scores cells by their type, and knows neither padding nor every notation: show it only the pattern.
+    pattern = re.sub(r" *([,;\t|]) *", r"\1", re.sub(" +", " ", "\n".join(sample)))
+    dialect = Detector().detect(re.sub(r"[^,;\t |\n]+", "1", pattern), delimiters=candidates)
+    separator = dialect.delimiter if dialect else ""
+    if not separator or _is_one_column_of_labels(head, separator, log):
+        return "none"
+    return next(name for name, mark in SEPARATORS.items() if mark == separator)
+
+
+def _commas_are_decimal(lines: list[str], sample: list[str], log: ReadLog) -> bool:
+    """Whether each comma stands in a number of its own, in rows that something else divides or of one column."""
+    first = lines[0]
+    rows = [re.split(r"[;\t |]+", line) for line in sample if line != first or "," in line]
+    numbers = all(is_meant_as_number(cell) and cell[-1] != "," for row in rows for cell in row if "," in cell)
+    padded = (
+        any(re.fullmatch(r"-?\d+,0\d+", line) for line in lines) and not log.of_labels
+    )  # no whole number is written so
+    return numbers and (all(len(row) > 1 for row in rows) or padded or bool(re.fullmatch(r"[^\d,][^,]*", first)))
+
+
+def _is_one_column_of_labels(head: Block, separator: str, log: ReadLog) -> bool:
+    """Whether the separator belongs to the labels, as in `red fox`, `type 2` and `sky;sea`."""
+    rows = [row.cells for row in head_rows(split(head, separator)) if not row.is_aside] or [[""]]
+    body = rows[len(rows) // 4 + 1 :] or rows
+    cells = [cell for row in body for cell in row]
+    ragged = len({len(row) for row in body}) > 1
+    if names_a_role(rows[0][0]) and rows[0][0] not in cells and len(rows[0]) > 1:
+        return False
+    numbers = [cell for cell in cells if is_meant_as_number(cell)]
+    worded = separator == " " and all(len(row) <= 3 and not is_meant_as_number(row[0]) for row in body)
+    if numbers and not (all(map(str.isdigit, numbers)) and (worded or (log.of_labels and ragged))):
+        return False
+    if min(map(len, body)) == 1 or (len(rows[0]) == 1 and sounds_like(rows[0][0], "label")):
+        return True
+    firsts = {row[0] for row in body}
+    coded = len(body) >= 20 or all(re.search(r"[\d./_]", cell) for cell in firsts)
+    if len(firsts) >= 0.9 * len(body) and coded:  # ids
+        return False
+    listed = {row[0] for row in rows} & {cell for row in rows for cell in row[1:]} - {""}
+    return separator == " " or ragged or (separator != "\t" and bool(listed))
+
+
+def _unlike_the_rest(table: Table, log: ReadLog) -> str | None:
+    """Above words a header looks like any row. It shows as the only class of one, or by the others' row count."""
+    if table.columns[0].header is not None or any(c.numeric for c in table.columns) or "header" in log.corrected:
+        return None
+    if table.rows <= 2 or any(pc.equal(column.cells, column.cells[0]).true_count > 1 for column in table.columns):
+        return None
+    table.alternatives[table.rows - 1] = {"header": str(table.line(0))}
+    first = table.columns[-1].first_cells(1)[0]
+    if len(table.columns) == 1 and table.rows >= 10:
+        counts = pc.value_counts(table.columns[0].cells).field("counts")
+        if pc.equal(counts, 1).true_count == 1:
+            return first
+    if any(2 * column.distinct <= table.rows for column in table.columns):
+        log.warn(f"{quoted(first)} occurs only in the first row. It was read as a class, but may be a header.")
+    return None

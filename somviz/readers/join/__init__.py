@@ -1,0 +1,1 @@
+"""Joins tables into one collection of objects."""

@@ -1,0 +1,1 @@
+"""Reads descriptors that are too large for memory, where they lie."""

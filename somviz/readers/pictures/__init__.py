@@ -1,0 +1,1 @@
+"""Lists pictures, and matches them with the rows of tables."""

@@ -1,0 +1,33 @@
+"""The classes that the folders of pictures give."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from somviz.readers import limits
+from somviz.readers.columns.labels import Labels
+from somviz.readers.columns.vocabulary import sounds_like, split_of
+from somviz.readers.pictures.names import Path
+from somviz.text import made_unique
+
+
+def folder_labels(paths: Sequence[Path]) -> list[Labels]:
+    """A labelling for each level of folders. One that only divides the set, as `train` and `test` do, comes last.
+
+    Each has one more row, with no class, for the objects that have no picture.
+    """
+    levels = {}
+    for level in range(max(map(len, paths)) - 1):
+        encoded = pa.array([path[level] if level < len(path) - 1 else "" for path in (*paths, ())]).dictionary_encode()
+        codes, names = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+        if 1 < len(names) - 1 <= min(limits.CLASSES, len(paths) - 1):
+            levels[codes.tobytes()] = codes, names  # of levels that divide the pictures alike, the innermost is kept
+    ranked = sorted(levels.values(), key=lambda level: all(map(_is_portion, filter(None, level[1]))))
+    return [
+        Labels(title, codes, [(name,) if name else () for name in names])
+        for title, (codes, names) in zip(made_unique(["folder"] * len(ranked)), ranked, strict=True)
+    ]
+
+
+def _is_portion(name: str) -> bool:
+    return bool(split_of(name)) or sounds_like(name, "portion")

@@ -1,0 +1,93 @@
+"""The tasks that give every object its unit, shard by shard, on maps that were trained on a sample."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from somviz.compute.parallel import Progress, chunks
+from somviz.compute.scaling import ColumnProfile, Scaler, fit_scaler
+from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.search import nearest_units, out_of_reach
+from somviz.model import InputError, Scaling, Shard
+from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
+from somviz.study.execution.tasks import LazyInput, Task
+from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
+from somviz.study.storage.manifest import Manifest, StoredDescriptor
+
+
+def shard_tasks(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor, trained: Task) -> list[Task]:
+    """The last one gives what `trained` does, with the units of all objects."""
+    assert descriptor.whole
+    assert manifest.collection
+    whole, sides, title = descriptor.whole, {"sides": trained.options["sides"]}, manifest.title(descriptor)
+    scaling = Task(scaler, (descriptor.part,), {"scaling": manifest.scaling(descriptor)})
+    supplies = list(_supplies(manifest, parts, descriptor))
+    tasks = [
+        Task(shard_units, (supply, scaling, trained), sides, f"{title}: units, shard {number:,} of {len(supplies):,}")
+        for number, supply in enumerate(supplies, 1)
+    ]
+    order = whole.part if whole.shards else LazyInput("in order", dict)
+    return [*tasks, Task(whole_maps, (trained, order, *tasks), trained.options, f"{title}: units", 0.2)]
+
+
+def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Arrays:
+    values = descriptor["values"]
+    return {"scaling": scaling, "profile": vars(fit_scaler(values, scaling).profile), "precision": values.dtype.name}
+
+
+def shard_units(shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Sequence[int], progress: Progress) -> Arrays:
+    scale, done = Scaler(scaling["scaling"], ColumnProfile(**scaling["profile"])).apply, 0
+    units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
+    for block in shard["blocks"]():
+        progress(done / shard["rows"])
+        with np.errstate(over="ignore", invalid="ignore"):
+            # In the precision of the sample, or one of its rows could round to another unit.
+            features = scale(block.astype(scaling["precision"], copy=False))
+        if len(far := out_of_reach(features, trained[f"codebook_{sides[-1]}"])):
+            raise InputError(
+                f"{shard['rows of']} {shard['start'] + done + far[0] + 1:,} has a value too large for the maps of the "
+                "sample. If it stands for a missing value, leave it empty."
+            )
+        rows = slice(done, done := done + len(block))
+        for side in sides:
+            units[f"units_{side}"][rows] = nearest_units(features, trained[f"codebook_{side}"], Lattice((side, side)))
+    return units
+
+
+def whole_maps(
+    trained: Arrays, order: Arrays, *shards: Arrays, sides: Sequence[int], seed: int, progress: Progress
+) -> Arrays:
+    names, rows = [f"units_{side}" for side in sides], order.get("rows", slice(None))
+    return {**trained, **{name: np.concatenate([shard[name] for shard in shards])[rows] for name in names}}
+
+
+def _supplies(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor) -> Iterator[LazyInput]:
+    """A file's shard travels as its address. A descriptor that the study holds travels in slices."""
+    assert descriptor.whole
+    assert manifest.collection
+    whole = descriptor.whole
+
+    def address(shard: Shard) -> Arrays:
+        file = manifest.files[whole.source]
+        if file.uploaded or not file.shared:
+            raise InputError(f"The data of “{file.name}” is on another machine. Run the study there.")
+        blocks = partial(read_shard, Path(file.shared), shard, whole.fields, descriptor.columns)
+        return {
+            "rows": shard.rows,
+            "blocks": blocks,
+            "rows of": f"{shard.member or file.name}: Row",
+            "start": shard.start,
+        }
+
+    def contents(rows: slice) -> Arrays:
+        block = parts.load(whole.part)["values"][rows]
+        place = {"rows of": f"{manifest.title(descriptor)}: Object", "start": rows.start}
+        return {"rows": len(block), "blocks": partial(iter, [block]), **place}
+
+    for shard in whole.shards:
+        # With the source, since two files may be alike in size and age.
+        yield LazyInput(key_of("shard", whole.source, shard, whole.fields), partial(address, shard))
+    for rows in [] if whole.shards else chunks(manifest.collection.objects, SHARD_VALUES // 8 // descriptor.columns):
+        yield LazyInput(key_of("slice", whole.part, rows.start, rows.stop), partial(contents, rows))

@@ -1,0 +1,102 @@
+"""Pure tasks, keyed by their inputs, and the one runner that works through them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+from somviz.compute.parallel import Progress, quiet
+from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
+
+Report = Callable[[float, str], None]
+"""Told the share of the study that is done, and the step at hand. It cancels the run by raising."""
+
+
+@dataclass(frozen=True, eq=False)
+class LazyInput:
+    """An input that is not among the study's parts, and is fetched only if a task that needs it runs."""
+
+    key: str
+    load: Callable[[], Arrays]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`step(*parts, progress=..., **options)`, where each part is an input or another task's result."""
+
+    step: Callable[..., Arrays]
+    needs: tuple["Need", ...]
+    options: Mapping[str, Any] = field(default_factory=dict)
+    label: str = ""
+    weight: float = 1
+    """Its rough share of the time, for the progress bar."""
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.step.__name__, list(map(key_for, self.needs)), self.options)
+
+
+Need = Task | LazyInput | str
+
+
+def key_for(need: Need) -> str:
+    return need if isinstance(need, str) else need.key
+
+
+class Run:
+    """What whoever computes the tasks may ask of the runner, and tell it."""
+
+    def __init__(self, tasks: Sequence[Task], parts: ArrayStore, report: Report) -> None:
+        self.parts, self.saved, self._report = parts, parts.saved(), report
+        # Two descriptors with the same values share their tasks.
+        self.pending = {task.key: task for task in tasks if task.key not in self.saved}
+        self._total = sum({task.key: task.weight for task in tasks}.values())
+        self._done = self._total - sum(task.weight for task in self.pending.values())
+        self._shares: dict[str, float] = {}
+
+    def given(self, need: Need) -> Arrays | None:
+        """None for a task that has yet to be computed."""
+        if isinstance(need, LazyInput):
+            return need.load()
+        return self.parts.load(key_for(need)) if isinstance(need, str) or need.key in self.saved else None
+
+    def advance(self, task: Task, share: float, step: str = "") -> None:
+        gain = max(0, share - self._shares.get(task.key, 0))
+        self._shares[task.key] = self._shares.get(task.key, 0) + gain
+        self._done += gain * task.weight
+        self._report(min(1, self._done / self._total), step or task.label)
+
+    def finish(self, task: Task, result: Arrays) -> None:
+        self.parts.save(task.key, result)
+        self.saved.add(task.key)
+        del self.pending[task.key]
+        self.advance(task, 1)
+
+
+Runner = Callable[[Run], None]
+"""Computes and finishes a run's pending tasks. One that is needed but not pending is computed, and never saved."""
+
+
+def run_locally(run: Run) -> None:
+    """In this process, one after another, each on all cores."""
+
+    def compute(task: Task, progress: Progress) -> Arrays:
+        return task.step(*map(fetch, task.needs), progress=progress, **task.options)
+
+    def fetch(need: Need) -> Arrays:
+        given = run.given(need)
+        return on_demand(need) if given is None else given
+
+    @lru_cache(maxsize=2)  # a scaled descriptor, and the voters
+    def on_demand(task: Task) -> Arrays:
+        return compute(task, quiet)
+
+    for task in list(run.pending.values()):
+        run.advance(task, 0)
+        run.finish(task, compute(task, partial(run.advance, task)))
+
+
+def run_tasks(tasks: Sequence[Task], parts: ArrayStore, report: Report, workers: Runner = run_locally) -> None:
+    """Runs and saves the tasks that are not saved yet. Each comes after those that it needs."""
+    workers(Run(tasks, parts, report))
+    report(1, "Done")

@@ -1,0 +1,1 @@
+"""Describes a study's pictures, and keeps their thumbnails."""

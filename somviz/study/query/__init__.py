@@ -1,0 +1,1 @@
+"""Questions that a finished study answers with no further run."""

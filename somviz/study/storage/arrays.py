@@ -1,0 +1,125 @@
+"""The arrays of a study, inputs and results alike, each group saved once under a key that never changes meaning."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from somviz.fileutils import draft_in, durable
+from somviz.model import InputError
+
+Arrays = Mapping[str, Any]
+"""Numbers are kept as .npy, arrays of text as Parquet, and bytes, which hold JSON, as they are."""
+_SMALL_BYTES = 32_000
+_SCALARS = "scalars"
+"""A part's single numbers share one record, since every file costs a wait for the disk."""
+
+
+def key_of(kind: str, *ingredients: Any) -> str:
+    """A key that changes whenever one of the ingredients does."""
+    digest = hashlib.sha256()
+    for ingredient in ingredients:
+        if isinstance(ingredient, np.ndarray) and ingredient.dtype != object:
+            digest.update(f"{ingredient.dtype}{ingredient.shape}".encode())
+            digest.update(np.ascontiguousarray(ingredient).data)
+        else:
+            digest.update(msgspec.json.encode(ingredient, enc_hook=np.ndarray.tolist, order="sorted"))
+    return f"{kind}-{digest.hexdigest()[:24]}"
+
+
+class ArrayStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def saved(self) -> set[str]:
+        return {path.name for path in self.folder.iterdir()}
+
+    def add(self, kind: str, part: Arrays) -> str:
+        """Saves an input under the digest of its contents."""
+        key = key_of(kind, *part.values())
+        self.save(key, part)
+        return key
+
+    def save(self, key: str, part: Arrays) -> None:
+        if (self.folder / key).exists():
+            return
+        draft = draft_in(self.folder)
+        draft.mkdir()
+        try:
+            for name, value in _packed(part).items():
+                suffix, write = _writer(value)
+                with durable(draft / f"{name}{suffix}") as file:
+                    write(file)
+            draft.rename(self.folder / key)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def load(self, key: str, *names: str) -> Arrays:
+        """The named arrays, or all of them, and the single numbers. Arrays are mapped into memory, not read."""
+        part = {
+            path.stem: _read(path)
+            for path in (self.folder / key).iterdir()
+            if path.suffix in _READERS and not path.name.startswith(".")
+            if not names or path.stem in (*names, _SCALARS)
+        }
+        scalars = part.pop(_SCALARS, None)
+        return part if scalars is None else part | dict(zip(scalars.dtype.names, scalars[0].item(), strict=True))
+
+    def discard(self, keys: set[str]) -> None:
+        for key in keys:
+            # Renamed first, or a crash would leave half a part that looks finished.
+            shutil.rmtree((self.folder / key).rename(draft_in(self.folder)), ignore_errors=True)
+
+
+def as_loaded(part: Arrays) -> Arrays:
+    """What saving and loading would make of it."""
+    arrays: Arrays = {name: value if isinstance(value, bytes) else np.asarray(value) for name, value in part.items()}
+    return {name: value.item() if getattr(value, "ndim", 1) == 0 else value for name, value in arrays.items()}
+
+
+def _read(path: Path) -> Any:
+    try:
+        if path.suffix == ".npy" and (status := path.stat()).st_size <= _SMALL_BYTES:
+            return _small_array(path, status.st_mtime_ns, status.st_size)
+        return _READERS[path.suffix](path)
+    except (ValueError, EOFError):
+        place = "/".join(path.parts[-3:])
+        raise InputError(f"This study’s file {place} is damaged. Restore the study from a backup.") from None
+
+
+@lru_cache(maxsize=2_000)
+def _small_array(path: Path, *stamp: int) -> np.ndarray:
+    """Kept, since a page reads hundreds, and parsing each one's header is most of the cost."""
+    array = np.load(path, allow_pickle=False)
+    array.flags.writeable = False
+    return array
+
+
+def _packed(part: Arrays) -> Arrays:
+    scalars = {name: value for name, value in part.items() if not isinstance(value, bytes) and np.ndim(value) == 0}
+    record = np.array([tuple(scalars.values())], [(name, np.asarray(value).dtype) for name, value in scalars.items()])
+    return {name: value for name, value in part.items() if name not in scalars} | (
+        {_SCALARS: record} if scalars else {}
+    )
+
+
+def _writer(value: Any) -> tuple[str, Callable[[BinaryIO], object]]:
+    if isinstance(value, bytes):
+        return ".json", lambda file: file.write(value)
+    if np.asarray(value).dtype == object:
+        return ".parquet", lambda file: pq.write_table(pa.table({"text": pa.array(value, pa.large_string())}), file)
+    return ".npy", lambda file: np.save(file, value, allow_pickle=False)
+
+
+_READERS: dict[str, Callable[[Path], Any]] = {
+    ".json": Path.read_bytes,
+    ".parquet": lambda path: pq.ParquetFile(path).read()["text"].to_numpy(),
+    ".npy": lambda path: np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)),
+}

@@ -1,0 +1,262 @@
+"""study.json: everything about a study but its arrays."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from somviz.fileutils import replacing
+from somviz.model import InputError, Scaling, Shard
+from somviz.readers.sources import ColumnNames, Override
+from somviz.settings import Settings
+
+FORMAT = 1
+MANIFEST = "study.json"
+EMBEDDING = "DINOv2"
+TWIN_WORDS: dict[Scaling, str] = {"standard": "standardised", "unit": "unit rows", "none": "unscaled"}
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    digest: str
+    size: int
+    uploaded: bool = False
+    """Came through the page, so the study may hold the only copy."""
+    labels_only: bool = False
+    corrections: dict[str, dict[str, Override]] = field(default_factory=dict)
+    folder: str | None = None
+    """The folder that it stands for, whose pictures were not copied. It is never opened for an uploaded file."""
+    shared: str | None = None
+    """Likewise, the .npy or the folder of Parquet files that it stands for."""
+
+
+@dataclass(frozen=True)
+class StoredWhole:
+    """Where the rows of all objects are: in the shards of a file, or else in the part."""
+
+    part: str
+    source: int = 0
+    shards: tuple[Shard, ...] = ()
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    part: str
+    objects: int
+
+
+@dataclass(frozen=True)
+class StoredDescriptor:
+    name: str
+    """As it was read. Settings, renamings and removals refer to it by this name."""
+    part: str
+    """Empty while the pictures that it comes from wait to be described."""
+    columns: int
+    varying_columns: int
+    default_scaling: Scaling
+    warnings: tuple[str, ...]
+    unscaled_warning: str | None
+    saw_labels: tuple[str, ...] = ()
+    """The labellings whose classes are defined by the same words as its values."""
+    twin_of: str | None = None
+    of_pictures: bool = False
+    whole: StoredWhole | None = None
+
+    @property
+    def is_embedding(self) -> bool:
+        return self.of_pictures and (self.twin_of or self.name) == EMBEDDING
+
+
+@dataclass(frozen=True)
+class StoredLabelling:
+    name: str
+    part: str
+    classes: int
+    overlapping: bool
+
+
+@dataclass(frozen=True)
+class StoredGroups:
+    name: str
+    part: str
+    count: int
+
+
+@dataclass(frozen=True)
+class StoredPictures:
+    part: str
+    described: bool
+    batches: tuple[str, ...] = ()
+    thumbnails: str | None = None
+    """The part that says where in the batches each object's is. None until they have been looked at."""
+    faults: tuple[str, ...] = ()
+    """Which pictures could not be read, and why."""
+
+
+@dataclass(frozen=True)
+class StoredCollection:
+    objects: int
+    ids_part: str
+    descriptors: tuple[StoredDescriptor, ...]
+    labellings: tuple[StoredLabelling, ...]
+    notes: tuple[str, ...]
+    groups: StoredGroups | None = None
+    pictures: StoredPictures | None = None
+    sample: StoredSample | None = None
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    name: str
+    created: datetime
+    settings: Settings = field(default_factory=Settings)
+    files: tuple[StoredFile, ...] = ()
+    column_names: ColumnNames = field(default_factory=ColumnNames)
+    unread: bool = False
+    """The files, or the corrections to them, changed since they were last read."""
+    reading_part: str | None = None
+    problem: str | None = None
+    collection: StoredCollection | None = None
+    """From the last reading that had no problem, so that a bad file added later costs no results."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    removed: tuple[str, ...] = ()
+    selections: dict[str, str] = field(default_factory=dict)
+    """The part that holds the ids of each saved selection."""
+
+    @property
+    def descriptors(self) -> tuple[StoredDescriptor, ...]:
+        """Those that were read, each followed by its twins."""
+        found = {d.name: d for d in self.collection.descriptors} if self.collection else {}
+        if not self.settings.embedding:
+            found = {name: d for name, d in found.items() if not d.is_embedding}
+        return tuple(one for d in found.values() for one in (d, *self._twins(d)) if found.get(one.name, one) is one)
+
+    @property
+    def groups(self) -> StoredGroups | None:
+        return self.collection.groups if self.collection else None
+
+    @property
+    def pictures(self) -> StoredPictures | None:
+        return self.collection.pictures if self.collection else None
+
+    @property
+    def sample(self) -> StoredSample | None:
+        return self.collection.sample if self.collection else None
+
+    @property
+    def describes_pictures(self) -> bool:
+        return bool(self.pictures and self.pictures.described)
+
+    @property
+    def wants_embedding(self) -> bool:
+        return any(d.is_embedding for d in self.studied.values())
+
+    @property
+    def awaits_pictures(self) -> bool:
+        return bool(self.pictures and not (self.pictures.thumbnails and all(d.part for d in self.studied.values())))
+
+    @property
+    def labellings(self) -> tuple[StoredLabelling, ...]:
+        return self.collection.labellings if self.collection else ()
+
+    @property
+    def labelling(self) -> StoredLabelling | None:
+        """The one that is scored."""
+        chosen = [labelling for labelling in self.labellings if labelling.name == self.settings.labelling]
+        return next(iter(chosen or self.labellings), None)
+
+    @property
+    def studied(self) -> dict[str, StoredDescriptor]:
+        """The descriptors that get maps, by the name that is shown."""
+        return {self.title(d): d for d in self.descriptors if d.varying_columns and d.name not in self.removed}
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the study cannot run, if it cannot."""
+        if self.problem:
+            return self.problem
+        if self.files and self.unread and not self.collection:
+            return "The files have not been read yet. The Data page reads them."
+        if not self.collection:
+            return "There is no data yet. Add at least one file."
+        if self.collection.objects < 2:
+            return "There is nothing to map: the data has only one row."
+        if not any(descriptor.varying_columns for descriptor in self.descriptors):
+            return "There is nothing to map: all rows are the same."
+        return None if self.studied else "There is nothing to map: every descriptor has been removed."
+
+    @property
+    def input_parts(self) -> set[str]:
+        parts = [self.reading_part, *self.selections.values()]
+        if collection := self.collection:
+            stored = (*collection.descriptors, *collection.labellings, collection.groups, collection.pictures)
+            sampled = (collection.sample, *(descriptor.whole for descriptor in collection.descriptors))
+            parts += [collection.ids_part, *(one.part for one in (*stored, *sampled) if one)]
+        if self.pictures:
+            parts += [self.pictures.thumbnails, *self.pictures.batches]
+        return set(filter(None, parts))
+
+    def title(self, descriptor: StoredDescriptor) -> str:
+        return self.renamed.get(descriptor.name, descriptor.name)
+
+    def scaling(self, descriptor: StoredDescriptor) -> Scaling:
+        general = None if descriptor.twin_of else self.settings.scale
+        return self.settings.scales.get(descriptor.name) or general or descriptor.default_scaling
+
+    def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
+        if descriptor.unscaled_warning and self.scaling(descriptor) != "standard":
+            return (*descriptor.warnings, descriptor.unscaled_warning)
+        if self.labelling and self.labelling.name in descriptor.saw_labels:
+            return (*descriptor.warnings, "Its words define the classes too, so it cannot win the ranking.")
+        return descriptor.warnings
+
+    def holding(self, collection: StoredCollection | None) -> "Manifest":
+        """With another collection. A renaming gives way to a new descriptor that was read under that name."""
+        names = {descriptor.name for descriptor in replace(self, collection=collection).descriptors}
+        arrived = names - {descriptor.name for descriptor in self.descriptors}
+        renamed = {} if arrived & set(self.renamed.values()) else self.renamed
+        return replace(
+            self,
+            collection=collection,
+            renamed={name: title for name, title in renamed.items() if name in names},
+            removed=tuple(name for name in self.removed if name in names),
+            settings=replace(
+                self.settings,
+                scales={name: value for name, value in self.settings.scales.items() if name in names},
+                twins={name: value for name, value in self.settings.twins.items() if name in names},
+            ),
+        )
+
+    def _twins(self, descriptor: StoredDescriptor) -> list[StoredDescriptor]:
+        name = descriptor.name
+        return [
+            replace(descriptor, name=f"{name} ({TWIN_WORDS[scaling]})", default_scaling=scaling, twin_of=name)
+            for scaling in self.settings.twins.get(name, ())
+        ]
+
+
+@dataclass(frozen=True)
+class _Version:
+    format: int
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        text = (folder / MANIFEST).read_bytes()
+        version = msgspec.json.decode(text, type=_Version).format
+        if version > FORMAT:
+            raise InputError(f"{folder.name}: this study has format {version}. Upgrade somviz to open it.")
+        return msgspec.json.decode(text, type=Manifest)
+    except FileNotFoundError:
+        raise InputError(f"{folder.name}: there is no study in this folder.") from None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{folder.name}: {MANIFEST} is damaged ({error}). Restore it from a backup.") from None
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    with replacing(folder / MANIFEST) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(manifest)))

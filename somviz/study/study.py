@@ -1,0 +1,209 @@
+"""The one writer of studies.
+
+    study.json          the manifest
+    study.files/        the user's files, named by digest
+    study.parts/        the collection and the results
+
+Nothing else in the folder is touched, since `analyze --out` may be given one that holds other things.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from somviz.descriptors import embedding
+from somviz.fileutils import DRAFT, draft_in, durable
+from somviz.model import InputError, PictureFile
+from somviz.readers.files import read_files
+from somviz.readers.limits import check_file_size
+from somviz.readers.sources import Reading, Source
+from somviz.study.execution.tasks import Report, Runner, run_locally, run_tasks
+from somviz.study.pictures.describe import picture_tasks, with_pictures_seen
+from somviz.study.pictures.files import PictureFiles
+from somviz.study.plan import Plan, run_plan
+from somviz.study.storage.arrays import ArrayStore
+from somviz.study.storage.collection import INPUT_KINDS, store_collection
+from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, StoredFile, read_manifest, write_manifest
+
+_EDIT_LOCK, _RUN_LOCK = "study.editing", "study.running"
+
+
+class Received(NamedTuple):
+    file: StoredFile
+    path: Path
+
+    def keep(self) -> None:
+        """For use in an edit."""
+        self.path.replace(self.path.with_name(self.file.digest))
+
+
+class Study:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files = folder / "study.files"
+        self.parts = ArrayStore(folder / "study.parts")
+
+    @classmethod
+    def create(cls, folder: Path, name: str) -> Self:
+        """The study in this folder, which is made if it is not there."""
+        study = cls(folder)
+        if not (folder / MANIFEST).exists():
+            study.files.mkdir(parents=True, exist_ok=True)
+            study.parts.folder.mkdir(exist_ok=True)
+            write_manifest(folder, Manifest(FORMAT, name, datetime.now(UTC)))
+        return study
+
+    def manifest(self) -> Manifest:
+        return read_manifest(self.folder)
+
+    def edit(self, change: Callable[[Manifest], Manifest]) -> Manifest:
+        """Applies a change to the latest manifest. If it raises, the study stays as it was."""
+        self.manifest()  # or the lock would bring back the folder of a deleted study
+        with FileLock(self.folder / _EDIT_LOCK):
+            before = self.manifest()
+            after = change(before)
+            if after != before:
+                write_manifest(self.folder, after)
+                self._discard_inputs(before, after)
+            return after
+
+    @contextmanager
+    def receiving(self, name: str, blocks: Iterable[bytes]) -> Iterator[Received]:
+        """Streams a file to disk. It is gone afterwards, unless it is kept."""
+        draft, digest, size = draft_in(self.files), hashlib.sha256(), 0
+        try:
+            with durable(draft) as file:
+                for block in blocks:
+                    size += len(block)
+                    check_file_size(name, size)
+                    digest.update(block)
+                    file.write(block)
+            yield Received(StoredFile(name, digest.hexdigest(), size), draft)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def upload(self, name: str, blocks: Iterable[bytes]) -> None:
+        with self.receiving(name, blocks) as received:
+            self.add(received)
+
+    def add(self, received: Received) -> None:
+        """Adds a file to be read with the others. The same file twice is there once."""
+        new = replace(received.file, uploaded=True)
+
+        def change(manifest: Manifest) -> Manifest:
+            if any((file.name, file.digest) == (new.name, new.digest) for file in manifest.files):
+                return manifest
+            received.keep()
+            return replace(manifest, files=(*manifest.files, new), unread=True)
+
+        self.edit(change)
+
+    def read(self) -> Manifest:
+        """Brings the collection up to date with the files and the corrections."""
+
+        def reread(manifest: Manifest) -> Manifest:
+            if not manifest.unread:
+                return manifest
+            if not manifest.files:
+                return replace(manifest.holding(None), unread=False, reading_part=None, problem=None)
+            if absent := next((f.name for f in manifest.files if f.shared and f.uploaded), None):
+                return self.with_reading(manifest, Reading([], None, f"The data of “{absent}” is on another machine."))
+            reading = read_files(self._sources(manifest), manifest.column_names, manifest.settings.sample)
+            return self.with_reading(manifest, reading)
+
+        manifest = self.manifest()
+        return self.edit(reread) if manifest.unread else manifest
+
+    def with_reading(self, manifest: Manifest, reading: Reading) -> Manifest:
+        """For use in an edit: saves what was read, and gives the manifest that refers to it."""
+        if reading.collection:
+            collection = store_collection(self.parts, reading.collection)
+            with suppress(InputError):  # no picture can be read, which the run will say
+                collection = with_pictures_seen(self.parts, collection)
+            manifest = manifest.holding(collection)
+        report = msgspec.json.encode({"tables": reading.tables, "left_out": reading.left_out})
+        part = self.parts.add("reading", {"report": report})
+        return replace(manifest, unread=False, reading_part=part, problem=reading.problem)
+
+    def run(self, report: Report, workers: Runner = run_locally) -> None:
+        """Computes what is missing, then drops the results that the study no longer calls for."""
+        manifest = self.read()
+        if manifest.obstacle:
+            raise InputError(manifest.obstacle)
+        with self._not_running():
+            start = self._see_pictures(report, workers) if self.manifest().awaits_pictures else 0
+            run_plan(
+                self.manifest(), self.parts, lambda share, step: report(start + share * (1 - start), step), workers
+            )
+            self.edit(self._discard_results)
+
+    def delete(self) -> None:
+        with self._not_running(), FileLock(self.folder / _EDIT_LOCK):
+            (self.folder / MANIFEST).unlink()
+            shutil.rmtree(self.files, ignore_errors=True)
+            shutil.rmtree(self.parts.folder, ignore_errors=True)
+        for path in (self.folder / _EDIT_LOCK, self.folder / _RUN_LOCK, *self.folder.glob(f"{DRAFT}*")):
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.folder.rmdir()
+
+    def _sources(self, manifest: Manifest) -> list[Source]:
+        def source(file: StoredFile) -> Source:
+            folder, shared = (Path(path) if path else None for path in (file.folder, file.shared))
+            return Source(self.files / file.digest, file.name, file.labels_only, file.corrections, folder, shared)
+
+        return list(map(source, manifest.files))
+
+    def _see_pictures(self, report: Report, workers: Runner) -> float:
+        """Gives the share of the progress bar that it took."""
+        manifest = self.manifest()
+        share = 0.8 if manifest.wants_embedding else 0.25
+        if manifest.wants_embedding and not embedding.available():
+            raise InputError(embedding.HOW_TO_INSTALL)
+
+        def fetch(picture: PictureFile) -> bytes | str:
+            file = manifest.files[picture.source]
+            if file.folder and (file.uploaded or not Path(file.folder).is_dir()):
+                raise InputError(f"The pictures were in the folder “{file.name}”, which is not here. Give it again.")
+            return files.read(picture)
+
+        def complete(latest: Manifest) -> Manifest:
+            return latest.holding(with_pictures_seen(self.parts, latest.collection)) if latest.collection else latest
+
+        with PictureFiles(self._sources(manifest)) as files:
+            tasks = picture_tasks(manifest, self.parts, fetch)
+            run_tasks(tasks, self.parts, lambda done, step: report(done * share, step), workers)
+        manifest = self.edit(complete)
+        if manifest.obstacle or manifest.awaits_pictures:
+            raise InputError(manifest.obstacle or "The pictures were changed during the run. Run the study again.")
+        return share
+
+    @contextmanager
+    def _not_running(self) -> Iterator[None]:
+        try:
+            held = FileLock(self.folder / _RUN_LOCK).acquire(timeout=0.2)
+        except Timeout:
+            raise InputError("This study is being run. Wait for that to end, or cancel it.") from None
+        with held:
+            yield
+
+    def _discard_inputs(self, before: Manifest, after: Manifest) -> None:
+        for digest in {file.digest for file in before.files} - {file.digest for file in after.files}:
+            (self.files / digest).unlink(missing_ok=True)
+        if before.input_parts != after.input_parts:
+            # A run in progress may still need the old inputs, and clears up when it ends.
+            with suppress(InputError), self._not_running():
+                self.parts.discard({k for k in self.parts.saved() if k.startswith(INPUT_KINDS)} - after.input_parts)
+
+    def _discard_results(self, manifest: Manifest) -> Manifest:
+        called_for = {task.key for task in Plan(manifest, self.parts).tasks}
+        self.parts.discard(self.parts.saved() - manifest.input_parts - called_for)
+        return manifest

@@ -1,0 +1,45 @@
+"""One-click requests for work that a default study leaves out."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dash import MATCH, Input, Output, State, callback, ctx, html
+
+from somviz.study import edits
+from somviz.study.results import Results
+from somviz.study.storage.manifest import Manifest
+from somviz.web import jobs
+from somviz.web.auth.permissions import open_study
+from somviz.web.components.widgets import is_running
+from somviz.web.navigation import redraw
+
+SEEDS = 5
+LARGER_DIMS = (6, 8, 12, 16, 24, 32)
+_CHANGES: dict[str, Callable[[Manifest, str], Manifest]] = {
+    "seeds": lambda manifest, _: edits.change_settings(manifest, seeds=SEEDS),
+    "dims": lambda manifest, _: edits.change_settings(manifest, dims=(*manifest.settings.dims, *LARGER_DIMS)),
+    "select": lambda manifest, _: edits.change_settings(manifest, select=True),
+    "standard": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "standard"),
+    "unit": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "unit"),
+    "none": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "none"),
+}
+
+
+def extra_button(results: Results, text: str, extra: str, descriptor: str = "") -> html.Button:
+    """`extra` is `seeds`, `dims`, `select`, or the scaling of the descriptor's twin."""
+    busy = is_running(results)
+    return html.Button(text, id={"extra": extra, "of": descriptor}, className="button small changes", disabled=busy)
+
+
+@callback(
+    Output({"extra": MATCH, "of": MATCH}, "title"),
+    Input({"extra": MATCH, "of": MATCH}, "n_clicks"),
+    State("study", "data"),
+    prevent_initial_call=True,
+)
+def add_extra(_: Any, study_id: str) -> str:
+    button = ctx.triggered_id
+    open_study(study_id).edit(lambda manifest: _CHANGES[button["extra"]](manifest, button["of"]))
+    jobs.start(study_id)
+    redraw()
+    return ""

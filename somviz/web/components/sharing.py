@@ -1,0 +1,126 @@
+"""A study's view-only links, and the members it is shared with."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import MATCH, Input, Output, State, callback, ctx, html, set_props
+
+from somviz.web.auth.keys import link_to
+from somviz.web.auth.middleware import root
+from somviz.web.auth.permissions import caller, editing_shares, may_manage
+from somviz.web.auth.users import NAME_LENGTH, Share
+from somviz.web.components.widgets import Children, card, options_of, table
+
+_CHOICES = {"none": "No access", "view": "Can view", "change": "Can change"}
+_SHARES: dict[str, Share] = {"view": "view", "change": "change"}
+
+
+def sharing_card(study_id: str) -> Children:
+    """Nothing, unless the caller may share the study."""
+    if not may_manage(study_id):
+        return None
+    field: dict[str, Any] = {"aria-label": "Who the link is for", "inputProps": {"maxLength": NAME_LENGTH}}
+    return card(
+        "Sharing",
+        "Anyone who has a view-only link, and can reach this server, can explore this study and download it. "
+        "They can change nothing, and see no other study.",
+        html.Div(_links(study_id), id="links"),
+        html.Div(
+            [
+                dmc.TextInput(id="link-label", placeholder="Who it is for (optional)", size="xs", **field),
+                html.Button("Make a view-only link", id="add-link", className="button small"),
+            ],
+            className="adding",
+        ),
+        html.Div(id="new-link", role="status"),
+        _members(study_id),
+    )
+
+
+def new_link(advice: str, key: str) -> Children:
+    link = link_to(root(), key)
+    field: dict[str, Any] = {"aria-label": "The new link"}
+    return html.Div(
+        [
+            html.P(f"{advice} Copy it now: it is not stored, and cannot be shown again."),
+            html.Code(link, **field),
+            dmc.CopyButton("Copy", value=link, copiedChildren="Copied", size="xs", w=76),
+        ],
+        className="callout new-link",
+    )
+
+
+def small_button(text: str, name: str | dict[str, str], question: str) -> html.Button:
+    confirm: dict[str, Any] = {"data-confirm": question}
+    return html.Button(text, id=name, className="button small quiet", **confirm)
+
+
+def _links(study_id: str) -> Children:
+    rows = [
+        [
+            key.label or "Anyone",
+            f"{key.issued.astimezone():%d %b %Y, %H:%M}".lstrip("0"),
+            small_button("Revoke", {"revoke": digest}, "Revoke this link? It stops working at once, for everyone."),
+        ]
+        for digest, key in caller().users.links_to(study_id).items()
+    ]
+    return table(["Link for", "Made", ""], rows, "people") if rows else None
+
+
+def _members(study_id: str) -> Children:
+    users = caller().users
+    shares = users.shares.get(study_id, {})
+
+    def control(member: str) -> Children:
+        shared: dict[str, Any] = {
+            "aria-label": f"Access for {users.names[member]}",
+            "value": shares.get(member, "none"),
+        }
+        return dmc.SegmentedControl(id={"share": member}, data=options_of(_CHOICES), size="xs", **shared)
+
+    others = sorted(set(users.names) - {users.holder_of(study_id)}, key=lambda member: users.names[member].casefold())
+    rows = [[users.names[member], control(member)] for member in others]
+    return table(["Member", "Access"], rows, "people shares") if rows else None
+
+
+@callback(
+    Output("new-link", "children"),
+    Input("add-link", "n_clicks"),
+    Input("link-label", "n_submit"),
+    State("link-label", "value"),
+    State("study", "data"),
+    prevent_initial_call=True,
+)
+def add_link(_clicks: Any, _submits: Any, label: str | None, study_id: str) -> Children:
+    with editing_shares(study_id) as users:
+        key = users.add_link(study_id, label or "")
+    set_props("links", {"children": _links(study_id)})
+    set_props("link-label", {"value": ""})
+    return new_link("This link shows the study to anyone who has it.", key)
+
+
+@callback(
+    Output({"revoke": MATCH}, "title"),
+    Input({"revoke": MATCH}, "n_clicks"),
+    State("study", "data"),
+    prevent_initial_call=True,
+)
+def revoke(clicks: int | None, study_id: str) -> str:
+    if clicks:
+        with editing_shares(study_id) as users:
+            users.revoke_link(study_id, ctx.triggered_id["revoke"])
+        set_props("links", {"children": _links(study_id)})
+        set_props("new-link", {"children": None})
+    return ""
+
+
+@callback(
+    Output({"share": MATCH}, "data-saved"),
+    Input({"share": MATCH}, "value"),
+    State("study", "data"),
+    prevent_initial_call=True,
+)
+def share(choice: str, study_id: str) -> str:
+    with editing_shares(study_id) as users:
+        users.share(study_id, ctx.triggered_id["share"], _SHARES.get(choice))
+    return choice

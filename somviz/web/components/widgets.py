@@ -1,0 +1,92 @@
+"""Pieces that several pages use."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from dash import dcc, html
+from plotly.graph_objects import Figure
+
+from somviz.study.results import Results
+from somviz.web.navigation import View, address
+from somviz.web.workspace import workspace
+
+Children = Any
+
+_GRAPH: Any = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "modeBarButtonsToRemove": ["toImage", "select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+}
+
+
+def card(
+    title: Children, reading: Children, *content: Children, figure: str = "", csv: str = "", anchor: str = ""
+) -> html.Section:
+    """`reading` is the one sentence on how to read what follows. save.js saves its figure under the name `figure`."""
+    saving: list[dict[str, Any]] = [{"data-save": f"{figure}.{kind}", "children": kind} for kind in ("png", "svg")]
+    tools = [html.Button(**button) for button in saving if figure] + ([html.A("csv", href=csv)] if csv else [])
+    corner = html.Div(tools, className="tools", title="Download") if tools else None
+    parts = [corner, html.H2(title), html.P(reading, className="reading"), *content]
+    return html.Section(parts, className="card", **({"id": anchor} if anchor else {}))  # type: ignore[arg-type]
+
+
+def download(view: View, file: str, **details: object) -> str:
+    return f"download/{file}?{urlencode({'study': view['study'], **details})}"
+
+
+def titled(title: str, aside: str) -> Children:
+    return [title, " ", html.Small(aside)]
+
+
+def graph(name: str, figure: Figure | dict[str, Any], **options: Any) -> dcc.Graph:
+    style = {"height": figure["layout"]["height"]}
+    return dcc.Graph(id=name, figure=figure, config=_GRAPH, responsive=True, style=style, **options)
+
+
+def table(header: Sequence[Children], rows: Iterable[Sequence[Children]], kind: str = "") -> html.Div:
+    head = html.Thead(html.Tr([html.Th(cell) for cell in header]))
+    body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
+    return html.Div(html.Table([head, body], className=kind), className="scrolls")
+
+
+def callout(kind: str, *content: Children) -> html.Div:
+    return html.Div(list(content), className=f"callout {kind}", role="alert" if kind == "problem" else "note")
+
+
+def empty(title: str, text: str, link: tuple[str, str] | None = None, kind: str = "") -> html.Div:
+    action = [html.A(link[0], href=link[1], className="button")] if link else []
+    return html.Div([html.H2(title), html.P(text), *action], className=f"empty {kind}")
+
+
+def to_data(view: View) -> tuple[str, str]:
+    return "Go to Data", address(view["study"], "data")
+
+
+def awaited(results: Results, view: View, what: str) -> html.Div:
+    """In place of results that are not there yet."""
+    if obstacle := results.manifest.obstacle:
+        return empty(f"No {what} yet", obstacle, to_data(view))
+    if is_running(results):
+        return empty(f"Waiting for the {what}", "Results appear here as they finish.", kind="busy")
+    return empty(f"No {what} yet", "Run the study to compute them.", to_data(view))
+
+
+def is_running(results: Results) -> bool:
+    record = workspace().jobs.of_study(results.study.folder)
+    return bool(record and record.active)
+
+
+def options_of(options: Mapping[str, str]) -> Any:
+    return [{"value": value, "label": label} for value, label in options.items()]
+
+
+def number(value: float, form: str = ".3f") -> str:
+    """`form` is a precision and a type, after a + if a sign is always wanted. What rounds to zero has no minus."""
+    return "–" if value != value else format(value, form.replace(".", "z.")).replace("-", "−")
+
+
+def drop_zone(title: str, hint: str, study: str = "", route: str = "upload") -> html.Button:
+    """upload.js takes it from here."""
+    attributes: dict[str, Any] = {"data-drop": study, "data-route": route}
+    return html.Button([html.Strong(title), html.Span(hint)], className="drop", **attributes)

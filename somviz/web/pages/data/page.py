@@ -1,0 +1,22 @@
+"""Data: what was read, the settings, and Run."""
+
+from dash import html
+
+from somviz.study.results import Results
+from somviz.web.components.page import Page
+from somviz.web.components.settings import settings_card
+from somviz.web.components.widgets import Children, callout
+from somviz.web.navigation import View
+from somviz.web.pages.data.descriptors import descriptors_card
+from somviz.web.pages.data.files import files_card
+
+
+def body(results: Results, view: View) -> Children:
+    manifest = results.manifest
+    obstacle = [callout("problem", manifest.obstacle)] if manifest.obstacle and manifest.files else []
+    descriptors = [descriptors_card(results)] if manifest.collection and not manifest.problem else []
+    main = html.Div([html.Div(obstacle), html.Div(descriptors), files_card(results, view["study"])])
+    return html.Div([main, settings_card(results)], className="with-sidebar")
+
+
+PAGE = Page("Data", "Check what was read, correct any guess, then run.", body)

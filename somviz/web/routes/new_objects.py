@@ -1,0 +1,96 @@
+"""Files that are placed on a study's maps, and not kept."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dash import html
+from flask import Blueprint, Response, request
+from plotly.io.json import to_json_plotly
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from somviz.compute.fields import hit_field
+from somviz.descriptors.pictures import thumbnail
+from somviz.export.tables import csv_blocks
+from somviz.figures.pictures import field_picture, jpeg_address
+from somviz.model import InputError
+from somviz.readers.formats.members import is_picture
+from somviz.readers.sources import Source
+from somviz.study.edits import NAME_LENGTH
+from somviz.study.query.place import Placed, place
+from somviz.study.results import Results
+from somviz.text import counted
+from somviz.web.auth.permissions import open_study
+from somviz.web.components.tiles import Canvas, tile, tiles
+from somviz.web.navigation import address
+from somviz.web.routes.upload import admit_body
+from somviz.web.url_state.search import written_units
+
+newcomers = Blueprint("newcomers", __name__)
+
+MOST_PICTURES = 2_000
+"""The page waits for them, with no job and no progress bar."""
+MOST_FILES = 500
+"""Each is an open file while it arrives."""
+
+
+@newcomers.post("/place")
+def place_files() -> Response:
+    """The units as CSV, and what the page is to show of them."""
+    results = Results(open_study(request.args.get("study", "")))
+    with _received() as sources:
+        placed = place(results, sources, most_pictures=MOST_PICTURES)
+    answer = {"csv": b"".join(csv_blocks(placed.table)).decode(), "shown": _shown(results, placed)}
+    return Response(to_json_plotly(answer), mimetype="application/json")
+
+
+@newcomers.post("/example")
+def place_example() -> dict[str, str]:
+    """The address of a search for one picture."""
+    study_id = request.args.get("study", "")
+    results = Results(open_study(study_id))
+    with _received() as sources:
+        if len(sources) > 1 or not is_picture(sources[0].name):
+            raise InputError("Drop one picture: a JPEG, PNG, TIFF or WebP file.")
+        new = written_units(results, place(results, sources).units)
+        picture = jpeg_address(thumbnail(sources[0].path.read_bytes()))
+    return {"href": address(study_id, "search", new=new), "new": new, "picture": picture}
+
+
+@contextmanager
+def _received() -> Iterator[list[Source]]:
+    admit_body("The upload")
+    request.max_form_parts = MOST_FILES
+    try:
+        files = request.files.getlist("file")
+    except RequestEntityTooLarge:
+        raise InputError(f"The page takes up to {MOST_FILES:,} files at once. Put them in a zip.") from None
+    with TemporaryDirectory(prefix="somviz-") as folder:
+        sources = []
+        for index, file in enumerate(files):
+            file.save(path := Path(folder, str(index)))
+            sources.append(Source(path, (file.filename or "data")[-NAME_LENGTH:]))
+        if not sources:
+            raise InputError("No file arrived. Send it again.")
+        yield sources
+
+
+def _shown(results: Results, placed: Placed) -> list[Any]:
+    side = results.usual_side
+    maps = [
+        tile(
+            name,
+            None,
+            Canvas(results, name, side, selectable=False).picture("New objects", field_picture(hit_field(units, side))),
+        )
+        for (name, at), units in placed.units.items()
+        if at == side
+    ]
+    done = f"Placed {counted(len(placed.ids), 'object')}, and saved their units as placed.csv. On {side}×{side} units:"
+    return [
+        html.P(done, className="reading"),
+        tiles(maps, "sheet"),
+        html.Ul([html.Li(note) for note in placed.notes], className="remarks"),
+    ]

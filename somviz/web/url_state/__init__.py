@@ -1,0 +1,1 @@
+"""Reads and writes the parts of a view that the address holds."""
