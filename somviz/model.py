@@ -1,7 +1,7 @@
 """The collection: what every other layer passes around."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -66,6 +66,8 @@ class Labelling:
     members: NDArray[np.int64]
     overlapping: bool = False
     """Classes overlap, or come from keywords or 0/1 columns: they are scored by precision, not accuracy."""
+    quantity: NDArray[np.float64] | None = None
+    """A measured value per object, or NaN. The target is then this quantity, and the classes are its quantile bands."""
 
     @classmethod
     def from_pairs(
@@ -95,7 +97,21 @@ class Labelling:
         present, codes = np.unique(np.repeat(np.arange(len(self.classes)), self.sizes)[inside], return_inverse=True)
         objects = (np.cumsum(kept) - 1)[self.members[inside]]
         classes = [self.classes[index] for index in present]
-        return self.from_pairs(self.name, classes, objects, codes, overlapping=self.overlapping)
+        subset = self.from_pairs(self.name, classes, objects, codes, overlapping=self.overlapping)
+        return replace(subset, quantity=None if self.quantity is None else self.quantity[kept])
+
+
+AnnotationKind = Literal["text", "category", "number", "date"]
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """A column about the objects that is shown and never trained on."""
+
+    name: str
+    kind: AnnotationKind
+    values: NDArray
+    """A value per object: floats with NaN for numbers, and otherwise strings with None. Dates are in ISO 8601."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,3 +155,4 @@ class Collection:
     pictures: Pictures | None = None
     sample: NDArray[np.int64] | None = None
     """The objects that are trained on and scored, if there are too many for memory."""
+    annotations: tuple[Annotation, ...] = ()

@@ -195,6 +195,7 @@ def _keeping(collection: Collection, kept: NDArray[np.bool_]) -> Collection:
         ids=collection.ids[kept],
         descriptors=tuple(descriptors),
         labellings=tuple(left for one in collection.labellings if (left := one.among(kept)).classes),
+        annotations=tuple(replace(one, values=one.values[kept]) for one in collection.annotations),
         groups=collection.groups and replace(collection.groups, codes=collection.groups.codes[kept]),
         pictures=replace(collection.pictures, rows=collection.pictures.rows[kept]),
     )

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from somviz.descriptors import embedding
 from somviz.descriptors.pictures import COLUMNS, SCALINGS
-from somviz.model import Collection, Descriptor, Groups, Labelling, PictureFile, Pictures, Sharded
+from somviz.model import Annotation, Collection, Descriptor, Groups, Labelling, PictureFile, Pictures, Sharded
 from somviz.study.diagnostics import survey
 from somviz.study.storage.arrays import ArrayStore
 from somviz.study.storage.manifest import (
     EMBEDDING,
+    StoredAnnotation,
     StoredCollection,
     StoredDescriptor,
     StoredGroups,
@@ -27,6 +28,7 @@ INPUT_KINDS = (
     "ids-",
     "descriptor-",
     "labelling-",
+    "annotation-",
     "groups-",
     "picked-",
     "reading-",
@@ -60,6 +62,10 @@ def store_collection(parts: ArrayStore, collection: Collection, made: Sequence[D
         groups=_store_groups(parts, collection.groups) if collection.groups else None,
         pictures=_store_pictures(parts, collection.pictures) if collection.pictures else None,
         sample=None if sample is None else StoredSample(parts.add("sample", {"objects": sample}), len(sample)),
+        annotations=tuple(
+            StoredAnnotation(one.name, parts.add("annotation", {"values": one.values}), one.kind)
+            for one in collection.annotations
+        ),
     )
 
 
@@ -72,7 +78,12 @@ def load_collection(parts: ArrayStore, stored: StoredCollection) -> Collection:
         notes=stored.notes,
         groups=Groups(stored.groups.name, parts.load(stored.groups.part)["codes"]) if stored.groups else None,
         pictures=load_pictures(parts, stored) if stored.pictures else None,
+        annotations=tuple(load_annotation(parts, one) for one in stored.annotations),
     )
+
+
+def load_annotation(parts: ArrayStore, stored: StoredAnnotation) -> Annotation:
+    return Annotation(stored.name, stored.kind, parts.load(stored.part)["values"])
 
 
 def load_pictures(parts: ArrayStore, stored: StoredCollection) -> Pictures:
@@ -84,7 +95,8 @@ def load_pictures(parts: ArrayStore, stored: StoredCollection) -> Pictures:
 
 def load_labelling(parts: ArrayStore, stored: StoredLabelling) -> Labelling:
     part = parts.load(stored.part)
-    return Labelling(stored.name, tuple(part["classes"]), part["starts"], part["members"], stored.overlapping)
+    classes = tuple(part["classes"])
+    return Labelling(stored.name, classes, part["starts"], part["members"], stored.overlapping, part.get("quantity"))
 
 
 def _store_descriptor(parts: ArrayStore, descriptor: Descriptor) -> StoredDescriptor:
@@ -130,6 +142,6 @@ def _store_groups(parts: ArrayStore, groups: Groups) -> StoredGroups:
 
 def _store_labelling(parts: ArrayStore, labelling: Labelling) -> StoredLabelling:
     arrays = {"classes": np.array(labelling.classes, object), "starts": labelling.starts, "members": labelling.members}
-    return StoredLabelling(
-        labelling.name, parts.add("labelling", arrays), len(labelling.classes), labelling.overlapping
-    )
+    is_quantity = labelling.quantity is not None
+    part = parts.add("labelling", arrays | {"quantity": labelling.quantity} if is_quantity else arrays)
+    return StoredLabelling(labelling.name, part, len(labelling.classes), labelling.overlapping, is_quantity)

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from somviz.fileutils import replacing
-from somviz.model import InputError, Scaling, Shard
+from somviz.model import AnnotationKind, InputError, Scaling, Shard
 from somviz.readers.sources import ColumnNames, Override
 from somviz.settings import Settings
 
@@ -76,6 +76,14 @@ class StoredLabelling:
     part: str
     classes: int
     overlapping: bool
+    is_quantity: bool = False
+
+
+@dataclass(frozen=True)
+class StoredAnnotation:
+    name: str
+    part: str
+    kind: AnnotationKind
 
 
 @dataclass(frozen=True)
@@ -106,6 +114,7 @@ class StoredCollection:
     groups: StoredGroups | None = None
     pictures: StoredPictures | None = None
     sample: StoredSample | None = None
+    annotations: tuple[StoredAnnotation, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -195,7 +204,7 @@ class Manifest:
         if collection := self.collection:
             stored = (*collection.descriptors, *collection.labellings, collection.groups, collection.pictures)
             sampled = (collection.sample, *(descriptor.whole for descriptor in collection.descriptors))
-            parts += [collection.ids_part, *(one.part for one in (*stored, *sampled) if one)]
+            parts += [collection.ids_part, *(one.part for one in (*stored, *sampled, *collection.annotations) if one)]
         if self.pictures:
             parts += [self.pictures.thumbnails, *self.pictures.batches]
         return set(filter(None, parts))
