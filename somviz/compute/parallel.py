@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 import scipy.linalg  # noqa: F401  numba calls this copy of BLAS, which must be loaded before it can be limited
@@ -27,7 +27,20 @@ Progress = Callable[[float], None]
 
 _share: ContextVar[Callable[[], int] | None] = ContextVar("share", default=None)
 
-kernel = numba.njit(nogil=True, cache=True)
+
+def kernel_with(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Returns a decorator that compiles a function with these options of `numba.njit`, and caches it on disk."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.njit(function, nogil=True, cache=True, **options)
+        except RuntimeError:  # a read-only install with no writable home, where each process compiles for itself
+            return numba.njit(function, nogil=True, **options)
+
+    return compiled
+
+
+kernel = kernel_with()
 
 
 def quiet(share: float) -> None:

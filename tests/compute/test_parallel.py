@@ -1,8 +1,14 @@
+import os
+import shutil
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import somviz
 from somviz.compute.parallel import all_cores, chunks, stage
 
 
@@ -83,3 +89,26 @@ def test_blas_is_held_to_one_thread_until_the_last_caller_leaves():
                 pass
             assert blas_threads() <= {1}
         assert blas_threads() == before
+
+
+IMPORTS_EVERY_KERNEL = """
+import importlib, pkgutil, somviz.compute
+from somviz.compute.parallel import kernel
+from somviz.compute.twice import twice
+
+for module in pkgutil.walk_packages(somviz.compute.__path__, "somviz.compute."):
+    importlib.import_module(module.name)
+print(kernel(twice)(21))
+"""
+
+
+def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
+    """A file stands where each cache folder would go, since permissions do not stop root."""
+    shutil.copytree(Path(somviz.__file__).parent, tmp_path / "somviz", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "somviz/compute/twice.py").write_text("def twice(number): return 2 * number")
+    for package in tmp_path.rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    (tmp_path / "home").touch()
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
+    command = [sys.executable, "-c", IMPORTS_EVERY_KERNEL]
+    assert subprocess.check_output(command, cwd=tmp_path, env=os.environ | nowhere, text=True) == "42\n"

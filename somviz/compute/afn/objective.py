@@ -7,13 +7,12 @@ is flat in them there, the gradient in the other weights is that of ordinary bac
 
 from functools import reduce
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
 
 from somviz.compute.afn.network import Floats, Weights
-from somviz.compute.parallel import Cores, kernel
+from somviz.compute.parallel import Cores, kernel, kernel_with
 
 Singles = NDArray[np.float32]
 
@@ -98,7 +97,7 @@ class _Block:
         return error, Objective.pack(Weights(delta @ self._input.T, second, third))
 
 
-simd_kernel = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+simd_kernel = kernel_with(error_model="numpy", fastmath={"reassoc", "contract"})
 
 # Lambert's continued fraction, cut off after nine terms: tanh t ≈ t P(t²) / Q(t²), within 1e-5.
 _P = tuple(np.float32(c / 34459425) for c in (1, 990, 135135, 4729725, 34459425))

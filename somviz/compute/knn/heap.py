@@ -3,14 +3,14 @@
 numba's cache does not watch this file: after changing it, touch `tree.py` and `scan.py`.
 """
 
-import numba
 import numpy as np
 
 from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.parallel import kernel_with
 
 SHORT = 16  # a heap up to this size is kept in falling order, which takes no branches
 
-inlined = numba.njit(nogil=True, cache=True, inline="always")
+inlined = kernel_with(inline="always")
 
 
 def empty_heaps(queries: int, count: int) -> tuple[Floats, Ints]:

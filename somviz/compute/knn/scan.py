@@ -10,7 +10,6 @@ of its first two terms, so taking that share off them leaves a lower bound.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,7 +17,7 @@ from somviz.compute.knn.heap import empty_heaps, inlined, nearest_first, replace
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.sketch import Singles, gather, sketch, squared_distances, squared_lengths
 from somviz.compute.knn.tree import grow, keepers_of_nodes
-from somviz.compute.parallel import chunks, kernel
+from somviz.compute.parallel import chunks, kernel, kernel_with
 from somviz.compute.som.lanes import LANES, at_most, first_lane, load
 
 LEAF = 384
@@ -168,7 +167,7 @@ def _measure_gaps(box: Singles, corners: Singles, radius: float, apart: Floats, 
         gaps[q] = max(gaps[q], max(np.sqrt(abs(apart[q])) - radius, 0.0) ** 2)
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel_with(fastmath={"reassoc", "contract"})
 def _squared_distance(places: NDArray[np.floating], a: int, b: int) -> float:
     total = 0.0
     for column in range(places.shape[1]):

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from somviz.compute.knn.heap import empty_heaps, inlined, nearest_first, replace_farthest
 from somviz.compute.knn.points import Floats, Ints
-from somviz.compute.parallel import kernel
+from somviz.compute.parallel import kernel, kernel_with
 
 LEAF = 20
 
@@ -71,7 +70,7 @@ def grow(columns: Floats, order: Ints, leaf: int) -> Nodes:
     return Nodes(spans[:count].copy(), boxes[:count].copy(), children[:count].copy(), depths[count - 1])
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel_with(fastmath=True)
 def _extent(values: Floats) -> tuple[float, float, float]:
     low, high, total = values[0], values[0], 0.0
     for i in range(len(values)):
