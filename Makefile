@@ -14,7 +14,7 @@ install: .venv/.tools
 
 # -rfEs gives the reason for every skip, such as a missing nginx.
 test: install browser
-	$(BIN)/pytest -rfEs $(ARGS)
+	$(BIN)/pytest -rfEs -n auto --maxprocesses 4 $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -29,11 +29,11 @@ browser: install
 		apt-get update -qq && apt-get install -y -qq chromium; \
 	else $(BIN)/playwright install --only-shell chromium; fi
 
-# Needs uv. Rewrites the pins from pyproject.toml.
-lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+# Rewrites the pins from pyproject.toml.
+lock: install
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --extra host -o requirements.txt
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev -c requirements.txt -o requirements-dev.txt
 
 .venv/.runtime: requirements.txt pyproject.toml

@@ -1,8 +1,28 @@
+import os
+
+import hypothesis
 import numpy as np
 import pandas as pd
 import pytest
 
 from somviz.study.study import Study
+
+_SLOW_FOLDERS = {"browser", "execution", "hosting", "jobs", "notebook"}
+
+hypothesis.settings.register_profile(
+    "busy machine", deadline=None, derandomize=True, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("busy machine")
+
+
+def pytest_xdist_setupnodes():
+    """Idle threads of BLAS and OpenMP spin, on the cores that the other workers need."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def pytest_collection_modifyitems(items):
+    """Puts the slow files first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in _SLOW_FOLDERS)
 
 
 @pytest.fixture(scope="session")
