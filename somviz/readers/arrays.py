@@ -9,8 +9,10 @@ import pandas as pd
 
 from somviz.model import Collection, InputError
 from somviz.readers.columns.interpret import TableReader
+from somviz.readers.files import densified
+from somviz.readers.formats.anndata import anndata_table, is_anndata
 from somviz.readers.formats.arrow import typed_table
-from somviz.readers.formats.numpy import matrix_table
+from somviz.readers.formats.numpy import as_array, matrix_table
 from somviz.readers.join.assemble import assemble
 from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import ColumnNames
@@ -35,16 +37,18 @@ def read_arrays(descriptors: Mapping[str, Any], labels: Any = None, groups: Any 
     reading = assemble(readers, ColumnNames(), {})
     if reading.collection is None:
         raise InputError(reading.problem)
-    return reading.collection
+    return densified(reading.collection)
 
 
 def _table(values: Any, name: str, use: str, log: ReadLog) -> Table:
+    if is_anndata(values):
+        return anndata_table(values, log)
     indexed = isinstance(values, pd.Series | pd.DataFrame)
     if isinstance(values, pd.Series):
         values = values.to_frame(name)
     if not isinstance(values, pd.DataFrame):
         if use == "descriptor" or hasattr(values, "toarray") or getattr(values, "ndim", 1) > 1:
-            return matrix_table(values if hasattr(values, "toarray") else _array(values), log, may_turn=False)
+            return matrix_table(as_array(values), log, may_turn=False)
         values = pd.DataFrame({name: pd.Series(list(values), dtype=object)})
     if use == "labels" and values.shape[1] == 1:
         values = values.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
@@ -66,16 +70,6 @@ def _groups(values: Any, log: ReadLog) -> Table:
         raise InputError("Give one value per object.")
     table.columns[-1].role = "group"
     return table
-
-
-def _array(values: Any) -> np.ndarray:
-    try:
-        array = (
-            np.ma.filled(values.astype(float), np.nan) if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
-        )
-        return array.astype(float) if array.dtype == object else array
-    except (TypeError, ValueError) as error:
-        raise InputError("It is not a table of numbers. Give a row of the same length for each object.") from error
 
 
 def _is_default(index: pd.Index) -> bool:

@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from somviz.model import InputError, PictureFile
-from somviz.readers.columns.interpret import TableReader, explain
-from somviz.readers.formats.archives import Finder
+from somviz.model import Collection, InputError, PictureFile
+from somviz.readers import limits
+from somviz.readers.columns.interpret import TableReader
+from somviz.readers.errors import explain
+from somviz.readers.formats.file import Upload
+from somviz.readers.formats.numpy import is_sparse
+from somviz.readers.formats.registry import find_tables
 from somviz.readers.join.assemble import assemble
 from somviz.readers.out_of_core.sampling import Large, with_sample
 from somviz.readers.pictures.listing import PictureSet
@@ -26,23 +30,33 @@ def read_files(sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample:
                 large.append(Large(source, index, names))
                 readers.append(TableReader(large[-1].entry(), index, _answers(source, ""), "descriptor"))
                 continue
-            finder = Finder(source, index, cleanup)
-            for entry in finder.entries():
+            upload = Upload(source, index, cleanup)
+            for entry in find_tables(upload):
                 use = "labels" if source.labels_only else None
                 readers.append(TableReader(entry, index, _answers(source, entry.key), use))
-            class_lists |= finder.class_lists
-            pictures |= finder.pictures
+            class_lists |= upload.class_lists
+            pictures |= upload.pictures
         try:
             picture_set = _album(pictures, sources) if pictures else None
         except InputError as error:
             return Reading([], None, str(error))
         reading = assemble(readers, names, class_lists, picture_set)
-    if not (reading.collection and (large or sample)):
+    if not reading.collection:
         return reading
     try:
-        return replace(reading, collection=with_sample(reading.collection, large, sample))
+        collection = densified(reading.collection)
+        return replace(reading, collection=with_sample(collection, large, sample) if large or sample else collection)
     except (InputError, OSError) as error:
         return Reading(reading.tables, None, explain(error))
+
+
+def densified(collection: Collection) -> Collection:
+    """Returns the collection with its sparse descriptors made dense, as a study needs them."""
+    limits.check_sparse_cells(
+        sum(d.values.shape[0] * len(d.columns) for d in collection.descriptors if is_sparse(d.values))
+    )
+    dense = (replace(d, values=d.values.toarray()) if is_sparse(d.values) else d for d in collection.descriptors)
+    return replace(collection, descriptors=tuple(dense))
 
 
 def _album(pictures: Mapping[PictureFile, str], sources: Sequence[Source]) -> PictureSet:

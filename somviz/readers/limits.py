@@ -12,7 +12,7 @@ NESTING = 3
 ROWS = 50_000_000
 COLUMNS = 200_000
 CELLS = 1_100_000_000
-"""Values in all the tables of a collection."""
+"""Values in all the tables of a collection, without the zeros of sparse ones."""
 SPARSE_CELLS = 250_000_000
 WORKBOOK_CELLS = 50_000_000
 LINE_LENGTH = 20_000_000
@@ -43,10 +43,11 @@ def check_count(count: int, limit: int, things: str, remedy: str) -> None:
         raise InputError(f"It has more than the limit of {limit:,} {things}. {remedy}")
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, stored: int | None = None) -> None:
+    """Refuses a table that is too long, wide or large. `stored` counts the values of a sparse one."""
     check_count(rows, ROWS, "rows", "Keep a sample of the objects.")
     check_count(columns, COLUMNS, "columns", "Keep fewer columns.")
-    check_cells(rows * columns)
+    check_cells(rows * columns if stored is None else stored)
 
 
 def check_cells(cells: int) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from somviz.model import InputError
-from somviz.readers.formats.cells import to_numbers
+from somviz.readers.cells import to_numbers
 from somviz.readers.read_log import ReadLog
 from somviz.text import made_unique, quoted
 
@@ -21,14 +22,15 @@ class Column:
     """Numbers, text, or both where the spelling may matter. The numbers are a column of a shared block."""
 
     header: str | None
-    block: NDArray | None = None
+    block: Any = None
+    """A NumPy array, or a SciPy sparse one."""
     position: int = 0
     text: pa.Array | None = None
     decimal: str = "."
     stray: tuple[int, str] | None = None
     """The row and text of the first cell of the block's column that was no number."""
     role: str | None = None
-    """`id`, `group`, `label` or `list` (of labels), where the format itself says so."""
+    """`id`, `group`, `label`, `list` (of labels) or `annotation` (anything but a feature), if the format says so."""
     item_of: str = ""
     """The list column that this one was an item of."""
     name: str = ""
@@ -36,11 +38,18 @@ class Column:
     @cached_property
     def parsed(self) -> tuple[NDArray, tuple[int, str] | None]:
         """The values, and the first cell that is no number."""
+        if self.sparse:
+            return self.block[:, [self.position]].toarray().ravel(), self.stray
         if self.block is not None:
             return self.block[:, self.position], self.stray
         values, strays = to_numbers(self.cells, self.decimal)
         row = int(strays.argmax())
         return values, (row, self.cells[row].as_py()) if strays[row] else None
+
+    @property
+    def sparse(self) -> bool:
+        """Whether its block is sparse. Its values then cost a dense copy, so a sweep over all columns skips it."""
+        return hasattr(self.block, "toarray")
 
     @property
     def values(self) -> NDArray:
@@ -95,25 +104,37 @@ class Table:
         for column, name in zip(self.columns, column_names([c.header for c in self.columns]), strict=True):
             column.name = name
 
+    @property
+    def stored(self) -> int:
+        """The number of values that it holds, without the zeros of a sparse block."""
+        sparse = {id(column.block): column.block.nnz for column in self.columns if column.sparse}
+        return sum(sparse.values()) + self.rows * sum(not column.sparse for column in self.columns)
+
     def line(self, row: int) -> int:
         return int(row + 1 if self.lines is None else self.lines[row])
 
     def place(self, row: int, column: Column) -> str:
         return f"Row {self.line(row):,}, " + (f"column {quoted(column.name)}" if column.header else column.name)
 
-    def features(self, columns: Sequence[Column]) -> NDArray[np.floating]:
-        """These columns as a matrix, with no copy if they make up one block."""
-        if strays := [(stray, column) for column in columns if (stray := column.parsed[1])]:
+    def features(self, columns: Sequence[Column]) -> Any:
+        """Returns these columns as a matrix, with no copy if they make up one block. It is CSR if any is sparse."""
+        if strays := [(stray, c) for c in columns if (stray := c.parsed[1] if c.block is None else c.stray)]:
             (row, text), column = min(strays, key=lambda found: found[0][0])
             raise InputError(
                 f"{self.place(row, column)}: {quoted(text)} is not a number. Write it plainly, like "
                 f"-1234{column.decimal[-1]}5, or leave the cell empty. If the column is no feature, mark it as labels."
             )
         pieces = [_gather(list(run)) for _, run in groupby(columns, lambda column: id(column.block))]
-        kind = np.float32 if all(piece.dtype.kind == "f" and piece.itemsize == 4 for piece in pieces) else np.float64
-        values = np.require(pieces[0] if len(pieces) == 1 else np.hstack(pieces, dtype=kind), kind, ["C", "W", "E"])
-        if np.isinf(np.fmax.reduce(values, axis=None)) or np.isinf(np.fmin.reduce(values, axis=None)):
-            row, index = divmod(int(np.isinf(values).argmax()), len(columns))
+        kind = (
+            np.float32 if all(piece.dtype.kind == "f" and piece.dtype.itemsize == 4 for piece in pieces) else np.float64
+        )
+        if any(column.sparse for column in columns):
+            values = _sparse_rows(pieces, kind)
+            stored = values.data
+        else:
+            stored = values = np.require(pieces[0] if len(pieces) == 1 else np.hstack(pieces, dtype=kind), kind, "CWE")
+        if any(np.isinf(extreme.reduce(stored, axis=None, initial=0)) for extreme in (np.fmax, np.fmin)):
+            row, index = (int(places[0]) for places in (abs(values) == np.inf).nonzero())
             raise InputError(f"{self.place(row, columns[index])}: the value is infinite. Correct it or leave it empty.")
         return values
 
@@ -148,9 +169,24 @@ def spelled(values: NDArray) -> pa.Array:
     return pc.if_else(whole, integers, pa.array(floats, from_pandas=True).cast(pa.string())).fill_null("")
 
 
-def _gather(run: list[Column]) -> NDArray:
+def _sparse_rows(pieces: list[Any], kind: type) -> Any:
+    """Returns the pieces side by side as a CSR array with sorted indices and no stored zeros."""
+    import scipy.sparse
+
+    parts = [scipy.sparse.csr_array(piece, dtype=kind) for piece in pieces]
+    values = parts[0] if len(parts) == 1 else scipy.sparse.hstack(parts, format="csr")
+    if not (values.has_canonical_format and values.data.all()):
+        values = values.copy()  # it may be the caller's own
+        values.sum_duplicates()
+        values.eliminate_zeros()
+    return values
+
+
+def _gather(run: list[Column]) -> Any:
     block = run[0].block
     if block is None:
         return np.column_stack([column.values for column in run])
     positions = [column.position for column in run]
-    return block if positions == list(range(block.shape[1])) else block.take(positions, axis=1)
+    if positions == list(range(block.shape[1])):
+        return block
+    return block[:, positions] if run[0].sparse else block.take(positions, axis=1)

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from somviz.readers import limits
-from somviz.readers.columns.vocabulary import names_a_role, sounds_like, words_of
 from somviz.readers.formats.members import is_picture
 from somviz.readers.pictures.names import bare_name, parts_of
 from somviz.readers.sources import ColumnNames
 from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import names_a_role, sounds_like, words_of
 
 _TELLING_ROWS = 10  # in fewer rows, numbers count up or differ by chance
 _SAMPLED_CELLS = 1_000
@@ -42,7 +42,7 @@ def is_special(column: Column, context: Context) -> bool:
 
 
 def holds_labels(column: Column, table: Table, context: Context) -> bool:
-    if column.role or column.name in context.class_columns:
+    if column.role not in (None, "annotation") or column.name in context.class_columns:
         return column.role != "id"
     if sounds_like(column.name, "label"):
         return not _is_coordinate(column, table) and (
@@ -110,7 +110,7 @@ def _is_coordinate(column: Column, table: Table) -> bool:
 
 def is_measurement(column: Column, table: Table) -> bool:
     """Whether a column with a telling name, or with words in it, is a feature after all."""
-    if not column.numeric or sounds_like(column.name, "id"):
+    if not column.numeric or column.role == "annotation" or sounds_like(column.name, "id"):
         return False
     if sounds_like(column.name, "label"):
         return _is_coordinate(column, table)
@@ -123,7 +123,7 @@ def is_measurement(column: Column, table: Table) -> bool:
 
 def empty_columns(table: Table, taken: set[Column | None]) -> list[Column]:
     """Columns with no value. Only those whose first cell is empty are looked at in full."""
-    numeric = (column for column in table.columns if column not in taken and column.numeric and not column.stray)
+    numeric = (c for c in table.columns if c not in taken and c.numeric and not (c.stray or c.sparse))
     return [column for column in numeric if column.values[0] != column.values[0] and np.isnan(column.values).all()]
 
 
@@ -178,11 +178,14 @@ def _recurs(column: Column, others: Sequence[Table]) -> bool:
 def row_counters(table: Table, taken: set[Column | None]) -> list[Column]:
     """Named columns that count the rows. Only those whose last value fits are looked at in full."""
     named = (c for c in table.columns if c.header and c not in taken and c.numeric and table.rows >= _TELLING_ROWS)
+    named = (column for column in named if not (column.sparse or column.item_of))
     return [column for column in named if column.values[-1] in (table.rows - 1, table.rows) and counts_rows(column)]
 
 
 def odd_edges(features: list[Column]) -> list[Column]:
     """Whole numbers at either end of fractions, which may be ids or classes that no header gives away."""
+    if any(column.sparse for column in features[:1] + features[-1:]):
+        return []
     middle = features[1:-1] or features
     edges = dict.fromkeys([*features[:1], *features[-1:]])
     return [] if all(column.whole for column in middle[:20]) else [column for column in edges if column.whole]

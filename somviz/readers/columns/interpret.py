@@ -14,13 +14,14 @@ from somviz.readers.columns.heuristics import Context, odd_edges
 from somviz.readers.columns.labels import read_labels
 from somviz.readers.columns.remarks import remark_on_roles
 from somviz.readers.columns.roles import USES, Roles, assign_roles
-from somviz.readers.columns.vocabulary import sounds_like
+from somviz.readers.errors import explain
 from somviz.readers.formats.numpy import ORIENTATIONS
 from somviz.readers.join.align import ParsedTable, set_ids
 from somviz.readers.read_log import PREVIEW_COLUMNS, PREVIEW_ROWS, ReadLog
 from somviz.readers.sources import Override, PreviewColumn, TableReport
 from somviz.readers.table import Column, Entry, Table
-from somviz.text import counted, quoted
+from somviz.readers.vocabulary import sounds_like
+from somviz.text import counted
 
 _GUESS_ORDER = "use labels id files group keywords ignored list split starts header separator decimal".split()  # noqa: SIM905
 _WITNESSES = 20
@@ -101,18 +102,8 @@ class TableReader:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # noqa: BLE001  (each format's library fails in its own way)
+        except Exception as error:  # noqa: BLE001  (the other tables are still reported on)
             self.problem = f"{self.entry.title}: {explain(error)}"
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "It does not fit in this computer's memory. Keep fewer objects or columns."
-    if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
-        return f"It cannot be opened: {error.strerror}. Check the name and the permissions."
-    return f"It is damaged, or not in the format that its name says: {quoted(str(error))}. Save or copy it again."
 
 
 def _oriented(table: Table, log: ReadLog) -> Table:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from somviz.model import EVERYTHING, Labelling
 from somviz.readers import limits
-from somviz.readers.columns.vocabulary import sounds_like
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, spelled
+from somviz.readers.vocabulary import sounds_like
 from somviz.text import counted, listed, made_unique, quoted
 
 _LIST_SEPARATORS = {

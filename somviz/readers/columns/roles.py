@@ -15,9 +15,9 @@ from somviz.readers.columns.heuristics import (
     repeats,
     row_counters,
 )
-from somviz.readers.columns.vocabulary import sounds_like
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import sounds_like
 from somviz.text import quoted
 
 USES = {"descriptor": "Descriptor", "labels": "Labels", "none": "Left out"}

@@ -12,12 +12,14 @@ import pyarrow.compute as pc
 
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.formats.cells import is_meant_as_number, to_numbers
+from somviz.readers.cells import is_meant_as_number, to_numbers
+from somviz.readers.errors import parsing
+from somviz.readers.formats.file import File
 from somviz.readers.formats.grid import read_grid
 from somviz.readers.formats.header import Layout
 from somviz.readers.formats.text import Block, Rows, TextFile, open_text, split
 from somviz.readers.read_log import ReadLog
-from somviz.readers.table import Column, Table
+from somviz.readers.table import Column, Entry, Table
 from somviz.text import quoted
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
@@ -32,13 +34,17 @@ class _Attribute(NamedTuple):
     choices: list[str]
 
 
-def read_label_list(path: Path) -> list[str]:
-    limits.check_count(path.stat().st_size, _LABEL_LIST_BYTES, "bytes for a list of labels", "Save tables as CSV.")
-    elements = ElementTree.parse(path).iter()
+def read_label_list(file: File) -> list[Entry]:
+    """Records the label columns that Mulan's XML file names."""
+    limits.check_count(file.path.stat().st_size, _LABEL_LIST_BYTES, "bytes for a list of labels", "Save tables as CSV.")
+    with parsing():
+        elements = ElementTree.parse(file.path).iter()
     names = [one.attrib["name"] for one in elements if one.tag.rpartition("}")[2] == "label" and "name" in one.attrib]
     if not names:
         raise InputError('It has no <label name="…"> entries. XML is read only as the label list of an ARFF file.')
-    return names
+    file.upload.class_lists[file.title] = names
+    cause = "It names the label columns of an ARFF file, and is no table itself."
+    return [file.refusal(cause, f"it only names {len(names):,} label columns of another file")]
 
 
 def read_arff(path: Path, log: ReadLog) -> Table:

@@ -10,17 +10,18 @@ import pyarrow.compute as pc
 
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.columns.vocabulary import names_a_role, sounds_like
-from somviz.readers.formats.cells import is_meant_as_number
+from somviz.readers.cells import is_meant_as_number
+from somviz.readers.errors import parsing
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.text import quoted
 
 
 def read_parquet(path: Path, log: ReadLog) -> Table:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with parsing(), pyarrow.parquet.ParquetFile(path) as file:
         metadata = file.metadata
         groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
         limits.check_shape(metadata.num_rows, metadata.num_columns)
@@ -48,7 +49,7 @@ def typed_table(named: Iterable[tuple[str, Any]], log: ReadLog, index: str | Non
     for name, values in named:
         cells = _as_arrow(values)
         rows = len(cells)
-        found = _columns(name, cells, log)
+        found = typed_columns(name, cells, log)
         if name == index and found and not any(column.role == "id" for column in columns):
             found[0].role = None if sounds_like(name, "counter") else "id"
             columns[:0] = found
@@ -56,6 +57,14 @@ def typed_table(named: Iterable[tuple[str, Any]], log: ReadLog, index: str | Non
             columns += found
     limits.check_shape(rows, len(columns))
     return Table(columns, rows)
+
+
+def typed_columns(name: str, values: Any, log: ReadLog, *, about_objects: bool = False) -> list[Column]:
+    """Returns the columns that one field gives. With `about_objects`, none of them is a feature."""
+    columns = _columns(name, _as_arrow(values), log)
+    for column in columns if about_objects else ():
+        column.role = column.role or (None if column.item_of else "annotation")
+    return columns
 
 
 def _as_arrow(values: Any) -> pa.Array:

@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from somviz.model import InputError
-from somviz.readers.columns.vocabulary import names_a_role, sounds_like
+from somviz.readers.cells import is_meant_as_number, to_numbers
 from somviz.readers.formats import som_pak
 from somviz.readers.formats.arrow import list_columns
-from somviz.readers.formats.cells import is_meant_as_number, to_numbers
 from somviz.readers.formats.grid import read_grid
 from somviz.readers.formats.header import find_layout, head_rows
 from somviz.readers.formats.text import ENCODINGS, NO_SEPARATOR, Block, open_text, split
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.text import quoted
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|", "none": NO_SEPARATOR}

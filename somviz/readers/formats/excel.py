@@ -3,18 +3,19 @@
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from somviz.model import InputError
 from somviz.readers import limits
+from somviz.readers.errors import parsing
+from somviz.readers.formats.archives import open_zip
+from somviz.readers.formats.file import File
 from somviz.readers.formats.grid import read_grid
 from somviz.readers.formats.header import find_layout, head_rows
 from somviz.readers.formats.text import Rows
@@ -25,52 +26,58 @@ _FILLED_CELL = re.compile(rb"""[<:]c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<
 _BLOCK_CELLS = 200_000
 
 
-def sheets(path: Path, cleanup: ExitStack) -> list[Entry]:
-    _check_extents(path)
-    with path.open("rb") as file:  # given a path, calamine would go by its extension
-        book = cleanup.enter_context(CalamineWorkbook.from_filelike(file))
+def sheets(file: File) -> list[Entry]:
+    """Returns an entry for each worksheet that is not empty."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    _check_extents(open_zip(file)[0])
+    with file.path.open("rb") as stream, parsing():  # given a path, calamine would go by its extension
+        book = file.upload.cleanup.enter_context(CalamineWorkbook.from_filelike(stream))
     entries = []
-    for about in book.sheets_metadata:
-        if about.typ != SheetTypeEnum.WorkSheet:
-            continue
-        if (sheet := book.get_sheet_by_name(about.name, load_merged_cells=False)).height:
+    for about in (about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet):
+        with parsing():
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+        if sheet.height:
             hidden = "" if about.visible == SheetVisibleEnum.Visible else "it is hidden"
             unused = hidden or ("it has only one row" if sheet.height == 1 and len(book.sheet_names) > 1 else "")
             entries.append(Entry(about.name, about.name, about.name, partial(_read_sheet, sheet), unused=unused))
     return entries
 
 
-def _check_extents(path: Path) -> None:
-    """calamine fills in the rectangle around a sheet's cells, so one cell far away would exhaust the memory."""
+def _check_extents(archive: zipfile.ZipFile) -> None:
+    """Refuses a workbook with a cell far away: calamine fills in the rectangle around a sheet's cells."""
     cells = 0
-    with zipfile.ZipFile(path) as archive:
-        for member in archive.infolist():
-            rows = columns = 0
-            with archive.open(member) as file:
-                tail = b""
-                while chunk := file.read(2**22):
-                    if found := _FILLED_CELL.findall(tail + chunk):
-                        letters, numbers = map(set, zip(*found, strict=True))
-                        rows = max(rows, *map(int, numbers))
-                        columns = max(columns, *map(_column_number, letters))
-                        remedy = "Delete stray cells far from the table, or save it as CSV."
-                        limits.check_count(cells + rows * columns, limits.WORKBOOK_CELLS, "cells in a workbook", remedy)
-                    tail = chunk[-1000:]
-            cells += rows * columns
+    for member in archive.infolist():
+        rows = columns = 0
+        tail = b""
+        for chunk in _chunks(archive, member):
+            if found := _FILLED_CELL.findall(tail + chunk):
+                letters, numbers = map(set, zip(*found, strict=True))
+                rows = max(rows, *map(int, numbers))
+                columns = max(columns, *map(_column_number, letters))
+                remedy = "Delete stray cells far from the table, or save it as CSV."
+                limits.check_count(cells + rows * columns, limits.WORKBOOK_CELLS, "cells in a workbook", remedy)
+            tail = chunk[-1000:]
+        cells += rows * columns
+
+
+def _chunks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    with parsing(), archive.open(member) as file:
+        yield from iter(partial(file.read, 2**22), b"")
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters.upper())))
 
 
-def _read_sheet(sheet: CalamineSheet, log: ReadLog) -> Table:
+def _read_sheet(sheet: Any, log: ReadLog) -> Table:
     blocks = _blocks(sheet)
     if (head := next((rows for rows in blocks if head_rows(rows)), None)) is None:
         raise InputError("It is empty. Check that it was saved in full.")
     return read_grid(chain([head], blocks), lambda rows: rows, find_layout(head_rows(head), log), log)
 
 
-def _blocks(sheet: CalamineSheet) -> Iterator[Rows]:
+def _blocks(sheet: Any) -> Iterator[Rows]:
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     line = 1
     while block := list(islice(rows, max(100, _BLOCK_CELLS // sheet.width))):
@@ -83,4 +90,4 @@ def _blocks(sheet: CalamineSheet) -> Iterator[Rows]:
 def _spelled(cell: object) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
-    return cell.value if isinstance(cell, CellError) else str(cell)
+    return str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, has a value

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.columns.vocabulary import sounds_like
-from somviz.readers.formats.cells import grid_to_numbers, is_meant_as_number, mask, offsets_of
+from somviz.readers.cells import grid_to_numbers, is_meant_as_number, mask, offsets_of
 from somviz.readers.formats.header import COMMENT, Layout
 from somviz.readers.formats.text import Rows
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import sounds_like
 from somviz.text import counted, quoted
 
 Raw = TypeVar("Raw")

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from somviz.model import InputError
-from somviz.readers.columns.vocabulary import names_a_role, sounds_like
-from somviz.readers.formats.cells import is_meant_as_number, is_missing
+from somviz.readers.cells import is_meant_as_number, is_missing
 from somviz.readers.formats.text import NO_SEPARATOR, Rows
 from somviz.readers.read_log import PREVIEW_COLUMNS, PREVIEW_ROWS, ReadLog
 from somviz.readers.sources import PreviewColumn
 from somviz.readers.table import column_names
+from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.text import counted, quoted
 
 COMMENT = r"^[#%](\s|$)"

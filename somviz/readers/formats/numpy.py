@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from somviz.model import InputError
 from somviz.readers import limits
+from somviz.readers.errors import parsing
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 
@@ -18,9 +18,9 @@ ORIENTATIONS = {"rows": "Each row is an object", "columns": "Each column is an o
 
 def read_npy(path: Path, log: ReadLog) -> Table:
     with path.open("rb") as file:
-        version = np.lib.format.read_magic(file)
-        header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-        shape, _, kind = header(file)
+        with parsing():
+            old = np.lib.format.read_magic(file) == (1, 0)
+            shape, _, kind = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(file)
         if kind.hasobject:
             raise InputError(
                 "It holds pickled Python objects, which are never loaded because they can run code. "
@@ -29,48 +29,88 @@ def read_npy(path: Path, log: ReadLog) -> Table:
         limits.check_cells(math.prod(shape))
         if file.tell() + math.prod(shape) * kind.itemsize > path.stat().st_size:
             raise InputError("It is shorter than its header says. Save or copy it again.")
-    return matrix_table(np.load(path, allow_pickle=False), log)
+    with parsing():
+        array = np.load(path, allow_pickle=False)
+    return matrix_table(array, log)
 
 
 def read_sparse_npz(path: Path, log: ReadLog) -> Table:
     import scipy.sparse
 
-    return matrix_table(scipy.sparse.load_npz(path), log)
+    with parsing():
+        matrix = scipy.sparse.load_npz(path)
+    return matrix_table(matrix, log)
 
 
 def matrix_table(array: Any, log: ReadLog, *, may_turn: bool = True) -> Table:
-    """A NumPy or SciPy array. A vector is one column, whichever way it lies."""
-    values = _dense(array) if hasattr(array, "toarray") else np.atleast_1d(array)
+    """Returns a NumPy or SciPy array as a table. A vector is one column, whichever way it lies."""
+    values = checked_sparse(array) if is_sparse(array) else np.atleast_1d(array)
+    if values.dtype.name == "bfloat16":
+        values = values.astype(np.float32)
     if values.dtype.names:
         from somviz.readers.formats.arrow import typed_table
 
-        fields = {name: values[name] for name in values.dtype.names}
-        decoded = {name: np.char.decode(one) if one.dtype.kind == "S" else one for name, one in fields.items()}
-        return typed_table(((name, one.tolist()) for name, one in decoded.items()), log)
-    if values.dtype.kind not in "biufUS":
+        return typed_table(
+            (
+                (name, _decoded(values[name].ravel() if values.ndim > 1 else values[name]))
+                for name in values.dtype.names
+            ),
+            log,
+        )
+    if values.dtype.kind not in "biufUST":
         raise InputError(f"It holds values of type {values.dtype}. Save them as real numbers, or as text for labels.")
     if values.ndim > 2:
         log.notes.append(f"Each object's {' × '.join(map(str, values.shape[1:]))} values were laid out as one row.")
-    may_turn &= values.ndim == 2 and values.size > 1
-    values = values.reshape(len(values), math.prod(values.shape[1:]))
-    guess = "columns" if len(values) == 1 else "rows"
+    may_turn &= values.ndim == 2 and math.prod(values.shape) > 1
+    values = values.reshape(values.shape[0], math.prod(values.shape[1:]))
+    guess = "columns" if values.shape[0] == 1 else "rows"
     if may_turn and log.ask("orientation", "Orientation", guess, ORIENTATIONS) == "columns":
         values = values.T
         if guess == "rows":
-            log.notes.append(f"Each column was read as an object, which gives {len(values):,} objects.")
-    limits.check_shape(*values.shape)
-    if values.dtype.kind in "US":
-        columns = [Column(None, text=pa.array(cells.tolist()).cast(pa.string())) for cells in values.T]
+            log.notes.append(f"Each column was read as an object, which gives {values.shape[0]:,} objects.")
+    limits.check_shape(*values.shape, stored=values.size)
+    if values.dtype.kind in "UST":
+        columns = [Column(None, text=pa.array(_decoded(cells), pa.string())) for cells in values.T]
     else:
         columns = [Column(None, values, position) for position in range(values.shape[1])]
-    table = Table(columns, len(values), matrix=values.dtype.kind not in "US")
+    table = Table(columns, values.shape[0], matrix=values.dtype.kind not in "UST")
     if may_turn and min(values.shape) > 1 and "orientation" not in log.corrected:
         table.alternatives[values.shape[1]] = {"orientation": "columns"}
     return table
 
 
-def _dense(sparse: Any) -> NDArray:
-    limits.check_sparse_cells(math.prod(sparse.shape))
-    if hasattr(sparse, "check_format"):
-        sparse.check_format(full_check=True)  # toarray trusts the indices
-    return np.asarray(sparse.toarray(order="C"))
+def _decoded(values: np.ndarray) -> list:
+    return [cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in values.tolist()]
+
+
+def is_sparse(values: Any) -> bool:
+    return hasattr(values, "tocsr")
+
+
+def checked_sparse(matrix: Any) -> Any:
+    """Returns a sparse matrix as CSR or CSC, once its size is within the limits and its indices within its shape."""
+    import scipy.sparse
+
+    matrix = matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix
+    limits.check_shape(max(matrix.shape), min(matrix.shape), stored=matrix.nnz)  # it may yet be turned
+    with parsing():
+        if hasattr(matrix, "check_format"):
+            matrix.check_format(full_check=True)  # SciPy's routines trust the indices
+        return (scipy.sparse.csc_array if matrix.format == "csc" else scipy.sparse.csr_array)(matrix)
+
+
+def as_array(values: Any) -> Any:
+    """Returns a NumPy or sparse array from anything that converts to one, such as lists or a tensor."""
+    if hasattr(values, "to_memory"):  # AnnData's matrices that stay on disk
+        values = values.to_memory()
+    if is_sparse(values):
+        return values
+    if hasattr(values, "detach"):  # NumPy takes no PyTorch tensor that has a gradient, is on a GPU or is bfloat16
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
+    try:
+        masked = isinstance(values, np.ma.MaskedArray)
+        array = np.ma.filled(values.astype(float), np.nan) if masked else np.asarray(values)
+        return array.astype(float) if array.dtype == object else array
+    except (TypeError, ValueError) as error:
+        raise InputError("It is not a table of numbers. Give a row of the same length for each object.") from error

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from somviz.model import InputError
-from somviz.readers.formats.cells import is_meant_as_number, mask
+from somviz.readers.cells import is_meant_as_number, mask
 from somviz.readers.formats.grid import read_grid
 from somviz.readers.formats.header import Layout
 from somviz.readers.formats.text import Block, Rows, TextFile, split

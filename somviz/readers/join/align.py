@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from somviz.model import Descriptor, InputError
+from somviz.readers.cells import mask
 from somviz.readers.columns.heuristics import counts_rows
 from somviz.readers.columns.labels import Labels, tidy_cells
-from somviz.readers.columns.vocabulary import sounds_like, words_of
-from somviz.readers.formats.cells import mask
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table, spelled
+from somviz.readers.vocabulary import sounds_like, words_of
 from somviz.text import counted, listed, quoted
 
 GIVE_IDS = "Give every file an id column, or study the files one at a time."

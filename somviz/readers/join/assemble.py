@@ -9,12 +9,12 @@ from somviz.readers import limits
 from somviz.readers.columns.heuristics import Context
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.columns.roles import find_column
-from somviz.readers.columns.vocabulary import names_a_role, sounds_like
 from somviz.readers.join.merge import join
 from somviz.readers.pictures.listing import PictureSet
 from somviz.readers.pictures.sidecars import leave_out_strays, names_pictures
 from somviz.readers.sources import ColumnNames, Reading
 from somviz.readers.table import Table
+from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.text import listed, quoted
 
 
@@ -71,7 +71,7 @@ def _load(readers: list[TableReader]) -> None:
         try:
             if cells <= limits.CELLS:
                 reader.load()
-                cells += reader.table.rows * len(reader.table.columns) if reader.table else 0
+                cells += reader.table.stored if reader.table else 0
             limits.check_cells(cells)
         except InputError as error:
             if not reader.leave_out(""):

@@ -1,6 +1,7 @@
 """The parts as one collection."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,16 +65,20 @@ def _descriptors(
     descriptors = []
     for name, (part, descriptor), counts in zip(names, described, gaps, strict=True):
         rows = alignment.rows[part][objects[kept]]
-        in_order = np.array_equal(rows, np.arange(len(descriptor.values)))
-        descriptors.append(replace(descriptor, name=name, values=descriptor.values[... if in_order else rows]))
+        in_order = np.array_equal(rows, np.arange(descriptor.values.shape[0]))
+        descriptors.append(
+            replace(descriptor, name=name, values=descriptor.values if in_order else descriptor.values[rows])
+        )
         if missing := int(counts[kept].sum()):
             values = f"{counted(missing, 'missing value')} in {quoted(name)}"
             notes.append(f"{part.title}: Found {values}. A missing value takes the mean of its column.")
     return tuple(descriptors), kept, notes
 
 
-def _gaps(values: NDArray[np.floating]) -> NDArray[np.int64]:
-    """The number of missing values in each row."""
+def _gaps(values: Any) -> NDArray[np.int64]:
+    """Counts the missing values in each row of a dense or CSR matrix."""
+    if not isinstance(values, np.ndarray):
+        return np.diff(np.searchsorted(np.flatnonzero(np.isnan(values.data)), values.indptr))
     if not np.isnan(values.min()):
         return np.zeros(len(values), dtype=np.int64)
     return np.count_nonzero(np.isnan(values), axis=1)

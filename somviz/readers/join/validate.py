@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from somviz.model import InputError
+from somviz.readers.cells import is_meant_as_number
 from somviz.readers.columns.labels import Labels, tidy_cells
-from somviz.readers.columns.vocabulary import sounds_like, words_of
-from somviz.readers.formats.cells import is_meant_as_number
 from somviz.readers.join.align import GIVE_IDS, Alignment, ParsedTable
 from somviz.readers.table import Column
+from somviz.readers.vocabulary import sounds_like, words_of
 from somviz.text import quoted
 
 _ANSWERS = {"", "0", "1", "yes", "no", "y", "n", "true", "false"}

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from somviz.model import InputError, Shard
 from somviz.readers.columns.heuristics import counts_rows
-from somviz.readers.columns.interpret import explain
-from somviz.readers.columns.vocabulary import names_a_role, sounds_like
+from somviz.readers.errors import explain, parsing
 from somviz.readers.formats.arrow import typed_table
 from somviz.readers.out_of_core import shards
 from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import ColumnNames
 from somviz.readers.table import Column
+from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.text import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -95,9 +95,9 @@ class ParquetFolder:
     @contextmanager
     def _open(self, member: str) -> Iterator["ParquetFile"]:
         try:
-            with shards.open_parquet(self._root / member) as file:
+            with parsing(), shards.open_parquet(self._root / member) as file:
                 yield file
-        except (OSError, pa.ArrowException) as error:
+        except (InputError, OSError) as error:
             raise InputError(f"{member}: {explain(error)}") from None
 
     def _filled(self, members: Sequence[str]) -> Iterator[str]:

@@ -11,8 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from somviz.model import InputError, Shard
-from somviz.readers.columns.interpret import explain
 from somviz.readers.columns.labels import natural_order
+from somviz.readers.errors import explain, parsing
 from somviz.readers.formats.arrow import typed_table
 from somviz.readers.formats.members import is_picture, table_names
 from somviz.readers.read_log import ReadLog
@@ -102,7 +102,7 @@ def read_shard(
             if np.isinf(block).any():
                 raise InputError("It has an infinite value. Correct it or leave it empty.")
             yield block
-    except (InputError, OSError, pa.ArrowException) as error:
+    except (InputError, OSError) as error:
         where = f"{shard.member or path.name}, among the rows from {shard.start + 1:,} on"
         raise InputError(f"{where}: {explain(error)}") from None
 
@@ -126,17 +126,22 @@ def _matrix_blocks(path: Path, shard: Shard, step: int) -> Iterator[tuple[int, N
 def _parquet_blocks(
     path: Path, shard: Shard, fields: Sequence[str], width: int, step: int
 ) -> Iterator[tuple[int, NDArray]]:
-    with open_parquet(path) as file:
-        firsts, start = np.cumsum([0, *_group_sizes(file)])[:-1], 0
+    start = 0
+    for batch in _batches(path, shard, fields, step):
+        if any(map(holds_values, batch.columns)):
+            table = typed_table(((name, batch[name]) for name in fields), ReadLog())
+            table.lines = np.arange(len(batch)) + (shard.start + start + 1)
+            yield start, table.features(table.columns)
+        else:  # empty lists do not tell their width
+            yield start, np.full((len(batch), width), np.nan, np.float32)
+        start += len(batch)
+
+
+def _batches(path: Path, shard: Shard, fields: Sequence[str], step: int) -> Iterator[pa.RecordBatch]:
+    with parsing(), open_parquet(path) as file:
+        firsts = np.cumsum([0, *_group_sizes(file)])[:-1]
         groups = np.flatnonzero((firsts >= shard.start) & (firsts < shard.start + shard.rows)).tolist()
-        for batch in file.iter_batches(step, groups, list(fields), use_threads=False):
-            if any(map(holds_values, batch.columns)):
-                table = typed_table(((name, batch[name]) for name in fields), ReadLog())
-                table.lines = np.arange(len(batch)) + (shard.start + start + 1)
-                yield start, table.features(table.columns)
-            else:  # empty lists do not tell their width
-                yield start, np.full((len(batch), width), np.nan, np.float32)
-            start += len(batch)
+        yield from file.iter_batches(step, groups, list(fields), use_threads=False)
 
 
 def _group_sizes(file: "ParquetFile") -> list[int]:

@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from somviz.readers import limits
 from somviz.readers.columns.labels import Labels
-from somviz.readers.columns.vocabulary import sounds_like, split_of
 from somviz.readers.pictures.names import Path
+from somviz.readers.vocabulary import sounds_like, split_of
 from somviz.text import made_unique
 
 

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from somviz.readers.columns.vocabulary import split_of
 from somviz.readers.formats.members import PICTURE_ENDING
+from somviz.readers.vocabulary import split_of
 
 Path = tuple[str, ...]
 _ENDING = re.compile(f"{PICTURE_ENDING}$", re.IGNORECASE)

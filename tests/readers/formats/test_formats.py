@@ -237,5 +237,5 @@ def test_a_file_cut_short_gets_a_message(files, name, share):
 
 
 def test_other_formats_are_named(files):
-    assert "json format is not read" in files.refusal({"t.json": "[[1, 2]]"})
+    assert "write.csv" in files.refusal({"t.rds": "RDX3"})
     assert "complex" in files.refusal({"t.npy": X * 1j})
