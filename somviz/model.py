@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Scaling = Literal["standard", "unit", "none"]
 SCALINGS: tuple[Scaling, ...] = get_args(Scaling)
+TargetKind = Literal["classes", "quantity"]
 EVERYTHING = "(all)"  # the whole collection, where it stands among the classes
 
 
@@ -51,6 +52,10 @@ class Descriptor:
     """The labellings whose classes are defined by the same words."""
     whole: Sharded | NDArray[np.floating] | None = None
     """The rows of all objects, if `values` holds only the collection's sample."""
+    weights: NDArray[np.float64] | None = None
+    """A factor per column, by which the one-hot columns of a category weigh as one column once standardised."""
+    incomplete: bool = False
+    """It lacks objects that other descriptors have, so using it keeps them out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +125,10 @@ class Groups:
 
     name: str
     codes: NDArray[np.int64]
+    guessed: bool = False
+    """The column was taken for the groups by its name. The user did not name it."""
+    unfit: tuple[str, ...] = ()
+    """The labellings that are scored without these groups, since their classes have too few of them."""
 
 
 class PictureFile(NamedTuple):
@@ -156,3 +165,5 @@ class Collection:
     sample: NDArray[np.int64] | None = None
     """The objects that are trained on and scored, if there are too many for memory."""
     annotations: tuple[Annotation, ...] = ()
+    details: tuple[str, ...] = ()
+    """Those of the notes that are routine. The others could change the verdict."""

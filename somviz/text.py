@@ -31,3 +31,10 @@ def made_unique(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]
         taken[candidate] = 1
         result.append(candidate)
     return result
+
+
+def natural_order(name: str) -> tuple[float, list[str | tuple[int, str]], str]:
+    """Returns a sort key that puts numbers by their value, then words with `a2` before `a10`."""
+    value = float(name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else float("inf")
+    parts = re.split(r"0*([0-9]+)", name.casefold())
+    return value, [(len(part), part) if index % 2 else part for index, part in enumerate(parts)], name
