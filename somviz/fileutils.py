@@ -1,30 +1,35 @@
 """Writes that a crash cannot leave half done, and the clearing of the drafts that it does leave."""
 
 import atexit
+import errno
 import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import psutil
+
+T = TypeVar("T")
 
 DRAFT = ".draft-"
 BLOCK_BYTES = 1 << 20
 _CLOCK_SLACK_SECONDS = 5
+_RETRY_SECONDS = 3
 
 
 def draft_in(folder: Path) -> Path:
-    """Named after its process, so that one left by a crash can be told from one being written."""
+    """Returns a new path, named after this process so that a crash's draft can be told from one being written."""
     return folder / f"{DRAFT}{os.getpid()}-{secrets.token_hex(8)}"
 
 
 @contextmanager
 def durable(path: Path) -> Iterator[BinaryIO]:
-    """A new file whose bytes have reached the disk when the block ends, or which is gone if it fails."""
+    """Yields a new file, whose bytes have reached the disk when the block ends. It is gone if the block fails."""
     try:
         with path.open("xb") as file:
             yield file
@@ -37,11 +42,43 @@ def durable(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole."""
+    """Yields a file that takes the place of `path` only once it is whole."""
     draft = draft_in(path.parent)
     with durable(draft) as file:
         yield file
-    draft.replace(path)
+    try:
+        rename(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def retrying(action: Callable[[], T], path: Path) -> T:
+    """Does something to a path, waiting a little if it is in use.
+
+    Windows refuses to move or delete what any program has open, a virus scanner included, and to open what is being
+    replaced.
+    """
+    deadline = time.monotonic() + _RETRY_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if not psutil.WINDOWS:
+                raise
+            if time.monotonic() > deadline:
+                cause = "It is open in a program, or is read-only. Close it, and try again."
+                raise PermissionError(errno.EACCES, cause, str(path)) from None
+            time.sleep(0.01)
+
+
+def rename(source: Path, target: Path) -> Path:
+    """Moves a file or folder in one step, replacing any file at `target`."""
+    return retrying(lambda: source.replace(target), source if target.name.startswith(DRAFT) else target)
+
+
+def read_latest(path: Path) -> bytes:
+    """Reads a file that another process may be replacing."""
+    return retrying(path.read_bytes, path)
 
 
 def file_blocks(path: Path) -> Iterator[bytes]:
@@ -51,7 +88,7 @@ def file_blocks(path: Path) -> Iterator[bytes]:
 
 
 def sweep(folder: Path) -> None:
-    """In a folder and, if it is a study, in the study's own subfolders. Drafts still being written are left."""
+    """Deletes the drafts that ended processes left in a folder and, if it is a study, in its own subfolders."""
     for draft in [*folder.glob(f"{DRAFT}*"), *folder.glob(f"study.*/{DRAFT}*")]:
         with suppress(OSError):  # another server worker got there first
             if _is_abandoned(draft):
@@ -59,10 +96,11 @@ def sweep(folder: Path) -> None:
 
 
 def discard(path: Path) -> None:
+    """Deletes a file or folder, if it is there."""
     if path.is_dir():  # renamed first, so that half a folder never keeps its name
-        shutil.rmtree(path.rename(draft_in(path.parent)), ignore_errors=True)
+        shutil.rmtree(rename(path, draft_in(path.parent)), ignore_errors=True)
     else:
-        path.unlink()
+        retrying(lambda: path.unlink(missing_ok=True), path)
 
 
 def keep_temporary_files_in(folder: Path) -> None:

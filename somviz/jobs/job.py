@@ -15,7 +15,7 @@ from pkgutil import resolve_name
 from filelock import FileLock, Timeout
 
 from somviz.fileutils import DRAFT
-from somviz.jobs.machine import exit_now, in_bytes, memory_in_use
+from somviz.jobs.machine import exit_now, give_way, in_bytes, memory_in_use
 from somviz.jobs.records import Record, Records, State
 from somviz.model import InputError
 
@@ -47,6 +47,8 @@ class Job:
         self._life.acquire(timeout=1)
         if record := self._records.claim(self._job):
             self._record = record
+            if record.allowance.gives_way:
+                give_way()
             threading.Thread(target=self._watch, daemon=True).start()
         return bool(record)
 
@@ -93,7 +95,7 @@ class Job:
             free.release()
 
     def _watch(self) -> None:
-        """Parts are saved atomically, so ending the process loses only the step at hand."""
+        """Ends the process if it passes a limit or ignores Cancel, which loses only the step at hand."""
         while self._life.is_locked and not self._records.is_cancelled(self._job):
             if excess := self._excess():
                 self._save("failed", f"{self._record.detail}: {excess}")

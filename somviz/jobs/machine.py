@@ -1,5 +1,6 @@
 """What the machine has, and a process's share of it."""
 
+import ctypes
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -18,14 +19,22 @@ def total_memory() -> int:
 
 
 def memory_in_use() -> int:
-    """By this process. Files mapped into memory do not count, since the system can drop them at will."""
+    """Returns this process's bytes. Files mapped into memory do not count, since the system can drop them at will."""
+    if psutil.MACOS:  # psutil lacks the footprint, which is what Activity Monitor shows
+        usage = (ctypes.c_uint64 * 12)()  # struct rusage_info_v0
+        ctypes.CDLL(None).proc_pid_rusage(os.getpid(), 0, usage)
+        return usage[9]  # ri_phys_footprint
     memory = psutil.Process().memory_info()
-    return memory.rss - getattr(memory, "shared", 0)
+    return memory.vms if psutil.WINDOWS else memory.rss - memory.shared  # on Windows, vms is the commit charge
 
 
-def give_way(pid: int) -> None:
-    """Lets the process have only the time that others leave. On Linux this reaches the threads it has yet to start."""
-    psutil.Process(pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+def give_way() -> None:
+    """Lets this process have only the time that others leave."""
+    process = psutil.Process()
+    # On Linux each thread has a priority of its own.
+    for number in [thread.id for thread in process.threads()] if psutil.LINUX else [process.pid]:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(number).nice(psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19)
 
 
 def exit_now() -> NoReturn:

@@ -6,9 +6,7 @@ the job's fate to its record.
 """
 
 import json
-import os
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -18,9 +16,11 @@ from dash import DiskcacheManager
 from diskcache import Cache
 
 from somviz.fileutils import sweep
-from somviz.jobs.machine import give_way
 from somviz.jobs.records import Record, Records
 from somviz.model import InputError
+from somviz.processes import start_child
+
+_WORKER = "somviz.jobs.worker"
 
 
 class JobManager(DiskcacheManager):
@@ -42,7 +42,7 @@ class JobManager(DiskcacheManager):
         """Has a worker load its kernels while the user is still choosing files."""
         with self._lock:
             if not self._spare or self._spare.poll() is not None:
-                self._spare = self._start_worker()
+                self._spare = start_child(_WORKER)
 
     def make_job_fn(self, fn: Callable[..., None], progress: bool, key: str | None = None) -> str:
         return f"{fn.__module__}:{fn.__qualname__}"
@@ -54,10 +54,8 @@ class JobManager(DiskcacheManager):
             return ""  # no job, which the page takes for one that has ended
         with self._lock:
             spare, self._spare = self._spare, None
-        worker = spare if spare and spare.poll() is None else self._start_worker()
+        worker = spare if spare and spare.poll() is None else start_child(_WORKER)
         assert worker.stdin
-        if record.allowance.gives_way:
-            give_way(worker.pid)
         order = {"records": str(self._records.folder), "job": record.job, "callback": job_fn}
         worker.stdin.write(json.dumps(order).encode() + b"\n")
         threading.Thread(target=self._replace, args=(worker, record), daemon=True).start()
@@ -71,20 +69,10 @@ class JobManager(DiskcacheManager):
         return self.UNDEFINED if self.job_running(job) else job
 
     def terminate_job(self, job: str) -> None:
-        """Only Cancel stops a job: not a second click, a reload or a closed tab."""
-
-    def _start_worker(self) -> subprocess.Popen[bytes]:
-        # The worker stops when its input closes, so none outlives the server. Its own group keeps Ctrl-C away.
-        # Its own session would too, but Linux shares the cores equally between sessions, whatever their priority.
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "somviz.jobs.worker"],
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            process_group=0,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)},
-        )
+        """Does nothing, since only Cancel stops a job: not a second click, a reload or a closed tab."""
 
     def _replace(self, worker: subprocess.Popen[bytes], record: Record) -> None:
+        """Waits for a worker to end, clears up after it, and starts a spare."""
         with worker:
             worker.wait()
         sweep(Path(record.study))

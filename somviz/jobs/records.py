@@ -80,7 +80,7 @@ class Records:
             return record
 
     def claim(self, job: str) -> Record | None:
-        """For the job's process, which holds its life. None if it was cancelled, or another process has it."""
+        """Takes a job for the process that holds its lock. Returns None if it was cancelled or is taken."""
         with self._cache.transact():
             if (record := self.of_job(job)) and record.state == "starting":
                 self.save(record := replace(record, state="loading"))
@@ -88,7 +88,7 @@ class Records:
         return None
 
     def next_in_line(self) -> str | None:
-        """The earliest waiting job, among the members who have the fewest running."""
+        """Returns the earliest waiting job, among the members who have the fewest running."""
         active = self._active()
         running = [record.allowance.member for record in active if record.state == "running"]
         waiting = [(running.count(r.allowance.member), r.admitted, r.job) for r in active if r.state == "queued"]
@@ -130,10 +130,11 @@ class Records:
         if job := self._cache.pop(f"study/{study}"):
             self._cache.delete(f"job/{job}")
             self._cache.delete(f"cancel/{job}")
-            Path(self.life(job).lock_file).unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows, while a job that has ended still holds it
+                Path(self.life(job).lock_file).unlink()
 
     def life(self, job: str) -> FileLock:
-        """Held by a job for as long as it lives. The system lets go of it however the job ends."""
+        """Returns the lock that a job holds while it lives. The system lets go of it however the job ends."""
         return FileLock(self.folder / f"{job}.lock", thread_local=False)
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ def train(folder: Path, report: Report) -> None:
 
 
 def use_scheduler(address: str) -> None:
-    """For the jobs that this process will start. A wrong address is refused now, and not at the first run."""
+    """Sends this process's jobs to a Dask scheduler. A wrong address is refused now, not at the first run."""
     require_dask()
     with runner_at(None if address == LOCAL else address):
         os.environ[_SCHEDULER] = address

@@ -1,22 +1,22 @@
-"""A job's process. It warms up until its order arrives on standard input, and exits when that closes."""
+"""A job's process. It warms up until its order arrives from the server, and exits when the server has gone."""
 
 import json
-import os
-import sys
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from somviz.fileutils import keep_temporary_files_in
 from somviz.jobs.job import Cancelled, Job
 from somviz.jobs.machine import exit_now
 from somviz.jobs.records import Records
+from somviz.processes import parent_pipe
 
 
 def main() -> None:
     order: Future[Job] = Future()
-    threading.Thread(target=_listen, args=(order,), daemon=True).start()
+    threading.Thread(target=_listen, args=(parent_pipe(), order), daemon=True).start()
 
     def until_ordered(share: float) -> None:
         if order.done():
@@ -31,17 +31,15 @@ def main() -> None:
     job.run()
 
 
-def _listen(order: Future[Job]) -> None:
+def _listen(server: BinaryIO, order: Future[Job]) -> None:
     try:
-        # Unbuffered: a thread blocked inside a buffered reader aborts the interpreter as it exits.
-        with os.fdopen(sys.stdin.fileno(), "rb", buffering=0) as server:
-            if line := server.readline():
-                sent = json.loads(line)
-                job = Job(Records(Path(sent["records"])), sent["job"], sent["callback"])
-                if job.claim():
-                    order.set_result(job)
-                    server.read()
-                    job.clear_scratch()  # the server has gone, and would not sweep until its next start
+        if line := server.readline():
+            sent = json.loads(line)
+            job = Job(Records(Path(sent["records"])), sent["job"], sent["callback"])
+            if job.claim():
+                order.set_result(job)
+                server.read()
+                job.clear_scratch()  # the server has gone, and would not sweep until its next start
     finally:
         exit_now()
 

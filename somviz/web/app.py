@@ -1,6 +1,7 @@
 """Puts the dashboard together."""
 
 import errno
+import mimetypes
 import sys
 from pathlib import Path
 
@@ -27,10 +28,14 @@ _HERE = Path(__file__).parent
 # A wheel carries the assets beside this file; a checkout has them at its top.
 _ASSETS = _HERE / "assets" if (_HERE / "assets").is_dir() else _HERE.parents[1] / "assets"
 _CALLBACK_BYTES = 64 * 10**6
+# Python takes these from Windows' registry, where they are often wrong, and browsers then refuse the files.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_server(data: Path | None = None) -> Flask:
     """The WSGI application. Dash hands its callbacks to one app, so make one per process."""
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     workspace = Workspace(data)
     workspace.directory.sweep()
     sweep(workspace.private)

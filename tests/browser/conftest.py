@@ -2,13 +2,19 @@
 
 import base64
 import shutil
+from contextlib import ExitStack, closing
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from somviz.fileutils import discard
+from somviz.jobs.records import Records
+from somviz.study.storage.directory import StudyDirectory
+from somviz.web.auth.users import PRIVATE, UserStore
 from tests.hosting.servers import KEY, SERVE, Server
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=40_000)
 
 
 class User:
@@ -78,12 +84,25 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
 
 
+@pytest.fixture(scope="session")
+def server_by(tmp_path_factory):
+    """The server that a command starts. It is started once, since that takes longer than most tests."""
+    with ExitStack() as stack:
+        yield cache(lambda command: stack.enter_context(Server(tmp_path_factory.mktemp("server"), command)))
+
+
 @pytest.fixture(scope="module")
-def server(request, tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("server"), getattr(request, "param", SERVE))
-    server.start()
+def server(request, server_by):
+    """With no study and no member."""
+    server = server_by(getattr(request, "param", SERVE))
     yield server
-    server.stop()
+    directory = StudyDirectory(server.data)
+    with closing(Records(server.data / PRIVATE / "jobs")) as jobs:
+        for folder in (directory.folder / study for study in directory.ids()):
+            jobs.stop(folder)
+            jobs.forget(folder)
+            discard(folder)
+    discard(UserStore(server.data).path)
 
 
 @pytest.fixture

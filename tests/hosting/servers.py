@@ -27,12 +27,12 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def until(happened: Callable[[], T | None], seconds: float = 30) -> T:
-    """The default leaves no time to compile the kernels: call `warm_up` first."""
-    deadline = time.monotonic() + seconds
+def until(happened: Callable[[], T | None], seconds: float = 120) -> T:
+    """Returns the first answer that is true. It asks less and less often, since asking takes time from the work."""
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := happened()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
+        time.sleep(pause := min(1.3 * pause, 0.25))
     return result
 
 
@@ -53,6 +53,8 @@ class Server:
         self.data, self.log = folder / "data", folder / "log"
         self.command = [*wrapper, sys.executable, *(word.format(port=self.port) for word in command.split())]
         outer = {name: value for name, value in os.environ.items() if not name.startswith("SOMVIZ_")}
+        if "PYTEST_XDIST_WORKER" in outer:  # or a job that is only there to be cancelled takes the other tests' cores
+            outer["SOMVIZ_THREADS"] = "1"
         self.environment = {**outer, "SOMVIZ_KEY": KEY, "SOMVIZ_DATA": str(self.data), **settings}
 
     def __enter__(self) -> Self:
@@ -68,7 +70,7 @@ class Server:
                 self.command, cwd=CHECKOUT, env=self.environment, stdout=log, stderr=log, start_new_session=True
             )
         try:
-            until(self._answers, 60)
+            until(self._answers)
         except BaseException:
             self._kill()
             raise
@@ -85,8 +87,8 @@ class Server:
         """The server and all that it started, orphans included."""
         found = []
         for process in psutil.process_iter():
-            with suppress(ProcessLookupError, psutil.NoSuchProcess):
-                if os.getsid(process.pid) == self.process.pid and process.status() != psutil.STATUS_ZOMBIE:
+            with suppress(ProcessLookupError, psutil.Error):
+                if self._started(process) and process.status() != psutil.STATUS_ZOMBIE:
                     found.append(process)
         return found
 
@@ -104,6 +106,11 @@ class Server:
         command = [sys.executable, "-c", "from somviz.cli import main; raise SystemExit(main())", *arguments]
         done = subprocess.run(command, cwd=CHECKOUT, env=self.environment, check=True, capture_output=True, text=True)
         return done.stdout.strip()
+
+    def _started(self, process: psutil.Process) -> bool:
+        if psutil.WINDOWS:  # which has no sessions
+            return process.environ().get("SOMVIZ_DATA") == str(self.data)
+        return os.getsid(process.pid) == self.process.pid
 
     def _kill(self) -> None:
         for process in self.processes():

@@ -1,10 +1,9 @@
-import os
-import signal
 import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from somviz.jobs import records as records_module
@@ -84,9 +83,17 @@ def test_a_job_that_ignores_cancel_is_stopped(bench):
 def test_a_killed_job_is_noticed_and_can_start_again(bench):
     bench.start("a", "wait_for_go")
     bench.until("a", "running", "waiting")
-    os.kill(int((bench.folder / "a/pid").read_text()), signal.SIGKILL)
+    psutil.Process(int((bench.folder / "a/pid").read_text())).kill()
     bench.until("a", "interrupted")
     assert bench.records.admit(bench.folder / "a").active
+
+
+def test_every_thread_of_a_job_on_a_shared_server_gives_way(bench):
+    bench.start("a", "wait_for_go", gives_way=True)
+    bench.until("a", "running", "waiting")
+    job = psutil.Process(int((bench.folder / "a/pid").read_text()))
+    threads = [psutil.Process(thread.id) for thread in job.threads()] if psutil.LINUX else [job]
+    assert {thread.nice() for thread in threads} == {getattr(psutil, "IDLE_PRIORITY_CLASS", 19)}
 
 
 def test_a_failure_names_its_step_and_cause(bench):

@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 from filelock import FileLock
 
-from somviz.fileutils import replacing
+from somviz.fileutils import read_latest, replacing
 from somviz.model import InputError
 from somviz.web.auth.keys import digest_of, new_key, pass_of
 
@@ -141,7 +141,7 @@ class UserStore:
 
     def read(self) -> Users:
         try:
-            return msgspec.json.decode(self.path.read_bytes(), type=Users)
+            return msgspec.json.decode(read_latest(self.path), type=Users)
         except FileNotFoundError:
             return Users()
         except msgspec.DecodeError:
