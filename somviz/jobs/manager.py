@@ -52,6 +52,11 @@ class JobManager(DiskcacheManager):
             record = self._authorise(*args)
         except InputError:
             return ""  # no job, which the page takes for one that has ended
+        self.start(record, job_fn)
+        return record.job
+
+    def start(self, record: Record, job_fn: str) -> None:
+        """Hands a job that has been admitted to the spare worker, or to a new one."""
         with self._lock:
             spare, self._spare = self._spare, None
         worker = spare if spare and spare.poll() is None else start_child(_WORKER)
@@ -59,7 +64,6 @@ class JobManager(DiskcacheManager):
         order = {"records": str(self._records.folder), "job": record.job, "callback": job_fn}
         worker.stdin.write(json.dumps(order).encode() + b"\n")
         threading.Thread(target=self._replace, args=(worker, record), daemon=True).start()
-        return record.job
 
     def job_running(self, job: str) -> bool:
         record = self._records.of_job(job)

@@ -32,8 +32,11 @@ _CALLBACK_BYTES = 64 * 10**6
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def create_server(data: Path | None = None) -> Flask:
-    """The WSGI application. Dash hands its callbacks to one app, so make one per process."""
+def create_server(data: Path | None = None, *, embedded: bool = False) -> Flask:
+    """Returns the WSGI application. Dash hands its callbacks to one app, so make one per process.
+
+    An embedded one takes every request for the owner's, so it must be mounted at a secret path.
+    """
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     workspace = Workspace(data)
@@ -41,7 +44,7 @@ def create_server(data: Path | None = None) -> Flask:
     sweep(workspace.private)
     keep_temporary_files_in(workspace.private)
 
-    gate = AuthMiddleware(workspace)
+    gate = AuthMiddleware(workspace, embedded=embedded)
     server = Flask(__name__, static_folder=None)
     server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES  # `admit_body` lifts it for files
     gate.guard(server)
@@ -65,10 +68,10 @@ def create_server(data: Path | None = None) -> Flask:
         enable_mcp=False,
         add_log_handler=False,
     )
-    server.extensions |= {"somviz": workspace, "somviz.gate": gate, "somviz.dash": app}
+    server.extensions |= {"somviz": workspace, "somviz.gate": gate, "somviz.dash": app, "somviz.jobs": manager}
 
     def layout() -> object:
-        if permissions.caller().member:
+        if permissions.caller().member and not embedded:
             manager.keep_spare()
         return shell.layout()
 

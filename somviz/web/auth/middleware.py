@@ -18,7 +18,7 @@ _COOKIE_SECONDS = 365 * 24 * 3600
 _LINKS_KEPT = 60
 """By one browser. Proxies refuse a request whose cookies pass 8 kB."""
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline'",
     "Referrer-Policy": "strict-origin",
     "X-Content-Type-Options": "nosniff",
 }
@@ -27,7 +27,8 @@ _HEADERS = {
 class AuthMiddleware:
     """A browser has two cookies: a member's pass, and the passes of the view-only links that it has opened."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *, embedded: bool = False) -> None:
+        self._embedded = embedded
         self._user_store = workspace.users
         self._fixed = digest_of(pass_of(key)) if (key := fixed_key()) else None
         self._stand_ins: dict[str, tuple[str, bool]] = {}
@@ -43,7 +44,7 @@ class AuthMiddleware:
 
     def guard(self, server: Flask) -> None:
         server.before_request(self._check)
-        server.after_request(_add_headers)
+        server.after_request(self._add_headers)
 
     def _check(self) -> Response | None:
         if request.path == "/healthz":
@@ -52,9 +53,9 @@ class AuthMiddleware:
         if writes and _is_cross_origin():
             return plain("Requests from other sites are refused.", 403)
         users = self._user_store.read()
-        member = self._member_with(request.cookies.get(self._member_cookie, ""), users)
+        member = OWNER if self._embedded else self._member_with(request.cookies.get(self._member_cookie, ""), users)
         links = self._links(users)
-        g.caller = permissions.Caller(users, member, frozenset(links))
+        g.caller = permissions.Caller(users, member, frozenset(links), embedded=self._embedded)
         if (offered := _offered_key()) is not None:
             return self._open(offered, links)
         if request.path == "/leave" and writes:
@@ -98,6 +99,17 @@ class AuthMiddleware:
         """The browser's passes that still work, by study."""
         passes = request.cookies.get(self._links_cookie, "").split(".")[:_LINKS_KEPT]
         return {study: browser_pass for browser_pass in passes if (study := _study_with(browser_pass, users))}
+
+    def _add_headers(self, response: Response) -> Response:
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        if not self._embedded:
+            response.headers["Content-Security-Policy"] += "; frame-ancestors 'none'"
+        if "Cache-Control" in response.headers:  # no cache on the way may hand one person's answer to another
+            response.cache_control.public, response.cache_control.private = False, True
+        else:
+            response.cache_control.no_store = True
+        return response
 
     def _with_cookies(self, response: Response, cookies: dict[str, str]) -> Response:
         secure = root().startswith("https:") or request.headers.get("X-Forwarded-Proto") == "https"
@@ -151,13 +163,3 @@ def _is_cross_origin() -> bool:
         return site not in ("same-origin", "none")
     ours = (request.host, urlsplit(public_url() or request.url_root).netloc)
     return request.origin is not None and urlsplit(request.origin).netloc not in ours
-
-
-def _add_headers(response: Response) -> Response:
-    for name, value in _HEADERS.items():
-        response.headers.setdefault(name, value)
-    if "Cache-Control" in response.headers:  # no cache on the way may hand one person's answer to another
-        response.cache_control.public, response.cache_control.private = False, True
-    else:
-        response.cache_control.no_store = True
-    return response

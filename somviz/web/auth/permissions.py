@@ -39,10 +39,12 @@ class Caller:
     member: str | None = None
     linked: frozenset[str] = frozenset()
     """The studies whose links this browser has opened."""
+    embedded: bool = False
+    """In a notebook's cell. The address is then the key, so no link to it may be offered for sharing."""
 
     def right_to(self, study_id: str) -> Right:
         if self.member in (OWNER, self.users.holder_of(study_id)):
-            return Right.MANAGE
+            return Right.CHANGE if self.embedded else Right.MANAGE
         share = self.users.shares.get(study_id, {}).get(self.member or "")
         if share == "change":
             return Right.CHANGE
