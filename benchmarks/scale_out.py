@@ -26,7 +26,7 @@ _PART_OBJECTS = 500_000
 def study(folder: str, scheduler: str) -> dict[str, Any]:
     began = time.perf_counter()
     found = somviz.analyze(Path(folder, "long.npy"), Path(folder, LABELS), scheduler=scheduler or None)
-    units = found.units_on("long", found.plan.sides[-1])
+    units = found.units_on("long", found.sides[-1])
     return {"seconds": time.perf_counter() - began, "units": units, "scores": found.curves()["accuracy"].to_numpy()}
 
 

@@ -5,9 +5,11 @@ from typing import Any
 
 # Imported on first use, so that the command line starts without numba, pandas or scikit-learn.
 _HOMES = {
+    "Analysis": "api",
     "Autoencoder": "compute.afn.estimator",
     "InputError": "model",
     "SOM": "compute.som.estimators",
+    "Settings": "settings",
     "SplitSOM": "compute.som.estimators",
     "TreeSOM": "compute.som.estimators",
     "analyze": "api",
@@ -25,10 +27,12 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("somviz")
     if name not in _HOMES:
         raise AttributeError(f"module 'somviz' has no attribute {name!r}")
     return getattr(import_module(f"somviz.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -1,7 +1,10 @@
 """The short way in from Python: files, arrays or data frames in, tables and figures out."""
 
+import logging
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from inspect import getdoc
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
@@ -11,25 +14,26 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from somviz.export.files import write_blocks
-from somviz.export.report import report_blocks
-from somviz.export.tables import write_tables
+from somviz.export.folder import check_outputs, write_outputs
 from somviz.model import EVERYTHING, InputError
 from somviz.readers.arrays import read_arrays
 from somviz.readers.out_of_core.sampling import with_sample
 from somviz.readers.paths import File, read_whole, sources_of
 from somviz.readers.sources import ColumnNames, Reading, Source
 from somviz.settings import Settings
-from somviz.study.analyses import dimensions
-from somviz.study.analyses.ranking import class_scores, confusions, ranking, redundancy
+from somviz.study.analyses.base import Table
+from somviz.study.analyses.intrinsic import correlation
+from somviz.study.analyses.ranking import SCORES
+from somviz.study.analyses.reduction import reduced
 from somviz.study.execution.dask import runner_at
-from somviz.study.intake import Edits, refill
+from somviz.study.execution.tasks import Report
+from somviz.study.intake import Edits, opened_for_run, refill
+from somviz.study.plan import TABLES, outdated_note
 from somviz.study.query.layers import class_map
 from somviz.study.query.place import Placed, place
 from somviz.study.query.search import PER_ROUND, objects_called, search
 from somviz.study.query.selections import listing
 from somviz.study.results import Results
-from somviz.study.storage.manifest import MANIFEST
 from somviz.study.study import Study
 from somviz.study.summary import answers
 
@@ -41,16 +45,22 @@ class Analysis(Results):
     """A study's answers, its tables as data frames, and its figures."""
 
     answers = answers
-    ranking = ranking
-    class_scores = class_scores
-    confusions = confusions
-    redundancy = redundancy
-    curves = dimensions.curves
-    fewest_dimensions = dimensions.fewest_dimensions
-    intrinsic_dimensions = dimensions.intrinsic_dimensions
-    selected_features = dimensions.selected_features
-    reduced = dimensions.reduced
+    reduced = reduced
     class_map = class_map
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, table: str) -> Callable[[], pd.DataFrame]: ...
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        if not self.builds_tables:
+            self.stored_table("")  # loads them all, so that they outlast a later run in the same folder
+
+    @property
+    def notes(self) -> list[str]:
+        """Every guess, repair and doubt about the data, after a word on results of an earlier release."""
+        return [*filter(None, [outdated_note(self.run)]), *super().notes]
 
     def place(self, data: File | Sequence[File] | Mapping[str, Any]) -> pd.DataFrame:
         """The units of new objects, given as `analyze` takes them. `attrs["notes"]` says how they were read."""
@@ -97,8 +107,8 @@ class Analysis(Results):
         """The mutual-information matrix, with one side in each triangle."""
         from somviz.figures.redundancy import default_triangles, information_figure
 
-        first, second = default_triangles(self.plan.sides)
-        names = list(self.plan.maps)
+        first, second = default_triangles(self.sides)
+        names = self.descriptors
         return information_figure(self.mutual_information(), names, upper or first, lower or second, measure)
 
     def plot_curves(self, *, overlaid: bool = False) -> "Figure":
@@ -106,7 +116,7 @@ class Analysis(Results):
         from somviz.figures.curves import curves_figure
 
         self._need_scores()
-        return curves_figure(self.curves(), list(self.plan.maps), overlaid=overlaid)
+        return curves_figure(self.curves(), self.descriptors, overlaid=overlaid)
 
     def plot_reduced(self, descriptor: str, method: str = "pca", d: int = 2) -> "Figure":
         """The objects in a reducer's first two features."""
@@ -119,7 +129,7 @@ class Analysis(Results):
         """The share of close pairs against distance, whose slope is the fractal dimension."""
         from somviz.figures.intrinsic import correlation_figure
 
-        return correlation_figure(dimensions.correlation(self, descriptor))
+        return correlation_figure(correlation(self, descriptor))
 
     def _placed(self, data: File | Sequence[File] | Mapping[str, Any]) -> Placed:
         if isinstance(data, Mapping):
@@ -128,8 +138,21 @@ class Analysis(Results):
             return place(self, sources)
 
     def _need_scores(self) -> None:
-        if not self.finished(self.plan.full_scores):
-            raise InputError(self.plan.why_no_scores or "The study has no scores yet.")
+        if not self.finished(SCORES):
+            raise InputError(self.manifest.why_no_scores or "The study has no scores yet.")
+
+
+def _table_method(table: Table) -> Callable[[Analysis], pd.DataFrame]:
+    def method(self: Analysis) -> pd.DataFrame:
+        return table.read(self)
+
+    method.__name__ = table.build.__name__
+    method.__doc__ = f"{getdoc(table.build)}\n\nReturns\n-------\nDataFrame\n    The contents of {table.name}.csv."
+    return method
+
+
+for _method in map(_table_method, TABLES.values()):
+    setattr(Analysis, _method.__name__, _method)
 
 
 def analyze(
@@ -156,60 +179,63 @@ def analyze(
     """
     chosen, changes = Settings(**settings), Edits.parse(edits or "{}")
     names = ColumnNames(label_column, id_column, group_column, keyword_column)
-    with runner_at(scheduler) as workers:  # first, so that a wrong address is told at once
+    is_arrays = isinstance(data, Mapping)
+    if is_arrays and names != ColumnNames():
+        raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
+    if not is_arrays and groups is not None:
+        raise InputError("With files as data, name the groups with group_column.")
+    study = Study(Path(out or mkdtemp(prefix="somviz-")).resolve())
+    if not out:
+        weakref.finalize(study, rmtree, study.folder, ignore_errors=True)
+
+    with runner_at(scheduler) as runner, ExitStack() as stack:  # first, so that a wrong address is told at once
+        sources: list[Source] = []
+        if not isinstance(data, Mapping):
+            found = sources_of(data, labels, describe=describe or chosen.embedding, sample=chosen.sample)
+            sources = changes.correcting(stack.enter_context(found))
+        if study.folder in (source.folder for source in sources):
+            raise InputError(f"{out}: the study's tables would be read as data next time. Write it to another folder.")
+        check_outputs(study, [source.path for source in sources])
         if isinstance(data, Mapping):
-            if names != ColumnNames():
-                raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
-            study = _filled(
-                out,
-                [],
-                names,
-                Reading([], with_sample(read_arrays(data, labels, groups), [], chosen.sample)),
-                chosen,
-                changes,
-            )
+            reading = Reading([], with_sample(read_arrays(data, labels, groups), [], chosen.sample))
         else:
-            if groups is not None:
-                raise InputError("With files as data, name the groups with group_column.")
-            with sources_of(data, labels, describe=describe or chosen.embedding, sample=chosen.sample) as found:
-                if out and Path(out).resolve() in (source.folder for source in found):
-                    raise InputError(
-                        f"{out}: the study's tables would be read as data next time. Write it to another folder."
-                    )
-                sources = changes.correcting(found)
-                study = _filled(out, sources, names, read_whole(sources, names, chosen.sample), chosen, changes)
-        layout = "{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}"
-        with tqdm(total=1, miniters=0, disable=not progress, bar_format=layout) as bar:  # redrawn even at a standstill
-
-            def report(share: float, step: str) -> None:
-                bar.set_description_str(step, refresh=False)
-                bar.update(min(share, 1) - bar.n)
-
-            study.run(report, workers)
-    analysis = Analysis(study)
-    if out:
-        write_tables(analysis, study.folder)
-        write_blocks(study.folder / "report.html", report_blocks(analysis))
+            reading = read_whole(sources, names, chosen.sample)
+        with opened_for_run(study, lambda: refill(study, sources, names, reading, chosen, changes)):
+            reading = Reading([], None)  # the study holds the values now
+            with _progress_bar(shown=progress) as report:
+                study.run_locked(report, runner)
+            analysis = Analysis(study)
+            if out:
+                write_outputs(analysis)
     return analysis
 
 
-def _filled(
-    out: File | None, sources: Sequence[Source], names: ColumnNames, reading: Reading, settings: Settings, edits: Edits
-) -> Study:
-    folder = Path(out or mkdtemp(prefix="somviz-")).resolve()
-    is_new = not (folder / MANIFEST).exists()
-    study = Study.create(folder, folder.name)
-    if not out:
-        weakref.finalize(study, rmtree, folder, ignore_errors=True)
-    try:
-        refill(study, sources, names, reading, settings, edits)
-    except BaseException:
-        if is_new:
-            study.delete()
-        raise
-    return study
+@contextmanager
+def _progress_bar(*, shown: bool) -> Iterator[Report]:
+    layout = "{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}"
+    with tqdm(total=1, miniters=0, disable=not shown, bar_format=layout) as bar:  # redrawn even at a standstill
+
+        def report(share: float, step: str) -> None:
+            bar.set_description_str(step, refresh=False)
+            bar.update(min(share, 1) - bar.n)
+
+        yield report
 
 
 def open_study(folder: File) -> Analysis:
-    """A study that `analyze` or the dashboard saved."""
-    return Analysis(Study(Path(folder)))
+    """Opens a study that `analyze` or the dashboard saved.
+
+    Parameters
+    ----------
+    folder : path
+        The study's folder.
+
+    Returns
+    -------
+    Analysis
+        The results of its last run. A warning is logged if they come from methods that have since changed.
+    """
+    analysis = Analysis(Study(Path(folder)))
+    if note := outdated_note(analysis.run):
+        logging.getLogger("somviz").warning(note)
+    return analysis

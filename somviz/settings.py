@@ -1,9 +1,11 @@
-"""How a collection is studied."""
+"""How a collection is studied. Each setting is declared once: the command line and the form are made from this."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import partial
 from numbers import Integral
+from typing import Any, Literal
 
 from somviz.model import SCALINGS, InputError, Scaling
 
@@ -13,67 +15,25 @@ SEEDS = range(2**32)
 MOST_DIMS = 256
 """Points on one curve."""
 MOST_UNITS = SIDES[-1] ** 2
-_SINGLE_NUMBERS = {
-    "seed": ("The seed", SEEDS),
-    "seeds": ("The number of seeds", range(1, 21)),
-    "k": ("k", range(1, 101)),
-    "hidden": ("The autoencoder’s width", range(1, 513)),
-    "sample": ("The sample", range(100, 10**8 + 1)),
-}
 
 
 @dataclass(frozen=True)
-class Settings:
-    """None leaves the choice to the data."""
+class Option:
+    """How a setting is shown, typed and checked. One whose default is True or False is a switch."""
 
-    sides: tuple[int, ...] | None = None
-    scale: Scaling | None = None
-    dims: tuple[int, ...] = (1, 2, 3, 4)
-    seed: int = 0
-    labelling: str | None = None
-    k: int = 5
-    lattices: tuple[int, ...] = (2500, 50, 15, 7)
-    """The side of the SOM reducer's lattice for d = 1 to 4. The split SOM uses the second."""
-    hidden: int | None = None
-    held_out: bool = False
-    select: bool = False
-    """Adds the curve of floating feature selection."""
-    seeds: int = 1
-    """Over how many seeds the entropies' spread is measured."""
-    embedding: bool = False
-    sample: int | None = None
-    """How many objects are trained on and scored. By default all, unless they would not fit in memory."""
-    scales: Mapping[str, Scaling] = field(default_factory=dict)
-    """Exceptions to `scale`, by descriptor."""
-    twins: Mapping[str, tuple[Scaling, ...]] = field(default_factory=dict)
-    """Further scalings to study a descriptor under."""
-
-    def __post_init__(self) -> None:
-        checked: dict[str, object] = {"dims": _rising("A dimension d", self.dims, DIMS)}
-        if self.sides is not None:
-            checked["sides"] = _rising("A side", self.sides, SIDES)
-            if not checked["sides"]:
-                raise InputError("Give at least one side, such as 16.")
-        if len(set(self.dims)) > MOST_DIMS:
-            raise InputError(f"A curve can have {MOST_DIMS} points at most. Leave some d out, as in 1-8,16,32.")
-        if len(self.lattices) != 4:
-            raise InputError("Give four lattice sides, for d = 1 to 4, such as 2500,50,15,7.")
-        checked["lattices"] = tuple(
-            _whole(f"The lattice’s side for d = {d}", side, range(2, int(MOST_UNITS ** (1 / d) + 1e-6) + 1))
-            for d, side in enumerate(self.lattices, 1)
-        )
-        for name, (what, allowed) in _SINGLE_NUMBERS.items():
-            if getattr(self, name) is not None or name not in ("hidden", "sample"):
-                checked[name] = _whole(what, getattr(self, name), allowed)
-        for scaling in (self.scale, *self.scales.values(), *(s for twins in self.twins.values() for s in twins)):
-            if scaling not in (None, *SCALINGS):
-                raise InputError(f"There is no scaling {scaling!r}. Choose from {', '.join(SCALINGS)}.")
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+    label: str
+    help: str
+    check: Callable[[Any], Any] = lambda value: value
+    """Returns the value in its one proper form, or raises InputError."""
+    parse: Callable[[str], Any] = str
+    metavar: str = "N"
+    choices: Sequence[str] = ()
+    form: Literal["main", "curves"] | None = None
+    """The part of the dashboard's form that holds it, if any."""
 
 
 def parse_numbers(text: str) -> tuple[int, ...]:
-    """A list as people type it: `4,16`, `4 16`, `1-4, 8` or `none`."""
+    """Reads a list as people type it: `4,16`, `4 16`, `1-4, 8` or `none`."""
     if text.strip().lower() == "none":
         return ()
     numbers: list[int] = []
@@ -87,15 +47,127 @@ def parse_numbers(text: str) -> tuple[int, ...]:
     return tuple(numbers)
 
 
-def write_numbers(numbers: Sequence[int], separator: str = ",") -> str:
-    return separator.join(map(str, numbers)) or "none"
+def write_setting(value: object, separator: str = ",") -> str:
+    """Writes a setting's value as it would be typed."""
+    if isinstance(value, tuple):
+        return separator.join(map(str, value)) or "none"
+    return "" if value is None else str(value)
 
 
-def _rising(what: str, values: Sequence[int], allowed: range) -> tuple[int, ...]:
-    return tuple(sorted({_whole(what, value, allowed) for value in values}))
+def _parse_number(text: str) -> int:
+    if not text.strip().isdecimal() or len(text) > 20:
+        raise InputError(f"{text!r} is not a whole number, such as 5.")
+    return int(text)
 
 
-def _whole(what: str, value: object, allowed: range) -> int:
+def _whole(what: str, allowed: range, value: object) -> int:
     if not isinstance(value, Integral) or int(value) not in allowed:
         raise InputError(f"{what} must be a whole number from {allowed[0]} to {allowed[-1]:,}, not {value!r}.")
     return int(value)
+
+
+def _rising(what: str, allowed: range, values: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted({_whole(what, allowed, value) for value in values}))
+
+
+def _check_sides(sides: Sequence[int]) -> tuple[int, ...]:
+    if not len(sides):
+        raise InputError("Give at least one side, such as 16.")
+    return _rising("A side", SIDES, sides)
+
+
+def _check_dims(dims: Sequence[int]) -> tuple[int, ...]:
+    if len(set(dims)) > MOST_DIMS:
+        raise InputError(f"A curve can have {MOST_DIMS} points at most. Leave some d out, as in 1-8,16,32.")
+    return _rising("A dimension d", DIMS, dims)
+
+
+def _check_lattices(sides: Sequence[int]) -> tuple[int, ...]:
+    if len(sides) != 4:
+        raise InputError("Give four lattice sides, for d = 1 to 4, such as 2500,50,15,7.")
+    return tuple(
+        _whole(f"The lattice’s side for d = {d}", range(2, int(MOST_UNITS ** (1 / d) + 1e-6) + 1), side)
+        for d, side in enumerate(sides, 1)
+    )
+
+
+def _one_of(what: str, choices: Sequence[str], value: Any) -> Any:
+    if value not in choices:
+        raise InputError(f"There is no {what} {value!r}. Choose from {', '.join(choices)}.")
+    return value
+
+
+def _setting(default: Any, label: str, about: str, **details: Any) -> Any:
+    if choices := details.get("choices"):
+        details = {"check": partial(_one_of, label.lower(), choices), "metavar": "|".join(choices)} | details
+    return field(default=default, metadata={"option": Option(label, about, **details)})
+
+
+def _number(default: int | None, label: str, about: str, allowed: range, **details: Any) -> Any:
+    return _setting(default, label, about, check=partial(_whole, label, allowed), parse=_parse_number, **details)
+
+
+def _numbers(default: Any, label: str, about: str, check: Callable[[Any], Any], **details: Any) -> Any:
+    return _setting(default, label, about, check=check, parse=parse_numbers, metavar="LIST", **details)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a collection is studied. `analyze` takes each setting as a keyword. None leaves the choice to the data.
+
+    Parameters
+    ----------
+    scales : mapping of str to str
+        Exceptions to `scale`, by descriptor.
+    twins : mapping of str to tuple of str
+        Further scalings to study a descriptor under.
+    """
+
+    labelling: str | None = _setting(None, "Labelling to score", "By default the first.", metavar="NAME", form="main")
+    sides: tuple[int, ...] | None = _numbers(
+        None, "Map sides", f"Units along a map’s edge, {SIDES[0]} to {SIDES[-1]}.", _check_sides, form="main"
+    )
+    scale: Scaling | None = _setting(None, "Scaling", "Of every descriptor.", choices=SCALINGS)
+    dims: tuple[int, ...] = _numbers(
+        (1, 2, 3, 4), "Dimensions d", "Such as 1-4, 8, 16, or none.", _check_dims, form="curves"
+    )
+    k: int = _number(5, "Neighbours k", "They vote, in the ranking and the curves.", range(1, 101), form="curves")
+    lattices: tuple[int, ...] = _numbers(
+        (2500, 50, 15, 7), "Lattice sides", "Of the SOM reducer, for d = 1 to 4.", _check_lattices, form="curves"
+    )
+    hidden: int | None = _number(None, "Autoencoder width", "Units in a tanh layer.", range(1, 513), form="curves")
+    held_out: bool = _setting(False, "Held out", "Score objects that the reducer never saw.", form="curves")
+    select: bool = _setting(False, "Feature selection", "A further curve, of original columns.", form="curves")
+    embedding: bool = _setting(
+        False, "Pretrained embedding", "DINOv2 of the pictures, as a yardstick. It is far slower.", form="main"
+    )
+    seed: int = _number(0, "Seed", "The same seed gives the same results.", SEEDS, form="main")
+    seeds: int = _number(1, "Seeds", "Measure the entropies’ spread over this many.", range(1, 21))
+    sample: int | None = _number(
+        None, "Sample", "Train on and score this many objects. By default, all that fit.", range(100, 10**8 + 1)
+    )
+    scales: Mapping[str, Scaling] = field(default_factory=dict)
+    twins: Mapping[str, tuple[Scaling, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, option in OPTIONS.items():
+            if (value := getattr(self, name)) is not None or DEFAULTS[name] is not None:
+                object.__setattr__(self, name, option.check(value))
+        for scaling in (*self.scales.values(), *(one for twins in self.twins.values() for one in twins)):
+            _one_of("scaling", SCALINGS, scaling)
+
+
+OPTIONS: dict[str, Option] = {one.name: one.metadata["option"] for one in fields(Settings) if one.metadata}
+DEFAULTS: dict[str, Any] = {one.name: one.default for one in fields(Settings) if one.metadata}
+
+Settings.__doc__ = (Settings.__doc__ or "").rstrip() + "".join(
+    f"\n    {name} : default {DEFAULTS[name]!r}\n        {option.label}. {option.help}"
+    for name, option in OPTIONS.items()
+)
+
+
+def parse_setting(name: str, typed: str | bool) -> Any:
+    """Reads a setting from a field or an argument. An empty one leaves the choice to the data, where that can be."""
+    if isinstance(typed, bool):
+        return typed
+    return None if DEFAULTS[name] is None and typed.strip().lower() in ("", "auto") else OPTIONS[name].parse(typed)

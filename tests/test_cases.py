@@ -5,6 +5,7 @@ import pytest
 from sklearn.base import clone
 
 import somviz
+from somviz.study.analyses.scaling import scaled
 
 
 def test_gaps_in_a_file_give_the_study_of_column_means_and_are_counted(views, tmp_path):
@@ -15,7 +16,7 @@ def test_gaps_in_a_file_give_the_study_of_column_means_and_are_counted(views, tm
     (tmp_path / "gappy.csv").write_text("\n".join(lines))
     found = somviz.analyze(tmp_path / "gappy.csv", scale="none", dims=(1,))
     assert any("3 in “b”" in note for note in found.notes)
-    np.testing.assert_allclose(found.scaled("gappy")["features"], filled)
+    np.testing.assert_allclose(scaled(found, "gappy")["features"], filled)
     curves, ranking = found.curves().drop(columns="columns"), found.ranking()[["score", "low", "high"]]
     for table in (found.entropy(), found.map_errors(), curves, ranking):
         assert np.isfinite(table.select_dtypes("number")).all(axis=None)

@@ -17,8 +17,12 @@ def register(commands: Any) -> None:
 def _place(args: argparse.Namespace) -> None:
     from somviz.api import open_study
     from somviz.export.files import write_blocks
+    from somviz.export.folder import check_not_input
     from somviz.export.tables import csv_blocks
+    from somviz.study.storage.manifest import MANIFEST
 
+    if args.out:
+        check_not_input(args.out, [*args.files, args.study / MANIFEST])
     table = open_study(args.study).place(args.files)
     for note in table.attrs["notes"]:
         print(f"Note: {note}", file=sys.stderr)

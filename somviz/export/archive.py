@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,8 +17,8 @@ from somviz.fileutils import BLOCK_BYTES, draft_in, durable
 from somviz.model import InputError
 from somviz.readers import limits
 from somviz.study.edits import checked_name
-from somviz.study.results import Results
-from somviz.study.storage.manifest import MANIFEST, Manifest
+from somviz.study.results import MAPS, Results
+from somviz.study.storage.manifest import MANIFEST, Manifest, encode_manifest
 from somviz.study.study import Study
 
 MOST_MEMBERS = 1_000_000
@@ -33,19 +32,22 @@ _AGAIN = "Download it again from the study’s Export page."
 
 def archive_blocks(results: Results) -> Iterator[bytes]:
     """The zip, a block at a time: the manifest, the user's files, and the parts that the study calls for."""
-    study, manifest = results.study, results.manifest
-    called_for = manifest.input_parts | {task.key for task in results.plan.tasks}
-    paths = sorted({study.files / file.digest for file in manifest.files})
-    for key in sorted(called_for & study.parts.saved()):
+    study, manifest = results.study, results.draft
+    paths = sorted(study.files / digest for digest in manifest.all_files)
+    for key in sorted(manifest.all_parts & study.parts.saved()):
         paths += sorted((study.parts.folder / key).glob("[!.]*"))
     members = [(path.relative_to(study.folder).as_posix(), path) for path in paths]
-    # No path of this machine; and as uploads, so that a study that is just unpacked opens none on another.
+    return zip_blocks([(MANIFEST, encode_manifest(_as_uploaded(manifest))), *members])
+
+
+def _as_uploaded(manifest: Manifest) -> Manifest:
+    """Marks the files as uploads and drops their paths, so that the study names and opens none on another machine."""
     files = tuple(
         replace(file, uploaded=True, folder=file.folder and file.name, shared=file.shared and file.name)
         for file in manifest.files
     )
-    manifest = replace(manifest, files=files)
-    return zip_blocks([(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest))), *members])
+    run = manifest.run and replace(manifest.run, inputs=_as_uploaded(manifest.run.inputs))
+    return replace(manifest, files=files, run=run, exported={})
 
 
 def holds_study(path: Path) -> bool:
@@ -82,8 +84,7 @@ def import_study(path: Path, study: Study) -> None:
             for source, target in ((unpacked.files, study.files), (unpacked.parts.folder, study.parts.folder)):
                 for entry in list(source.iterdir()):
                     entry.rename(target / entry.name)
-            files = tuple(replace(file, uploaded=True) for file in arrived.files)
-            return replace(arrived, created=manifest.created, files=files)
+            return replace(_as_uploaded(arrived), created=manifest.created)
 
         study.edit(fill)
     finally:
@@ -127,12 +128,15 @@ def _checked(study: Study) -> Manifest:
     manifest = study.manifest()
     # Looked up among what was unpacked, never joined to a path.
     digests = {path.name for path in study.files.iterdir()}
-    if not ({file.digest for file in manifest.files} <= digests and manifest.input_parts <= study.parts.saved()):
+    run = manifest.run
+    needed = manifest.all_parts - {result.key for result in (run.results if run and not run.finished else ())}
+    if not (manifest.all_files <= digests and needed <= study.parts.saved()):
         raise InputError(f"The zip is damaged: {MANIFEST} names files that are not in it. {_AGAIN}")
     for digest in digests:
         with (study.files / digest).open("rb") as file:
             _demand(hashlib.file_digest(file, "sha256").hexdigest() == digest, "a data file has changed")
     _check_arrays(Results(study))
+    _check_arrays(Results(study, replace(manifest, run=None)))
     return replace(manifest, name=checked_name(manifest.name))
 
 
@@ -158,8 +162,8 @@ def _check_arrays(results: Results) -> None:
         _demand(fits and _indexes(part["index"][:, 0], objects, len(part["batches"])), "the thumbnails do not fit")
     if groups := manifest.groups:
         _demand(parts.load(groups.part)["codes"].shape == (objects,), "the groups do not fit")
-    for _, part in results.parts(results.plan.maps):
-        for side in results.plan.sides:
+    for _, part in results.parts(MAPS):
+        for side in results.sides:
             fits = part[f"codebook_{side}"].shape == (side**2, len(part["kept"]))
             _demand(fits and _indexes(part[f"units_{side}"], objects, side**2), "a map does not fit")
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.lib import format as npy
 
 from somviz.fileutils import BLOCK_BYTES
-from somviz.study.query.place import scaler_of
+from somviz.study.analyses.scaling import scaler_of
 from somviz.study.results import Results, require
 from somviz.study.storage.manifest import TWIN_WORDS
 
@@ -38,7 +38,7 @@ def cod_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
 
 def scaling_table(results: Results, descriptor: str) -> pd.DataFrame:
     """For each column of the codebooks, the mean that fills a gap, and what is subtracted and then divided by."""
-    require(descriptor, results.finished(results.plan.maps), "mapped descriptor")
+    require(descriptor, results.mapped, "mapped descriptor")
     scaler = scaler_of(results, descriptor)
     profile, is_standard = scaler.profile, scaler.scaling == "standard"
     table = pd.DataFrame({"column": results.values(descriptor)["columns"], "mean": profile.mean})

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from somviz.export.files import file_name, zip_blocks
-from somviz.settings import write_numbers
+from somviz.settings import DEFAULTS, OPTIONS, write_setting
 from somviz.study.intake import Edits
 from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest, StoredFile
@@ -75,11 +75,12 @@ def _settings(results: Results) -> list[tuple[str, object]]:
     """Defaults too, so that the command means the same in a later version."""
     manifest = results.manifest
     labelling = manifest.labelling.name if manifest.labelling and len(manifest.labellings) > 1 else None
-    settings = replace(manifest.settings, sides=results.plan.sides or None, labelling=labelling)
+    settings = replace(manifest.settings, sides=results.sides or None, labelling=labelling)
+    given = {name: getattr(settings, name) for name in OPTIONS}
+    switched_off = {f"no_{name}": True for name, value in given.items() if value is False and DEFAULTS[name]}
     return [
-        (name.replace("_", "-"), write_numbers(value) if isinstance(value, tuple) else value)
-        for name, value in vars(settings).items()
-        if name not in vars(Edits())
+        (name.replace("_", "-"), write_setting(value) if isinstance(value, tuple) else value)
+        for name, value in (given | switched_off).items()
     ]
 
 

@@ -9,7 +9,12 @@ import pandas as pd
 from somviz.compute.fields import hit_field
 from somviz.export.command import command_line, why_it_differs
 from somviz.model import EVERYTHING
-from somviz.study.analyses import dimensions, ranking
+from somviz.study.analyses import ranking, reduction
+from somviz.study.analyses.entropy import entropy
+from somviz.study.analyses.information import INFORMATION, mutual_information
+from somviz.study.analyses.ranking import SCORES
+from somviz.study.analyses.reduction import POINTS
+from somviz.study.plan import TABLES
 from somviz.study.query.layers import dominant_classes
 from somviz.study.results import Results
 from somviz.study.summary import answers
@@ -24,16 +29,17 @@ def report_blocks(results: Results) -> Iterator[bytes]:
     templates = Environment(loader=PackageLoader("somviz.export"), autoescape=True, undefined=StrictUndefined)
     sizes = pd.Series(results.class_sizes).drop(EVERYTHING)
     shown = sizes.index[sizes.index.isin(sizes.nlargest(MOST_CLASSES).index)]
-    entropy, scores = results.entropy(), ranking.class_scores(results)
+    entropies, scores = entropy(results), ranking.class_scores(results)
     page = templates.get_template("report.html").render(
         results=results,
-        version=version("somviz"),
+        version=results.run.release if results.run else version("somviz"),
+        tables={table.holds: table(results).head(MOST_CLASSES) for table in TABLES.values() if table.reported},
         answers=answers(results),
         figures=_figures(results),
         **_maps(results),
         classes_left_out=len(sizes) - len(shown),
         scores=_by_class(scores, "score", shown),
-        compactness=_by_class(entropy[entropy["side"] == results.usual_side], "compactness", shown),
+        compactness=_by_class(entropies[entropies["side"] == results.usual_side], "compactness", shown),
         confusions=ranking.confusions(results).head(10).to_dict("records"),
         fewest=_fewest(results),
         command=command_line(results),
@@ -49,14 +55,16 @@ def _figures(results: Results) -> dict[str, str]:
     from somviz.figures.ranking import ranking_figure
     from somviz.figures.redundancy import default_triangles, information_figure
 
-    plan, figures = results.plan, {}
-    if results.finished(plan.full_scores):
+    figures = {}
+    if results.finished(SCORES):
         figures["ranking"] = ranking_figure(ranking.ranking(results))
-    if results.finished(plan.information):
-        pairs = results.mutual_information()
-        figures["redundancy"] = information_figure(pairs, list(plan.maps), *default_triangles(plan.sides), "relative")
-    if results.finished(plan.points):
-        figures["dimensions"] = curves_figure(dimensions.curves(results), list(plan.maps))
+    if results.finished(INFORMATION):
+        pairs = mutual_information(results)
+        figures["redundancy"] = information_figure(
+            pairs, results.descriptors, *default_triangles(results.sides), "relative"
+        )
+    if results.finished(POINTS):
+        figures["dimensions"] = curves_figure(reduction.curves(results), results.descriptors)
     return {name: figure.to_json() for name, figure in figures.items()}
 
 
@@ -64,7 +72,7 @@ def _maps(results: Results) -> dict[str, Any]:
     from somviz.figures.pictures import category_picture, class_colours, field_picture, largest_classes
 
     side, labelling = results.usual_side, results.labelling
-    names = results.finished(results.plan.maps)
+    names = results.mapped
     if not labelling:
         return {
             "maps": {name: field_picture(hit_field(results.units_on(name, side), side)) for name in names},
@@ -79,7 +87,7 @@ def _maps(results: Results) -> dict[str, Any]:
 
 def _fewest(results: Results) -> pd.DataFrame:
     """In words: a row per descriptor and a column per reducer."""
-    table = dimensions.fewest_dimensions(results)
+    table = reduction.fewest_dimensions(results)
     words = [f"not reached by {row.largest_tried}" if pd.isna(row.d) else str(row.d) for row in table.itertuples()]
     grid = table.assign(words=words).pivot(index="descriptor", columns="method", values="words")
     return grid.reindex(index=table["descriptor"].unique(), columns=table["method"].unique()).fillna("–")

@@ -10,8 +10,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from somviz.export.tables import TABLES
 from somviz.fileutils import file_blocks
+from somviz.study.plan import TABLES
 from somviz.study.results import Results
 
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
@@ -23,7 +23,7 @@ _WIDTHS = range(9, 41)
 
 def workbook_blocks(results: Results) -> Iterator[bytes]:
     """A sheet per table, after one that lists them and says which are too large to be there."""
-    tables = {name.removesuffix(".csv"): table.of(results) for name, table in TABLES.items()}
+    tables = {name.removesuffix(".csv"): table.read(results) for name, table in TABLES.items()}
     contents = pd.DataFrame(
         {
             "sheet": list(tables),

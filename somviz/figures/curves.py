@@ -11,7 +11,7 @@ from plotly.subplots import make_subplots
 
 from somviz.figures.pictures import distinct_colours
 from somviz.figures.style import CLASS_SYMBOLS, INK, METHOD_COLOURS, METHOD_SYMBOLS, interval_bars, short, styled
-from somviz.study.analyses.dimensions import METHODS
+from somviz.study.analyses.reduction import METHODS
 
 _MOST_ACROSS = 6
 _MOST_TICKS = 8

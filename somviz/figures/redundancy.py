@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from somviz.figures.style import INK, plain, short, styled
-from somviz.study.results import SATURATED
+from somviz.study.analyses.information import SATURATED
 
 UNDEFINED_BECAUSE = "one of the maps has all objects on one unit"
 _MOST_WITH_TEXT = 14

@@ -61,6 +61,11 @@ def forget_corrections(manifest: Manifest, key: str) -> Manifest:
     return replace(manifest, files=files, unread=True)
 
 
+def discard_changes(manifest: Manifest) -> Manifest:
+    """Returns to the data and settings of the last run."""
+    return manifest.with_inputs(manifest.run.inputs) if manifest.run else manifest
+
+
 def checked_name(name: str) -> str:
     name = name.strip()
     if not 0 < len(name) <= NAME_LENGTH:

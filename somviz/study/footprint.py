@@ -1,8 +1,10 @@
 """The least memory and disk that a run needs. Lower bounds, so that nothing which would fit is refused."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from somviz.study.results import Results
+from somviz.study.plan import plan_study
+from somviz.study.results import MAPS, Results
+from somviz.study.study import Study
 
 _VALUE_BYTES = 4
 _UNIT_BYTES = 4
@@ -16,16 +18,21 @@ class Footprint:
     """The descriptor that needs the most memory."""
 
 
-def least_needed(results: Results) -> Footprint:
+def least_needed(study: Study) -> Footprint:
     """Training holds a descriptor's scaled values and all its codebooks, then saves the codebooks and units."""
-    manifest, plan = results.manifest, results.plan
-    finished, objects = results.finished(plan.maps), manifest.collection.objects if manifest.collection else 0
-    columns = {name: found.varying_columns for name, found in manifest.studied.items() if name not in finished}
+    results = Results(study, replace(study.manifest(), run=None))
+    manifest, saved, sides = results.manifest, results.study.parts.saved(), results.sides
+    maps, objects = plan_study(manifest, results.study.parts)[MAPS], results.objects
+    columns = {
+        name: found.varying_columns
+        for name, found in manifest.studied.items()
+        if name not in maps or maps[name].key not in saved
+    }
     if not columns:
         return Footprint()
-    units, largest = sum(side**2 for side in plan.sides), max(columns, key=columns.__getitem__)
+    units, largest = sum(side**2 for side in sides), max(columns, key=columns.__getitem__)
     return Footprint(
         memory=(len(results.sample) + units) * columns[largest] * _VALUE_BYTES,
-        disk=sum(units * count * _VALUE_BYTES + objects * len(plan.sides) * _UNIT_BYTES for count in columns.values()),
+        disk=sum(units * count * _VALUE_BYTES + objects * len(sides) * _UNIT_BYTES for count in columns.values()),
         largest=largest,
     )

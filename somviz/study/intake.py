@@ -1,7 +1,7 @@
 """Makes files on this machine, or arrays, the data of a study."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -12,7 +12,7 @@ from somviz.model import InputError, Scaling
 from somviz.readers.sources import ColumnNames, Override, Reading, Source
 from somviz.settings import Settings
 from somviz.study.edits import rename_descriptor
-from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.manifest import MANIFEST, Manifest
 from somviz.study.study import Study
 
 
@@ -48,6 +48,24 @@ class Edits:
             replace(source, corrections={**source.corrections, **self.corrections.get(source.name, {})})
             for source in sources
         ]
+
+
+@contextmanager
+def opened_for_run(study: Study, fill: Callable[[], None]) -> Iterator[None]:
+    """Takes the study's lock, and only then makes and fills it. A new study that cannot be filled is removed."""
+    study.folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as lock:
+        lock.enter_context(study.locked())
+        is_new = not (study.folder / MANIFEST).exists()
+        Study.create(study.folder, study.folder.name)
+        try:
+            fill()
+        except BaseException:
+            if is_new:
+                lock.close()
+                study.delete()
+            raise
+        yield
 
 
 def refill(

@@ -1,61 +1,121 @@
-"""What a study has computed so far, and its tables about maps."""
+"""A study's saved results, and the data that they are about."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from somviz.compute.fields import default_radius
 from somviz.compute.knn.poll import MOST_SCORED
-from somviz.compute.parallel import quiet
+from somviz.compute.som.tree import default_sides
 from somviz.model import EVERYTHING, InputError, Labelling
 from somviz.readers.sources import Reading, TableReport
-from somviz.study.analyses import steps
-from somviz.study.execution.tasks import Task
-from somviz.study.plan import Plan
 from somviz.study.storage.arrays import Arrays
 from somviz.study.storage.collection import load_labelling
-from somviz.study.study import Study
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.migrations import format1, format1_tables
+
+if TYPE_CHECKING:
+    from somviz.study.study import Study
 
 K = TypeVar("K")
 
-SMALLEST_JUDGED = 2
-"""One object sits on one unit whatever the descriptor, so a smaller class says nothing."""
-SATURATED = 0.9
-"""Above this chance level nearly every object has a unit to itself, and any two maps seem to agree."""
-ENTROPIES = ["entropy", "entropy_chance", "convolved", "convolved_chance"]
+
+@dataclass(frozen=True)
+class Output(Generic[K]):
+    """A kind of saved result. There is one for each descriptor, pair or point that it is about."""
+
+    name: str
+    about: Callable[[Any], K] = lambda stored: stored
+    """Restores what a result is about from its stored form: a string, or a tuple of strings and numbers."""
+
+
+MAPS = Output[str]("maps")
+
+
+def sides_of(manifest: Manifest) -> tuple[int, ...]:
+    """Returns the sides of the maps that a run of this manifest would train."""
+    return manifest.settings.sides or (default_sides(manifest.collection.objects) if manifest.collection else ())
 
 
 class Results:
-    """A study at one moment. Tables hold the rows that were finished then."""
+    """A study's last run, with the data and settings that it was made from. Later edits are in `draft`.
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        self.manifest = study.manifest()
-        self.plan = Plan(self.manifest, study.parts)
+    `manifest` stands in for the study's own: one with no run gives its data alone.
+    """
+
+    def __init__(self, study: "Study", manifest: Manifest | None = None) -> None:
+        self.study, self.draft = study, manifest or study.manifest()
+        self.manifest, self.run = self.draft.as_run, self.draft.run
+        self.sides = self.run.sides if self.run else sides_of(self.manifest)
         self._saved = study.parts.saved()
+        self._keys: dict[str, dict[Any, str]] = {}
+        for output, about, key in self.run.results if self.run else ():
+            self._keys.setdefault(output, {})[about] = key
 
-    def finished(self, tasks: Mapping[K, Task]) -> list[K]:
-        return [name for name, task in tasks.items() if task.key in self._saved]
+    def keys(self, output: Output[K]) -> dict[K, str]:
+        """Returns the keys of an output's results, finished or not, by what each is about."""
+        return {output.about(about): key for about, key in self._keys.get(output.name, {}).items()}
 
-    def all_finished(self, tasks: Mapping[K, Task]) -> bool:
-        return len(self.finished(tasks)) == len(tasks)
+    def planned(self, output: Output[K]) -> list[K]:
+        return list(self.keys(output))
 
-    def parts(self, tasks: Mapping[K, Task], *names: str) -> Iterator[tuple[K, Arrays]]:
-        return ((name, self.study.parts.load(tasks[name].key, *names)) for name in self.finished(tasks))
+    def finished(self, output: Output[K]) -> list[K]:
+        return [about for about, key in self.keys(output).items() if key in self._saved]
 
-    def part(self, tasks: Mapping[K, Task], which: K, what: str, *names: str) -> Arrays:
-        require(which, self.finished(tasks), what)
-        return self.study.parts.load(tasks[which].key, *names)
+    def all_finished(self, output: Output[K]) -> bool:
+        return self._saved.issuperset(self.keys(output).values())
+
+    def parts(self, output: Output[K], *names: str) -> Iterator[tuple[K, Arrays]]:
+        """Yields an output's finished results, or just these arrays of them."""
+        keys = self.keys(output)
+        return ((about, self.study.parts.load(keys[about], *names)) for about in self.finished(output))
+
+    def part(self, output: Output[K], about: K, what: str, *names: str) -> Arrays:
+        """Returns one finished result. `what` names its kind, for the message if there is none."""
+        require(about, self.finished(output), what)
+        return self.study.parts.load(self.keys(output)[about], *names)
+
+    @property
+    def descriptors(self) -> list[str]:
+        return list(self.manifest.studied)
+
+    @property
+    def mapped(self) -> list[str]:
+        """The descriptors whose maps are finished."""
+        return self.finished(MAPS)
 
     @property
     def share_finished(self) -> float:
-        saved = sum(task.key in self._saved for task in self.plan.tasks)
-        return saved / max(1, len(self.plan.tasks) + (not self.plan.is_whole))
+        if not self.run or self.run.finished:
+            return float(bool(self.run))
+        return sum(result.key in self._saved for result in self.run.results) / (len(self.run.results) + 1)
+
+    def progress(self, outputs: Sequence[Output] | None = None) -> list[object]:
+        """Returns a value that changes as these outputs, or all, finish: about once for each descriptor."""
+        chosen = [Output(name) for name in self._keys] if outputs is None else outputs
+        shares = [len(self.finished(one)) * len(self.descriptors) // max(1, len(self.keys(one))) for one in chosen]
+        return [self.run and self.run.tables, *shares]
+
+    @property
+    def builds_tables(self) -> bool:
+        """Whether tables are built from the results so far, as they are until a run has finished."""
+        return not (self.run and (self.run.tables or self.run.release == format1.RELEASE))
+
+    def stored_table(self, name: str) -> pd.DataFrame | None:
+        found = self._tables.get(name)
+        return None if found is None else found.copy(deep=False)
+
+    @cached_property
+    def _tables(self) -> Arrays:
+        assert self.run
+        if self.run.tables:
+            return self.study.parts.load(self.run.tables)
+        return format1_tables.tables_of(self.run, self.study.parts)
 
     @property
     def notes(self) -> list[str]:
@@ -64,7 +124,7 @@ class Results:
         notes = list(manifest.collection.notes) if manifest.collection else []
         notes += manifest.pictures.faults if manifest.pictures else ()
         notes += [f"{manifest.title(d)}: {warning}" for d in manifest.descriptors for warning in manifest.warnings(d)]
-        return [*notes, self.plan.why_no_scores] if self.plan.why_no_scores else notes
+        return [*notes, manifest.why_no_scores] if manifest.why_no_scores else notes
 
     @property
     def reading(self) -> Reading:
@@ -124,17 +184,13 @@ class Results:
     @property
     def usual_side(self) -> int:
         """The largest map that still has a few objects per unit."""
-        sides = self.plan.sides
+        sides = self.sides
         return max([side for side in sides if 2 * side**2 <= self.objects], default=min(sides, default=0))
 
     def values(self, descriptor: str) -> Arrays:
         """Its `values` as they were read, and the names of its `columns`."""
-        require(descriptor, list(self.plan.scaled), "descriptor")
+        require(descriptor, self.descriptors, "descriptor")
         return self.study.parts.load(self.manifest.studied[descriptor].part)
-
-    def scaled(self, descriptor: str) -> Arrays:
-        """The `features` that the maps were trained on, and which columns were `kept` for them."""
-        return steps.scaled(self.values(descriptor), **self.plan.scaled[descriptor].options, progress=quiet)
 
     def units_on(self, descriptor: str, side: int) -> NDArray[np.integer]:
         return self._of_map(descriptor, side, "units")
@@ -144,59 +200,12 @@ class Results:
         return self._of_map(descriptor, side, "codebook")
 
     def codebook_columns(self, descriptor: str) -> list[str]:
-        kept = self.part(self.plan.maps, descriptor, "mapped descriptor", "kept")["kept"]
+        kept = self.part(MAPS, descriptor, "mapped descriptor", "kept")["kept"]
         return self.values(descriptor)["columns"][kept].tolist()
 
-    def entropy(self) -> pd.DataFrame:
-        """Relative entropies of every class on every map, each beside its chance level."""
-        sides, sizes = self.plan.sides, self.class_sizes
-        parts = dict(self.parts(self.plan.entropies))
-        index = pd.MultiIndex.from_product([list(parts), sides, list(sizes)], names=["descriptor", "side", "class"])
-        table = index.to_frame(index=False).assign(count=np.tile(list(sizes.values()), len(parts) * len(sides)))
-        table = table.assign(**{name: np.ravel([part[name] for part in parts.values()]) for name in ENTROPIES})
-        compactness = (table["convolved_chance"] - table["convolved"]).where(table["count"] >= SMALLEST_JUDGED)
-        table = table.assign(compactness=compactness, radius=table["side"].map(default_radius))
-        if self.plan.reseeded and self.all_finished(self.plan.reseeded):
-            seeds = {descriptor: [part] for descriptor, part in parts.items()}
-            for (descriptor, _), part in self.parts(self.plan.reseeded):
-                seeds[descriptor].append(part)
-            for name in ("entropy", "convolved"):
-                spreads = [np.std([part[name] for part in each], axis=0, ddof=1) for each in seeds.values()]
-                table[f"{name}_spread"] = np.ravel(spreads)
-        return table
-
-    def mutual_information(self) -> pd.DataFrame:
-        """What each pair of descriptors shares, on maps of each side."""
-        measures = ["relative", "chance", "adjusted", "spatial_bits"]
-        rows = [
-            (a, b, *values)
-            for (a, b), part in self.parts(self.plan.information)
-            for values in zip(self.plan.sides, *(part[name] for name in measures), strict=True)
-        ]
-        return pd.DataFrame(rows, columns=["a", "b", "side", *measures])
-
-    def units(self) -> pd.DataFrame:
-        """Each object's unit on each map."""
-        columns = {
-            f"{descriptor}@{side}": part[f"units_{side}"]
-            for descriptor, part in self.parts(self.plan.maps)
-            for side in self.plan.sides
-        }
-        return pd.DataFrame({"id": self.ids, **columns})
-
-    def map_errors(self) -> pd.DataFrame:
-        """How closely each map fits its descriptor, and how well it keeps neighbours together."""
-        errors = ["quantisation_error", "topographic_error"]
-        rows = [
-            (descriptor, *values)
-            for descriptor, part in self.parts(self.plan.maps, *errors)
-            for values in zip(self.plan.sides, *(part[name] for name in errors), strict=True)
-        ]
-        return pd.DataFrame(rows, columns=["descriptor", "side", *errors])
-
     def _of_map(self, descriptor: str, side: int, what: str) -> NDArray:
-        require(side, self.plan.sides, "side")
-        return self.part(self.plan.maps, descriptor, "mapped descriptor", f"{what}_{side}")[f"{what}_{side}"]
+        require(side, self.sides, "side")
+        return self.part(MAPS, descriptor, "mapped descriptor", f"{what}_{side}")[f"{what}_{side}"]
 
 
 def require(value: K, known: Sequence[K], what: str) -> None:

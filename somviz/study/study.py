@@ -28,10 +28,11 @@ from somviz.readers.sources import Reading, Source
 from somviz.study.execution.tasks import Report, Runner, run_locally, run_tasks
 from somviz.study.pictures.describe import picture_tasks, with_pictures_seen
 from somviz.study.pictures.files import PictureFiles
-from somviz.study.plan import Plan, run_plan
+from somviz.study.run import run_analyses
 from somviz.study.storage.arrays import ArrayStore
 from somviz.study.storage.collection import INPUT_KINDS, store_collection
-from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, StoredFile, read_manifest, write_manifest
+from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, StoredFile, write_manifest
+from somviz.study.storage.migrations import read_manifest, with_tables_stored
 
 _EDIT_LOCK, _RUN_LOCK = "study.editing", "study.running"
 
@@ -62,7 +63,7 @@ class Study:
         return study
 
     def manifest(self) -> Manifest:
-        return read_manifest(self.folder)
+        return read_manifest(self.folder, self.parts)
 
     def edit(self, change: Callable[[Manifest], Manifest]) -> Manifest:
         """Applies a change to the latest manifest. If it raises, the study stays as it was."""
@@ -71,8 +72,11 @@ class Study:
             before = self.manifest()
             after = change(before)
             if after != before:
-                write_manifest(self.folder, after)
-                self._discard_inputs(before, after)
+                write_manifest(self.folder, after := with_tables_stored(after, self.parts))
+                if (before.all_files, before.all_parts) != (after.all_files, after.all_parts):
+                    # A run in progress may still need the old inputs, and clears up when it ends.
+                    with suppress(InputError), self.locked(wait=0):
+                        self._discard(after, INPUT_KINDS)
             return after
 
     @contextmanager
@@ -133,20 +137,22 @@ class Study:
         part = self.parts.add("reading", {"report": report})
         return replace(manifest, unread=False, reading_part=part, problem=reading.problem)
 
-    def run(self, report: Report, workers: Runner = run_locally) -> None:
-        """Computes what is missing, then drops the results that the study no longer calls for."""
-        manifest = self.read()
-        if manifest.obstacle:
-            raise InputError(manifest.obstacle)
-        with self._not_running():
-            start = self._see_pictures(report, workers) if self.manifest().awaits_pictures else 0
-            run_plan(
-                self.manifest(), self.parts, lambda share, step: report(start + share * (1 - start), step), workers
-            )
-            self.edit(self._discard_results)
+    def run(self, report: Report, runner: Runner = run_locally) -> None:
+        """Computes what the draft calls for and is missing, and makes that the study's results."""
+        with self.locked():
+            self.run_locked(report, runner)
+
+    def run_locked(self, report: Report, runner: Runner) -> None:
+        """Does what `run` does, for a caller who holds the lock."""
+        if obstacle := self.read().obstacle:
+            raise InputError(obstacle)
+        start = self._see_pictures(report, runner) if self.manifest().awaits_pictures else 0
+        run_analyses(self, lambda share, step: report(start + share * (1 - start), step), runner)
+        with FileLock(self.folder / _EDIT_LOCK):
+            self._discard(self.manifest())
 
     def delete(self) -> None:
-        with self._not_running(), FileLock(self.folder / _EDIT_LOCK):
+        with self.locked(), FileLock(self.folder / _EDIT_LOCK):
             (self.folder / MANIFEST).unlink()
             shutil.rmtree(self.files, ignore_errors=True)
             shutil.rmtree(self.parts.folder, ignore_errors=True)
@@ -162,7 +168,7 @@ class Study:
 
         return list(map(source, manifest.files))
 
-    def _see_pictures(self, report: Report, workers: Runner) -> float:
+    def _see_pictures(self, report: Report, runner: Runner) -> float:
         """Gives the share of the progress bar that it took."""
         manifest = self.manifest()
         share = 0.8 if manifest.wants_embedding else 0.25
@@ -180,30 +186,25 @@ class Study:
 
         with PictureFiles(self._sources(manifest)) as files:
             tasks = picture_tasks(manifest, self.parts, fetch)
-            run_tasks(tasks, self.parts, lambda done, step: report(done * share, step), workers)
+            run_tasks(tasks, self.parts, lambda done, step: report(done * share, step), runner)
         manifest = self.edit(complete)
         if manifest.obstacle or manifest.awaits_pictures:
             raise InputError(manifest.obstacle or "The pictures were changed during the run. Run the study again.")
         return share
 
     @contextmanager
-    def _not_running(self) -> Iterator[None]:
+    def locked(self, wait: float = 0.2) -> Iterator[None]:
+        """Keeps any other run or deletion out, or raises InputError if one is under way."""
         try:
-            held = FileLock(self.folder / _RUN_LOCK).acquire(timeout=0.2)
+            held = FileLock(self.folder / _RUN_LOCK).acquire(timeout=wait)
         except Timeout:
             raise InputError("This study is being run. Wait for that to end, or cancel it.") from None
         with held:
             yield
 
-    def _discard_inputs(self, before: Manifest, after: Manifest) -> None:
-        for digest in {file.digest for file in before.files} - {file.digest for file in after.files}:
-            (self.files / digest).unlink(missing_ok=True)
-        if before.input_parts != after.input_parts:
-            # A run in progress may still need the old inputs, and clears up when it ends.
-            with suppress(InputError), self._not_running():
-                self.parts.discard({k for k in self.parts.saved() if k.startswith(INPUT_KINDS)} - after.input_parts)
-
-    def _discard_results(self, manifest: Manifest) -> Manifest:
-        called_for = {task.key for task in Plan(manifest, self.parts).tasks}
-        self.parts.discard(self.parts.saved() - manifest.input_parts - called_for)
-        return manifest
+    def _discard(self, manifest: Manifest, kinds: tuple[str, ...] = ("",)) -> None:
+        """Deletes the files, and the parts of these kinds, that neither the draft nor the run refers to."""
+        for path in self.files.glob("[!.]*"):
+            if path.name not in manifest.all_files:
+                path.unlink()
+        self.parts.discard({key for key in self.parts.saved() if key.startswith(kinds)} - manifest.all_parts)

@@ -7,7 +7,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from somviz.study.analyses import ranking as ranked
-from somviz.study.analyses.dimensions import METHODS, SELECTION, curves, fewest_dimensions
+from somviz.study.analyses.information import INFORMATION
+from somviz.study.analyses.ranking import PAIR_SCORES, SCORES
+from somviz.study.analyses.reduction import METHODS, POINTS, SELECTION, curves, fewest_dimensions
+from somviz.study.analyses.redundancy import SHARED, redundancy
 from somviz.study.results import Results
 from somviz.text import counted
 
@@ -29,25 +32,25 @@ class Answer:
 
 def answers(results: Results) -> list[Answer]:
     """One for each question whose results are all there."""
-    plan = results.plan
-    if not results.finished(plan.maps):
+    manifest = results.manifest
+    if not results.mapped:
         return []
-    compared = len(plan.maps) > 1 and results.all_finished(plan.information)
-    if plan.why_no_scores:
-        unranked = Answer("Which descriptor is best?", "Cannot be told", plan.why_no_scores, "data")
+    compared = len(results.descriptors) > 1 and results.all_finished(INFORMATION)
+    if manifest.why_no_scores:
+        unranked = Answer("Which descriptor is best?", "Cannot be told", manifest.why_no_scores, "data")
         return [unranked, *([_redundant(results)] if compared else [])]
-    if not (plan.is_whole and results.all_finished(plan.full_scores) and results.all_finished(plan.pair_scores)):
+    if not (results.all_finished(SCORES) and results.all_finished(PAIR_SCORES)):
         return []
     table = ranked.ranking(results)
     leader = next(table[table["verdict"] == ranked.LEADER].itertuples(), None)
     found = [_best(table, leader, results)]
-    if plan.pair_scores:
+    if results.planned(PAIR_SCORES):
         found.append(_pair(table, leader))
     if compared:
         found.append(_redundant(results))
     if leader and leader.low > leader.chance:
-        own = {point: task for point, task in plan.points.items() if point.descriptor == leader.a}
-        if own and results.all_finished(own):
+        own = {point for point in results.planned(POINTS) if point.descriptor == leader.a}
+        if own and own <= set(results.finished(POINTS)):
             found.append(_fewest(results, leader.a))
     found.append(_scattered(results))
     return [*found, _confused(results)] if results.measure == "accuracy" else found
@@ -91,7 +94,7 @@ def _pair(table: pd.DataFrame, leader: Any) -> Answer:
 
 
 def _redundant(results: Results) -> Answer:
-    question, table = "Which are redundant?", ranked.redundancy(results).dropna(subset="shared")
+    question, table = "Which are redundant?", redundancy(results).dropna(subset="shared")
     if table.empty:
         text = "The maps hold too few objects per unit, or too few occupied units, to compare."
         return Answer(question, "Cannot be told", text, "redundancy")
@@ -100,9 +103,9 @@ def _redundant(results: Results) -> Answer:
     if table["redundant"].isna().all():
         text = f"{alike} Whether they are redundant cannot be told without a ranking."
         return Answer(question, f"Most alike: {top.a} and {top.b}", text, "redundancy")
-    unscored = table["redundant"].isna() & (table["shared"] >= ranked.SHARED)
+    unscored = table["redundant"].isna() & (table["shared"] >= SHARED)
     aside = f" {counted(unscored.sum(), 'pair')} outside the ranking may be redundant too." if unscored.any() else ""
-    rule = f"shares at least {ranked.SHARED:.0%} of its information and is no better than its better member"
+    rule = f"shares at least {SHARED:.0%} of its information and is no better than its better member"
     if redundant.empty:
         return Answer(
             question, "None clearly", f"A pair is redundant if it {rule}, and none is. {alike}{aside}", "redundancy"
@@ -140,7 +143,7 @@ def _fewest(results: Results, descriptor: str) -> Answer:
 
 def _scattered(results: Results) -> Answer:
     question, table = "Which classes are scattered?", ranked.class_scores(results)
-    table = table[table["descriptor"].isin(results.plan.contenders or results.plan.maps)]
+    table = table[table["descriptor"].isin(ranked.contenders(results.manifest) or results.descriptors)]
     classes = table.groupby("class", sort=False)[["count", "above_chance", "judgeable"]].max()
     held, judged = classes["above_chance"], classes["judgeable"] | classes["above_chance"]
     scattered = classes[judged & ~held].sort_values("count", ascending=False, kind="stable").index.tolist()

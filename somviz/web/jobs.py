@@ -7,6 +7,7 @@ from dash import Input, Output, State, callback, html, set_props
 from somviz.jobs.records import Record
 from somviz.jobs.training import train
 from somviz.model import InputError
+from somviz.study.plan import outdated_note
 from somviz.study.results import Results
 from somviz.web.auth.permissions import open_study
 from somviz.web.auth.quotas import allowance_for, free_disk
@@ -44,11 +45,12 @@ def status(results: Results) -> tuple[str, str, float]:
             "Stopping" if stopping else record.detail or WAITING.get(record.state, "Starting"),
             record.share,
         )
-    if results.manifest.unread:
+    if results.draft.unread:
         return "blocked", "Its files have not been read yet.", 0
-    if obstacle := results.manifest.obstacle:
+    if obstacle := results.draft.obstacle:
         return "blocked", obstacle, 0
-    if share == 1:
+    outdated = outdated_note(results.run)
+    if share == 1 and not (results.draft.has_changes or outdated):
         return "done", "Finished", 1
     if record and record.state in ("failed", "interrupted") and not free_disk():
         return "failed", "The run stopped, and the server’s disk is full. Delete a study, then run it again.", share
@@ -60,7 +62,9 @@ def status(results: Results) -> tuple[str, str, float]:
         )
     if record and record.state != "done":
         return "stopped", f"The run was {record.state}. It resumes from its finished results.", share
-    return "ready", "Some results are missing for the present data and settings." if share else "Not run yet.", share
+    if results.draft.has_changes:
+        return "ready", "The data or settings have changed. These results are from before that.", share
+    return "ready", outdated or ("Some results are missing." if share else "Not run yet."), share
 
 
 def status_bar() -> html.Div:

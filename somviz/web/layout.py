@@ -4,6 +4,7 @@ address.js fills two stores: `address` when a link is followed, and `view` then 
 """
 
 import secrets
+from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -12,6 +13,7 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 from somviz.model import InputError
 from somviz.study.results import Results
 from somviz.study.storage.arrays import key_of
+from somviz.study.study import Study
 from somviz.web import jobs
 from somviz.web.auth.permissions import may_change, view_study
 from somviz.web.components.page import Page
@@ -108,7 +110,7 @@ def _body(view: View) -> tuple[str | None, Children]:
         changeable = may_change(view["study"])
         if _page(view) is data.PAGE and changeable:
             study.read()
-        results = Results(study)
+        results = _results(study, view)
         # Within one key React keeps focus, zoom and open panels from one drawing to the next.
         key = f"{view['study']} {_page(view).title}"
         body = _page(view).body(results, _page(view).settled(results, view))
@@ -145,8 +147,8 @@ def watch(drawn: dict[str, Any], _: Any, stale: str | None) -> tuple[str, str, s
     view = drawn["view"]
     try:
         if "study" in view:
-            results = Results(view_study(view["study"]))
-            stamp, (state, text, share) = _stamp(results, view), jobs.status(results)
+            study = view_study(view["study"])
+            stamp, (state, text, share) = _stamp(_results(study, view), view), jobs.status(Results(study))
             active = state == "running"
         else:
             stamp, (state, text, share) = studies.stamp(), ("done", "", 1)
@@ -165,8 +167,13 @@ def _page(view: View) -> Page:
     return PAGES.get(view.get("page", ""), data.PAGE)
 
 
+def _results(study: Study, view: View) -> Results:
+    """Returns the draft for the Data page, and the last run for every other."""
+    return Results(study, replace(study.manifest(), run=None) if _page(view) is data.PAGE else None)
+
+
 def _stamp(results: Results, view: View) -> str:
-    return key_of("stamp", repr(_page(view).watches(results)), is_running(results))
+    return key_of("stamp", results.progress(_page(view).watches), is_running(results))
 
 
 def _tab(title: str, href: str, current: bool) -> html.A:

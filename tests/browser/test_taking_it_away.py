@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import somviz
-from somviz.export.tables import TABLES
+from somviz.study.plan import TABLES
 from tests.browser.test_answers_in_the_page import saved, visit
 
 ODD = "<a href=x>y</a>"
@@ -29,7 +29,7 @@ def test_each_download_holds_the_study(user, trees):
 
     book = openpyxl.load_workbook(get("Workbook"))
     for name, table in TABLES.items():
-        assert len(pd.read_csv(get(name))) == len(table.of(trees)) == book[name.removesuffix(".csv")].max_row - 1
+        assert len(pd.read_csv(get(name))) == len(table.read(trees)) == book[name.removesuffix(".csv")].max_row - 1
     assert np.load(get("npy")).tolist() == trees.codebook("sharp", 4).tolist()
     assert np.loadtxt(io.BytesIO(saved(page, page.get_by_text("cod", exact=True).first)), skiprows=1) == pytest.approx(
         trees.codebook("sharp", 4)

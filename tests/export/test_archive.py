@@ -8,8 +8,8 @@ import pytest
 
 from somviz import InputError, open_study
 from somviz.export.archive import archive_blocks, holds_study, import_study, unpacked_size
-from somviz.export.tables import TABLES
 from somviz.readers import limits
+from somviz.study.plan import TABLES
 from somviz.study.study import Study
 
 
@@ -51,7 +51,7 @@ def test_an_imported_study_has_the_same_tables(analysis, members, empty, tmp_pat
     assert (imported.manifest.name, imported.share_finished) == ("Trees", 1)
     assert all(file.uploaded for file in imported.manifest.files)
     for table in TABLES.values():
-        pd.testing.assert_frame_equal(table.of(imported), table.of(analysis))
+        pd.testing.assert_frame_equal(table.read(imported), table.read(analysis))
     assert not [path for path in tmp_path.rglob("*") if path.name.startswith(("stray", ".draft", "entropy.csv"))]
 
 

@@ -12,8 +12,8 @@ import somviz
 from somviz import open_study
 from somviz.cli import main
 from somviz.export.command import command_line, data_blocks, why_it_differs
-from somviz.export.tables import TABLES
 from somviz.study import edits
+from somviz.study.plan import TABLES
 from somviz.study.study import Study
 from tests.study.pictures.painted import QUICK, written
 
@@ -27,7 +27,7 @@ def assert_repeated(results, folder):
     (again,) = map(open_study, folder.glob("*-again"))
     assert again.manifest.studied == results.manifest.studied
     for table in TABLES.values():
-        pd.testing.assert_frame_equal(table.of(again), table.of(results))
+        pd.testing.assert_frame_equal(table.read(again), table.read(results))
 
 
 def test_a_shell_repeats_a_study_that_was_made_and_changed_on_the_page(files, views, tmp_path):

@@ -1,6 +1,7 @@
 import json
 import shutil
 from collections import defaultdict
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -10,6 +11,7 @@ import somviz
 from somviz import open_study
 from somviz.export.command import command_line
 from somviz.export.report import MOST_CLASSES, report_blocks
+from somviz.study.plan import plan_study
 from somviz.study.study import Study
 from tests.study.pictures.painted import QUICK
 
@@ -73,7 +75,8 @@ def test_odd_names_stay_text(views, tmp_path):
 def test_one_descriptor_without_labels(views):
     report = Report(somviz.analyze({"noise": views[0]["noise"]}, **QUICK))
     assert "Cannot be told" in report.text
-    assert ([tag for tag, _ in report.tags].count("img"), report.figures, report.tables) == (1, [], {})
+    assert ([tag for tag, _ in report.tags].count("img"), report.figures) == (1, [])
+    assert not [title for title in report.tables if "class" in title]
 
 
 def test_of_374_overlapping_classes_the_largest_are_shown(views):
@@ -91,12 +94,14 @@ def test_of_374_overlapping_classes_the_largest_are_shown(views):
 
 @pytest.mark.parametrize("share", [0, 0.02, 0.1, 0.27, 0.35, 0.45, 0.7])
 def test_an_unfinished_study_says_so_and_shows_what_there_is(analysis, tmp_path, share):
-    study, tasks = Study(shutil.copytree(analysis.study.folder, tmp_path / "copy")), analysis.plan.tasks
-    study.parts.discard({task.key for task in tasks[round(share * len(tasks)) :]})
+    study = Study(shutil.copytree(analysis.study.folder, tmp_path / "copy"))
+    keys = [task.key for task in plan_study(study.manifest(), study.parts).tasks]
+    study.parts.discard(set(keys[round(share * len(keys)) :]))
+    study.edit(lambda manifest: replace(manifest, run=replace(manifest.run, finished=False, tables=None)))
     results = open_study(study.folder)
     report = Report(results)
     assert "not finished" in report.text
-    assert [tag for tag, _ in report.tags].count("img") == len(results.finished(results.plan.maps))
+    assert [tag for tag, _ in report.tags].count("img") == len(results.mapped)
     assert all(len(row) == len(table[0]) for table in report.tables.values() for row in table)
 
 

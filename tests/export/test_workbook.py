@@ -7,7 +7,7 @@ import pytest
 
 import somviz
 from somviz.export import workbook
-from somviz.export.tables import TABLES
+from somviz.study.plan import TABLES
 
 
 def opened(results):
@@ -18,7 +18,7 @@ def test_each_sheet_holds_its_table(analysis):
     book = opened(analysis)
     assert book.sheetnames == ["contents", *(name.removesuffix(".csv") for name in TABLES)]
     for name, table in TABLES.items():
-        expected = table.of(analysis).astype(object)
+        expected = table.read(analysis).astype(object)
         header, *rows = book[name.removesuffix(".csv")].values
         assert list(header) == list(expected)
         for row, values in zip(rows, expected.where(expected.notna(), None).itertuples(index=False), strict=True):

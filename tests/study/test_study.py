@@ -4,10 +4,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from somviz.api import Analysis
 from somviz.model import InputError
 from somviz.settings import Settings
 from somviz.study import edits
-from somviz.study.results import Results
 from somviz.study.storage.directory import StudyDirectory
 from somviz.study.study import Study
 
@@ -38,8 +38,8 @@ def test_a_cancelled_run_resumes_from_its_finished_parts(study_of):
 
     with pytest.raises(KeyboardInterrupt):
         study.run(cancel_at_noise)
-    assert set(Results(study).entropy()["descriptor"]) == {"sharp"}
-    assert run(study) == ["noise: maps", "noise: entropies", "sharp and noise: mutual information"]
+    assert Analysis(study).mapped == ["sharp"]
+    assert run(study) == ["noise: maps", "sharp: entropies", "noise: entropies", "sharp and noise: mutual information"]
     assert run(study) == []
 
 
@@ -52,7 +52,7 @@ def test_adding_renaming_or_removing_a_descriptor_retrains_no_other(study_of, fi
     assert run(study) == [*maps, "twin: all columns", "Leaves with twin"]
     study.edit(lambda manifest: edits.use_descriptor(manifest, "twin", used=False))
     assert run(study) == []
-    assert list(Results(study).units()) == ["id", "Leaves@4", "Leaves@16"]
+    assert list(Analysis(study).units()) == ["id", "Leaves@4", "Leaves@16"]
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"sides": (5,)}, {"scale": "none"}, {"scales": {"sharp": "unit"}}])
@@ -76,11 +76,11 @@ def test_two_descriptors_cannot_share_a_name(study_of, files):
 def test_a_file_that_does_not_line_up_costs_no_result(study_of):
     study = study_of("sharp", "labels")
     run(study)
-    before = Results(study).entropy()
+    before = Analysis(study).entropy()
     study.upload("short.csv", [b"p,q\n1.5,2.5\n3.5,4.5\n"])
     with pytest.raises(InputError, match="240"):
         run(study)
-    pd.testing.assert_frame_equal(Results(study).entropy(), before)
+    pd.testing.assert_frame_equal(Analysis(study).entropy(), before)
     study.edit(lambda manifest: edits.remove_file(manifest, edits.file_key(manifest.files[-1])))
     assert run(study) == []
     assert len(list(study.files.iterdir())) == 2
@@ -96,7 +96,7 @@ def test_the_same_file_twice_is_one_and_a_namesake_is_another(study_of, files):
 def test_a_newer_or_damaged_study_is_refused_untouched(study_of):
     study = study_of("sharp")
     path = study.folder / "study.json"
-    for text, cause in ((json.dumps(json.loads(path.read_text()) | {"format": 2}), "Upgrade"), ("{", "damaged")):
+    for text, cause in ((json.dumps(json.loads(path.read_text()) | {"format": 3}), "Upgrade"), ("{", "damaged")):
         path.write_text(text)
         with pytest.raises(InputError, match=cause):
             run(study)
@@ -123,7 +123,7 @@ def test_a_running_study_cannot_be_deleted_or_run_again(study_of):
 
     study.run(interfere)
     assert len(refused) == 2
-    assert Results(study).share_finished == 1
+    assert Analysis(study).share_finished == 1
 
 
 def test_an_id_cannot_lead_out_of_the_data_folder(study_of, tmp_path):

@@ -1,1 +1,1 @@
-"""The analyses of a study, a module each."""
+"""The analyses of a study, a module each. `plan.ANALYSES` lists them."""

@@ -12,7 +12,7 @@ from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError, Scaling, Shard
 from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
-from somviz.study.execution.tasks import LazyInput, Task
+from somviz.study.execution.tasks import LazyInput, Step, Task
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
 from somviz.study.storage.manifest import Manifest, StoredDescriptor
 
@@ -22,14 +22,14 @@ def shard_tasks(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescrip
     assert descriptor.whole
     assert manifest.collection
     whole, sides, title = descriptor.whole, {"sides": trained.options["sides"]}, manifest.title(descriptor)
-    scaling = Task(scaler, (descriptor.part,), {"scaling": manifest.scaling(descriptor)})
-    supplies = list(_supplies(manifest, parts, descriptor))
+    scaling = Task(SCALER, (descriptor.part,), {"scaling": manifest.scaling(descriptor)})
+    inputs = list(_inputs(manifest, parts, descriptor))
     tasks = [
-        Task(shard_units, (supply, scaling, trained), sides, f"{title}: units, shard {number:,} of {len(supplies):,}")
-        for number, supply in enumerate(supplies, 1)
+        Task(SHARD_UNITS, (shard, scaling, trained), sides, f"{title}: units, shard {number:,} of {len(inputs):,}")
+        for number, shard in enumerate(inputs, 1)
     ]
     order = whole.part if whole.shards else LazyInput("in order", dict)
-    return [*tasks, Task(whole_maps, (trained, order, *tasks), trained.options, f"{title}: units", 0.2)]
+    return [*tasks, Task(WHOLE_MAPS, (trained, order, *tasks), trained.options, f"{title}: units", 0.2)]
 
 
 def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Arrays:
@@ -63,7 +63,13 @@ def whole_maps(
     return {**trained, **{name: np.concatenate([shard[name] for shard in shards])[rows] for name in names}}
 
 
-def _supplies(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor) -> Iterator[LazyInput]:
+SCALER = Step("scaler", 1, scaler)
+SHARD_UNITS = Step("shard_units", 1, shard_units)
+WHOLE_MAPS = Step("whole_maps", 1, whole_maps)
+STEPS = (SCALER, SHARD_UNITS, WHOLE_MAPS)
+
+
+def _inputs(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor) -> Iterator[LazyInput]:
     """A file's shard travels as its address. A descriptor that the study holds travels in slices."""
     assert descriptor.whole
     assert manifest.collection

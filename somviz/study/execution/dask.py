@@ -35,7 +35,7 @@ _TOPIC = "somviz"
 
 @contextmanager
 def runner_at(scheduler: str | None) -> Iterator[Runner]:
-    """With no scheduler, this process."""
+    """Yields a runner for tasks: Dask's if an address is given, otherwise the local one."""
     if not scheduler:
         yield run_locally
         return
@@ -183,7 +183,7 @@ class DaskRunner:
             if given is None:
                 assert isinstance(need, Task)
                 sender = (self._name, key) if key in self._run.pending else None
-                call = partial(_compute, self._version, need.step, need.options, sender)
+                call = partial(_compute, self._version, need.step.compute, need.options, sender)
                 name = f"{key}-{secrets.token_hex(8)}"
                 self._futures[key] = self._client.submit(call, *map(self._future, need.needs), key=name)
             else:

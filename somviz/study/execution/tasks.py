@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any
 
 from somviz.compute.parallel import Progress, quiet
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
+
+_KEPT_ON_DEMAND = 2  # a scaled descriptor, and the voters
 
 Report = Callable[[float, str], None]
 """Told the share of the study that is done, and the step at hand. It cancels the run by raising."""
@@ -20,11 +22,21 @@ class LazyInput:
     load: Callable[[], Arrays]
 
 
+@dataclass(frozen=True)
+class Step:
+    """A pure function, `compute(*arrays, progress=..., **options)`, under an id that its results are saved by."""
+
+    id: str
+    version: int
+    """Raised whenever its output changes, so that no result of the earlier algorithm is taken for one of this."""
+    compute: Callable[..., Arrays]
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
-    """`step(*parts, progress=..., **options)`, where each part is an input or another task's result."""
+    """A step with its options, applied to inputs and to other tasks' results."""
 
-    step: Callable[..., Arrays]
+    step: Step
     needs: tuple["Need", ...]
     options: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
@@ -33,7 +45,8 @@ class Task:
 
     @cached_property
     def key(self) -> str:
-        return key_of(self.step.__name__, list(map(key_for, self.needs)), self.options)
+        version = [self.step.version] if self.step.version > 1 else []
+        return key_of(self.step.id, list(map(key_for, self.needs)), self.options, *version)
 
 
 Need = Task | LazyInput | str
@@ -55,7 +68,7 @@ class Run:
         self._shares: dict[str, float] = {}
 
     def given(self, need: Need) -> Arrays | None:
-        """None for a task that has yet to be computed."""
+        """Loads an input or a saved result. Returns None for a task that has yet to be computed."""
         if isinstance(need, LazyInput):
             return need.load()
         return self.parts.load(key_for(need)) if isinstance(need, str) or need.key in self.saved else None
@@ -78,18 +91,26 @@ Runner = Callable[[Run], None]
 
 
 def run_locally(run: Run) -> None:
-    """In this process, one after another, each on all cores."""
+    """Computes the pending tasks in this process, one after another, each on all cores."""
 
     def compute(task: Task, progress: Progress) -> Arrays:
-        return task.step(*map(fetch, task.needs), progress=progress, **task.options)
+        return task.step.compute(*map(fetch, task.needs), progress=progress, **task.options)
 
     def fetch(need: Need) -> Arrays:
         given = run.given(need)
-        return on_demand(need) if given is None else given
+        if given is not None:
+            return given
+        assert isinstance(need, Task)
+        return on_demand(need)
 
-    @lru_cache(maxsize=2)  # a scaled descriptor, and the voters
+    recent: dict[str, Arrays] = {}
+
     def on_demand(task: Task) -> Arrays:
-        return compute(task, quiet)
+        found = recent.pop(task.key) if task.key in recent else compute(task, quiet)
+        recent[task.key] = found
+        for key in list(recent)[:-_KEPT_ON_DEMAND]:
+            del recent[key]
+        return found
 
     for task in list(run.pending.values()):
         run.advance(task, 0)

@@ -18,8 +18,8 @@ from somviz.model import Collection, Descriptor, InputError, PictureFile, Pictur
 from somviz.readers.columns.texts import from_texts
 from somviz.readers.sources import Source
 from somviz.study.execution.tasks import LazyInput, Task, run_tasks
-from somviz.study.pictures import steps as picture_steps
 from somviz.study.pictures.files import PictureFiles
+from somviz.study.pictures.steps import DESCRIBE, EMBED
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
 from somviz.study.storage.collection import load_collection, load_pictures, store_collection
 from somviz.study.storage.manifest import EMBEDDING, Manifest, StoredCollection
@@ -52,14 +52,14 @@ def batches_of(pictures: Pictures, fetch: Fetch) -> list[Batch]:
     for places in _runs(pictures.files):
         if used[places].any():
             files = pictures.files[places.start : places.stop]
-            supply = LazyInput(key_of("files", [(file.member, file.stamp) for file in files]), partial(load, files))
+            batch = LazyInput(key_of("files", [(file.member, file.stamp) for file in files]), partial(load, files))
             label, options = (
                 f"Pictures {places.start + 1:,} to {places.stop:,} of {total:,}",
                 {"described": pictures.described},
             )
-            seen = Task(picture_steps.pictures_seen, (supply,), options, label, len(files))
+            seen = Task(DESCRIBE, (batch,), options, label, len(files))
             cost = _EMBEDDING_COST * len(files)
-            embedded = Task(picture_steps.pictures_embedded, (supply, seen), {}, f"{label}: embedding", cost)
+            embedded = Task(EMBED, (batch, seen), {}, f"{label}: embedding", cost)
             batches.append(Batch(places, seen, embedded))
     return batches
 
@@ -70,7 +70,7 @@ def picture_tasks(manifest: Manifest, parts: ArrayStore, fetch: Fetch) -> list[T
 
 
 def with_pictures_seen(parts: ArrayStore, stored: StoredCollection) -> StoredCollection:
-    """As it was, unless every batch is saved."""
+    """Returns the collection with the picture descriptors added, or unchanged while a batch is missing."""
     if not stored.pictures:
         return stored
     pictures, saved = load_pictures(parts, stored), parts.saved()

@@ -8,6 +8,7 @@ from somviz.compute.parallel import Progress
 from somviz.descriptors import embedding
 from somviz.descriptors.pictures import COLUMNS, Described, describe_all
 from somviz.model import InputError
+from somviz.study.execution.tasks import Step
 from somviz.study.storage.arrays import Arrays
 
 WIDTH = sum(map(len, COLUMNS.values()))
@@ -40,3 +41,8 @@ def pictures_embedded(batch: Arrays, seen: Arrays, *, progress: Progress) -> Arr
     vectors = np.full((len(seen["faults"]), embedding.DIMENSIONS), np.nan, np.float32)
     vectors[readable] = embedding.embed(files, len(files), progress)
     return {"vectors": vectors}
+
+
+DESCRIBE = Step("pictures_seen", 1, pictures_seen)
+EMBED = Step("pictures_embedded", 1, pictures_embedded)
+STEPS = (DESCRIBE, EMBED)

@@ -8,8 +8,9 @@ from scipy.sparse import coo_array
 
 from somviz.compute.fields import class_entropies, convolve, default_radius, hit_field
 from somviz.model import EVERYTHING
+from somviz.study.analyses.entropy import ENTROPIES, MEASURES
 from somviz.study.query.selections import members_of
-from somviz.study.results import ENTROPIES, Results
+from somviz.study.results import Results
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,14 @@ def class_map(
 ) -> ClassMap:
     units, members = results.units_on(descriptor, side), members_of(results, name)
     radius = default_radius(side) if radius is None else radius
-    tasks = {descriptor: results.plan.entropies[descriptor]}
-    if radius == default_radius(side) and name in results.class_sizes and results.finished(tasks):
-        part = results.part(tasks, descriptor, "descriptor")
-        place = results.plan.sides.index(side), list(results.class_sizes).index(name)
-        values = [part[column][place] for column in ENTROPIES]
+    if radius == default_radius(side) and name in results.class_sizes and descriptor in results.finished(ENTROPIES):
+        part = results.part(ENTROPIES, descriptor, "descriptor")
+        place = results.sides.index(side), list(results.class_sizes).index(name)
+        values = [part[column][place] for column in MEASURES]
     else:
         starts, seed = np.array([0, len(members)]), results.manifest.settings.seed
         found = class_entropies(units, side, starts, members, radius=radius, seed=seed)
-        values = [getattr(found, column)[0] for column in ENTROPIES]
+        values = [getattr(found, column)[0] for column in MEASURES]
     hits = hit_field(units[members], side)
     return ClassMap(descriptor, len(members), radius, hits, convolve(hits, radius), *map(float, values))
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from somviz.compute.scaling import Scaler, fit_scaler
 from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError
 from somviz.readers.sources import Source
+from somviz.study.analyses.scaling import scaler_of
 from somviz.study.query.matching import NewObjects
 from somviz.study.query.read_new import from_arrays, from_files
 from somviz.study.results import Results
@@ -33,7 +33,7 @@ class Placed(NamedTuple):
 
 
 def place(results: Results, data: Sequence[Source] | Mapping[str, Any], *, most_pictures: int | None = None) -> Placed:
-    mapped = results.finished(results.plan.maps)
+    mapped = results.mapped
     if not mapped:
         raise InputError("The study has no maps yet. Run it first.")
     new = from_arrays(results, data) if isinstance(data, Mapping) else from_files(results, data, most_pictures)
@@ -43,24 +43,20 @@ def place(results: Results, data: Sequence[Source] | Mapping[str, Any], *, most_
 def units_of(results: Results, values: Mapping[str, NDArray[np.floating]]) -> Units:
     """`values` are by the name that a descriptor was read under, and serve its twins too."""
     units = {}
-    for title in results.finished(results.plan.maps):
+    for title in results.mapped:
         stored = results.manifest.studied[title]
         if (given := values.get(stored.twin_of or stored.name)) is not None:
             features = _scaled(results, title, given)
-            for side in results.plan.sides:
+            for side in results.sides:
                 units[title, side] = nearest_units(features, results.codebook(title, side), Lattice((side, side)))
     return units
-
-
-def scaler_of(results: Results, descriptor: str) -> Scaler:
-    return fit_scaler(results.values(descriptor)["values"], results.plan.scaled[descriptor].options["scaling"])
 
 
 def _placed(results: Results, new: NewObjects, mapped: list[str]) -> Placed:
     units = units_of(results, new.values)
     if not units:
         raise InputError(f"There are no maps of {listed(list(new.values))}. The study has maps of {listed(mapped)}.")
-    absent = [title for title in mapped if (title, results.plan.sides[0]) not in units]
+    absent = [title for title in mapped if (title, results.sides[0]) not in units]
     notes = [*new.notes, f"Nothing was given for {listed(absent)}."] if absent else new.notes
     return Placed(new.ids, units, notes)
 
@@ -69,7 +65,7 @@ def _scaled(results: Results, descriptor: str, values: NDArray[np.floating]) -> 
     # In the precision of the training rows, or one of them could round to another unit.
     with np.errstate(over="ignore", invalid="ignore"):
         features = scaler_of(results, descriptor).apply(values.astype(results.values(descriptor)["values"].dtype))
-    if len(far := out_of_reach(features, results.codebook(descriptor, results.plan.sides[-1]))):
+    if len(far := out_of_reach(features, results.codebook(descriptor, results.sides[-1]))):
         raise InputError(
             f"Object {far[0] + 1:,} has a value too large for the maps of {quoted(descriptor)}. "
             "If it stands for a missing value, leave the cell empty."

@@ -53,7 +53,7 @@ def _with_pictures(results: Results, collection: Collection, sources: list[Sourc
         raise InputError("This study has no descriptors of pictures. Give tables with the columns that it has.")
     if most and len(collection.ids) > most:
         raise InputError(f"The page places up to {most:,} pictures at once. For more, use the command somviz place.")
-    mapped = [results.manifest.studied[title] for title in results.finished(results.plan.maps)]
+    mapped = [results.manifest.studied[title] for title in results.mapped]
     embedded = any(one.is_embedding for one in mapped)
     return described_at_once(collection, sources, embedded=embedded and embedding.available())
 

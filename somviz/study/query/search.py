@@ -36,8 +36,8 @@ def search(
     if len(both := np.intersect1d(liked, unliked)):
         raise InputError(f"{quoted(results.ids[both[0]])} is marked both relevant and not relevant. Keep one mark.")
     maps, fields = [], {}
-    for descriptor in results.finished(results.plan.maps):
-        for side in results.plan.sides:
+    for descriptor in results.mapped:
+        for side in results.sides:
             units = results.units_on(descriptor, side)
             wanted = np.append(units[liked], new.get((descriptor, side), liked[:0]))
             maps.append((side, units))

@@ -2,13 +2,14 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -16,7 +17,7 @@ from somviz.fileutils import draft_in, durable
 from somviz.model import InputError
 
 Arrays = Mapping[str, Any]
-"""Numbers are kept as .npy, arrays of text as Parquet, and bytes, which hold JSON, as they are."""
+"""Numbers are kept as .npy, arrays of text and data frames as Parquet, and bytes, which hold JSON, as they are."""
 _SMALL_BYTES = 32_000
 _SCALARS = "scalars"
 """A part's single numbers share one record, since every file costs a wait for the disk."""
@@ -63,12 +64,18 @@ class ArrayStore:
 
     def load(self, key: str, *names: str) -> Arrays:
         """The named arrays, or all of them, and the single numbers. Arrays are mapped into memory, not read."""
-        part = {
-            path.stem: _read(path)
-            for path in (self.folder / key).iterdir()
-            if path.suffix in _READERS and not path.name.startswith(".")
-            if not names or path.stem in (*names, _SCALARS)
-        }
+        try:
+            part = {
+                path.stem: _read(path)
+                for path in (self.folder / key).iterdir()
+                if path.suffix in _READERS and not path.name.startswith(".")
+                if not names or path.stem in (*names, _SCALARS)
+            }
+        except FileNotFoundError:
+            raise InputError(
+                "These results are no longer in the study’s folder: a later run replaced them, or files were lost. "
+                "Reload the page or, in Python, call somviz.open_study again."
+            ) from None
         scalars = part.pop(_SCALARS, None)
         return part if scalars is None else part | dict(zip(scalars.dtype.names, scalars[0].item(), strict=True))
 
@@ -82,6 +89,11 @@ def as_loaded(part: Arrays) -> Arrays:
     """What saving and loading would make of it."""
     arrays: Arrays = {name: value if isinstance(value, bytes) else np.asarray(value) for name, value in part.items()}
     return {name: value.item() if getattr(value, "ndim", 1) == 0 else value for name, value in arrays.items()}
+
+
+def stacked(rows: Sequence[Arrays]) -> Arrays:
+    """Stacks like results into one, with a further first axis."""
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
 def _read(path: Path) -> Any:
@@ -102,6 +114,11 @@ def _small_array(path: Path, *stamp: int) -> np.ndarray:
     return array
 
 
+@lru_cache(maxsize=200)
+def _frame(path: Path, *stamp: int) -> pd.DataFrame:
+    return pq.ParquetFile(path).read(use_threads=False).to_pandas(use_threads=False)
+
+
 def _packed(part: Arrays) -> Arrays:
     scalars = {name: value for name, value in part.items() if not isinstance(value, bytes) and np.ndim(value) == 0}
     record = np.array([tuple(scalars.values())], [(name, np.asarray(value).dtype) for name, value in scalars.items()])
@@ -113,6 +130,8 @@ def _packed(part: Arrays) -> Arrays:
 def _writer(value: Any) -> tuple[str, Callable[[BinaryIO], object]]:
     if isinstance(value, bytes):
         return ".json", lambda file: file.write(value)
+    if isinstance(value, pd.DataFrame):
+        return ".table", value.to_parquet
     if np.asarray(value).dtype == object:
         return ".parquet", lambda file: pq.write_table(pa.table({"text": pa.array(value, pa.large_string())}), file)
     return ".npy", lambda file: np.save(file, value, allow_pickle=False)
@@ -120,6 +139,7 @@ def _writer(value: Any) -> tuple[str, Callable[[BinaryIO], object]]:
 
 _READERS: dict[str, Callable[[Path], Any]] = {
     ".json": Path.read_bytes,
+    ".table": lambda path: _frame(path, path.stat().st_mtime_ns).copy(deep=False),
     ".parquet": lambda path: pq.ParquetFile(path).read()["text"].to_numpy(),
     ".npy": lambda path: np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)),
 }

@@ -11,7 +11,7 @@ import msgspec
 
 from somviz.fileutils import discard, draft_in, sweep
 from somviz.model import InputError
-from somviz.study.storage.manifest import FORMAT, MANIFEST
+from somviz.study.storage.manifest import FORMAT, MANIFEST, format_of
 from somviz.study.study import Study
 
 _ITSELF = "."
@@ -80,6 +80,6 @@ class StudyDirectory:
         return os.path.exists(study.folder / MANIFEST) or os.path.exists(study.files)  # noqa: PTH110  never raises
 
     def _is_newer(self, study_id: str) -> bool:
-        with suppress(OSError, msgspec.DecodeError, LookupError, TypeError):
-            return msgspec.json.decode((self.folder / study_id / MANIFEST).read_bytes())["format"] > FORMAT
+        with suppress(OSError, msgspec.DecodeError):
+            return format_of((self.folder / study_id / MANIFEST).read_bytes()) > FORMAT
         return False

@@ -1,18 +1,20 @@
 """study.json: everything about a study but its arrays."""
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
 from somviz.fileutils import replacing
-from somviz.model import AnnotationKind, InputError, Scaling, Shard
+from somviz.model import AnnotationKind, Scaling, Shard
 from somviz.readers.sources import ColumnNames, Override
 from somviz.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "study.json"
+_NEVER = datetime.fromtimestamp(0, UTC)
 EMBEDDING = "DINOv2"
 TWIN_WORDS: dict[Scaling, str] = {"standard": "standardised", "unit": "unit rows", "none": "unscaled"}
 
@@ -117,8 +119,37 @@ class StoredCollection:
     annotations: tuple[StoredAnnotation, ...] = ()
 
 
+class StoredResult(NamedTuple):
+    output: str
+    """Empty for a result that only other tasks read."""
+    about: str | tuple[str | int, ...]
+    key: str
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """The run whose results are shown: what it was given, which algorithms it used, and where its results are."""
+
+    inputs: "Manifest"
+    settings: Settings
+    """Stored whole, with the defaults of its release."""
+    sides: tuple[int, ...]
+    release: str
+    versions: dict[str, int]
+    results: tuple[StoredResult, ...]
+    finished: bool = False
+    tables: str | None = None
+    """The part that holds its tables, once it has finished."""
+
+    @property
+    def parts(self) -> set[str]:
+        return self.inputs.input_parts | {result.key for result in self.results} | set(filter(None, [self.tables]))
+
+
 @dataclass(frozen=True)
 class Manifest:
+    """A study's data and settings as last edited. They are a draft until a run has been made from them."""
+
     format: int
     name: str
     created: datetime
@@ -135,6 +166,39 @@ class Manifest:
     removed: tuple[str, ...] = ()
     selections: dict[str, str] = field(default_factory=dict)
     """The part that holds the ids of each saved selection."""
+    run: StoredRun | None = None
+    exported: dict[str, tuple[str, ...]] | None = field(default_factory=dict)
+    """The digests of the files that somviz wrote beside the study, by name. None if a release kept no record."""
+
+    @property
+    def inputs(self) -> "Manifest":
+        """What a run depends on, and nothing else."""
+        return replace(self, name="", created=_NEVER, selections={}, run=None, exported={})
+
+    @property
+    def has_changes(self) -> bool:
+        """Whether the data or the settings differ from those of the run."""
+        return bool(self.run and self.inputs != self.run.inputs)
+
+    @property
+    def as_run(self) -> "Manifest":
+        """The study with the data and settings that its results come from."""
+        return replace(self.with_inputs(self.run.inputs), settings=self.run.settings) if self.run else self
+
+    def with_inputs(self, inputs: "Manifest") -> "Manifest":
+        kept: dict[str, Any] = {
+            name: getattr(self, name) for name in ("name", "created", "selections", "run", "exported")
+        }
+        return replace(inputs, **kept)
+
+    @property
+    def all_files(self) -> set[str]:
+        """The digests of the files that the draft or the run was read from."""
+        return {file.digest for file in (*self.files, *self.as_run.files)}
+
+    @property
+    def all_parts(self) -> set[str]:
+        return self.input_parts | (self.run.parts if self.run else set())
 
     @property
     def descriptors(self) -> tuple[StoredDescriptor, ...]:
@@ -199,6 +263,16 @@ class Manifest:
         return None if self.studied else "There is nothing to map: every descriptor has been removed."
 
     @property
+    def why_no_scores(self) -> str | None:
+        if not self.labelling:
+            return "The ranking and the curves need labels, in a column or in a file of their own."
+        if self.labelling.classes < 2:
+            return "The ranking and the curves need at least two classes, and these labels have one."
+        if self.groups and self.groups.count < 2:
+            return "The ranking and the curves need at least two groups, since no object votes within its own."
+        return None
+
+    @property
     def input_parts(self) -> set[str]:
         parts = [self.reading_part, *self.selections.values()]
         if collection := self.collection:
@@ -253,19 +327,18 @@ class _Version:
     format: int
 
 
-def read_manifest(folder: Path) -> Manifest:
-    try:
-        text = (folder / MANIFEST).read_bytes()
-        version = msgspec.json.decode(text, type=_Version).format
-        if version > FORMAT:
-            raise InputError(f"{folder.name}: this study has format {version}. Upgrade somviz to open it.")
-        return msgspec.json.decode(text, type=Manifest)
-    except FileNotFoundError:
-        raise InputError(f"{folder.name}: there is no study in this folder.") from None
-    except msgspec.DecodeError as error:
-        raise InputError(f"{folder.name}: {MANIFEST} is damaged ({error}). Restore it from a backup.") from None
+def format_of(text: bytes) -> int:
+    return msgspec.json.decode(text, type=_Version).format
+
+
+def encode_manifest(manifest: Manifest) -> bytes:
+    """Returns the JSON. It leaves out the settings that are at their defaults, so that those follow a new release."""
+    fields, defaults = msgspec.to_builtins(manifest), msgspec.to_builtins(Settings())
+    for one in (fields, *([fields["run"]["inputs"]] if manifest.run else [])):
+        one["settings"] = {name: value for name, value in one["settings"].items() if value != defaults[name]}
+    return msgspec.json.format(msgspec.json.encode(fields))
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     with replacing(folder / MANIFEST) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(manifest)))
+        file.write(encode_manifest(manifest))

@@ -8,7 +8,6 @@ from somviz.jobs.machine import in_bytes
 from somviz.jobs.records import Allowance
 from somviz.model import InputError
 from somviz.study.footprint import least_needed
-from somviz.study.results import Results
 from somviz.web.auth import permissions
 from somviz.web.auth.users import OWNER
 from somviz.web.config import Limits
@@ -56,7 +55,7 @@ def check_room(size: int, study_id: str | None = None) -> None:
 
 def allowance_for(study_id: str) -> Allowance:
     """What the caller's job on this study may use, if it can fit at all."""
-    needed, member = least_needed(Results(permissions.open_study(study_id))), permissions.member()
+    needed, member = least_needed(permissions.open_study(study_id)), permissions.member()
     limits = limits_of(member)
     if needed.memory > limits.memory:
         raise NoRoom(

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from somviz.figures.scatter import MOST_POINTS, scatter_figure
 from somviz.readers.formats.members import last_part
-from somviz.study.analyses.dimensions import METHODS, reduced
+from somviz.study.analyses.reduction import METHODS, Point, reduced
 from somviz.study.pictures.thumbnails import Thumbnails
-from somviz.study.plan import Point
 from somviz.study.query.selections import listing, members_of
 from somviz.study.results import Results
 from somviz.web.components.widgets import Children, card, download, graph

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import dash_mantine_components as dmc
 from dash import MATCH, ClientsideFunction, Input, Output, State, clientside_callback, html
 
+from somviz.study.results import Output as ResultOutput
 from somviz.study.results import Results
 from somviz.web.components.widgets import Children, options_of
 from somviz.web.navigation import View
@@ -54,8 +54,8 @@ class Page:
     lead: str
     body: Callable[[Results, View], Children]
     choices: Callable[[Results, View], list[Choice]] = lambda results, view: []
-    watches: Callable[[Results], Any] = lambda results: None
-    """During a run, the body is drawn again whenever this changes."""
+    watches: tuple[ResultOutput, ...] | None = None
+    """During a run, the body is drawn again as these results finish. By default, as any do."""
     more: Callable[[Results, View], Children] | None = None
     """Cards below the body that are slow to draw, and follow it so that it need not wait."""
 
@@ -65,12 +65,12 @@ class Page:
 
 
 def side_choice(results: Results, name: str = "side", label: str = "Map", default: int | None = None) -> Choice:
-    sides = {str(side): f"{side}×{side}" for side in results.plan.sides}
+    sides = {str(side): f"{side}×{side}" for side in results.sides}
     return Choice(name, label, sides, str(default or results.usual_side))
 
 
 def descriptor_choice(results: Results, label: str = "Descriptor") -> Choice:
-    return Choice("descriptor", label, {name: name for name in results.plan.maps}, listed=True, reframes=True)
+    return Choice("descriptor", label, {name: name for name in results.descriptors}, listed=True, reframes=True)
 
 
 clientside_callback(

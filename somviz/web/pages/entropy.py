@@ -6,7 +6,8 @@ from dash import html
 
 from somviz.compute.fields import default_radius
 from somviz.model import EVERYTHING
-from somviz.study.results import SMALLEST_JUDGED, Results
+from somviz.study.analyses.entropy import ENTROPIES, SMALLEST_JUDGED, entropy
+from somviz.study.results import Results
 from somviz.web.components.grids import class_grid
 from somviz.web.components.page import Page, side_choice
 from somviz.web.components.widgets import Children, awaited, callout, card, download, number
@@ -17,7 +18,7 @@ _FULL_SHADE = 0.1
 
 
 def body(results: Results, view: View) -> Children:
-    table, side = results.entropy(), int(view["side"] or 0)
+    table, side = entropy(results), int(view["side"] or 0)
     if table.empty:
         return awaited(results, view, "entropies")
     table = table[table["side"] == side]
@@ -63,5 +64,5 @@ PAGE = Page(
     "How widely each class spreads over each map, from 0 on one unit to 1 on all alike.",
     body,
     lambda results, view: [side_choice(results)],
-    watches=lambda results: results.finished(results.plan.entropies),
+    watches=(ENTROPIES,),
 )

@@ -3,8 +3,8 @@
 from dash import dcc, html
 
 from somviz.export.command import command_line, why_it_differs
-from somviz.export.tables import TABLES
-from somviz.study.results import Results
+from somviz.study.plan import TABLES
+from somviz.study.results import MAPS, Results
 from somviz.web.components.page import Page
 from somviz.web.components.sharing import sharing_card
 from somviz.web.components.widgets import Children, callout, card, download, drop_zone, table
@@ -22,7 +22,7 @@ def body(results: Results, view: View) -> Children:
         html.A([html.Strong(title), html.Span(about), html.Small(file)], href=download(view, file), className="example")
         for file, (title, about) in _WHOLES.items()
     ]
-    mapped = results.finished(results.plan.maps)
+    mapped = results.mapped
     unfinished = "The study is not finished. Downloads hold the results that there are so far."
     right = [_codebooks(results, view, mapped), _placing(results, view)] if mapped else []
     return [
@@ -48,7 +48,7 @@ def _codebooks(results: Results, view: View, mapped: list[str]) -> Children:
         ]
         return [files[0], " · ", files[1]]
 
-    sides = results.plan.sides
+    sides = results.sides
     rows = [
         [
             name,
@@ -97,5 +97,5 @@ PAGE = Page(
     "Export",
     "Take the results away, repeat them, or share them.",
     body,
-    watches=lambda results: (results.finished(results.plan.maps), results.share_finished == 1),
+    watches=(MAPS,),
 )

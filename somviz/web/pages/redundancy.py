@@ -5,8 +5,10 @@ from dash import html
 
 from somviz.figures.redundancy import UNDEFINED_BECAUSE, default_triangles, information_figure
 from somviz.model import SCALINGS
-from somviz.study.analyses.ranking import SHARED, redundancy
-from somviz.study.results import SATURATED, Results
+from somviz.study.analyses.information import INFORMATION, SATURATED, mutual_information
+from somviz.study.analyses.ranking import PAIR_SCORES
+from somviz.study.analyses.redundancy import SHARED, redundancy
+from somviz.study.results import Results
 from somviz.study.storage.manifest import TWIN_WORDS
 from somviz.web.components.extras import extra_button
 from somviz.web.components.page import Choice, Page, side_choice
@@ -38,9 +40,9 @@ _MEASURES = {"relative": "Relative", "adjusted": "Adjusted", "spatial_bits": "Sp
 
 
 def choices(results: Results, view: View) -> list[Choice]:
-    if len(results.plan.maps) < 2:
+    if len(results.descriptors) < 2:
         return []
-    upper, lower = default_triangles(results.plan.sides)
+    upper, lower = default_triangles(results.sides)
     return [
         Choice("measure", "Measure", _MEASURES),
         side_choice(results, "upper", "Upper triangle", upper),
@@ -49,7 +51,7 @@ def choices(results: Results, view: View) -> list[Choice]:
 
 
 def body(results: Results, view: View) -> Children:
-    names, pairs = list(results.plan.maps), results.mutual_information()
+    names, pairs = results.descriptors, mutual_information(results)
     if len(names) == 1:
         alone = empty("One descriptor", "Redundancy compares descriptors. Add another, or a twin.", to_data(view))
         return [alone, _twins(results)]
@@ -78,7 +80,7 @@ def _caveats(pairs: pd.DataFrame) -> list[Children]:
 
 
 def _most_alike(results: Results, view: View) -> Children:
-    pairs, side = redundancy(results).head(_PAIRS_LISTED), min(results.plan.sides)
+    pairs, side = redundancy(results).head(_PAIRS_LISTED), min(results.sides)
     rows = [
         (
             [f"{pair.a} and {pair.b} ", html.Span("redundant", className="badge stopped") if redundant else None],
@@ -91,10 +93,10 @@ def _most_alike(results: Results, view: View) -> Children:
         f"Gain is the pair’s {results.measure} less its better member’s. A pair is redundant if it shares {SHARED} "
         "or more and gains nothing clear. Sharing little does not make it worth combining."
     )
-    unscored = f"Whether a pair is redundant depends on its gain in the ranking. {results.plan.why_no_scores}"
+    unscored = f"Whether a pair is redundant depends on its gain in the ranking. {results.manifest.why_no_scores}"
     return card(
         titled("Most alike", f"on {side}×{side} maps"),
-        unscored if results.plan.why_no_scores else reading,
+        unscored if results.manifest.why_no_scores else reading,
         table(["Pair", "Adjusted", "Gain"], rows, "numbers"),
         csv=download(view, "redundancy.csv"),
     )
@@ -128,8 +130,5 @@ PAGE = Page(
     "Which descriptors say the same thing.",
     body,
     choices,
-    watches=lambda results: (
-        results.finished(results.plan.information),
-        results.all_finished(results.plan.pair_scores),
-    ),
+    watches=(INFORMATION, PAIR_SCORES),
 )

@@ -12,7 +12,7 @@ from somviz.model import EVERYTHING, InputError
 from somviz.readers.formats.members import last_part
 from somviz.study.query.search import Found, objects_called, search
 from somviz.study.query.selections import class_names, members_of, save_selection
-from somviz.study.results import Results
+from somviz.study.results import MAPS, Results
 from somviz.study.storage.arrays import key_of
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study, view_study
@@ -35,7 +35,7 @@ def choices(results: Results, view: View) -> list[Choice]:
 
 
 def body(results: Results, view: View) -> Children:
-    if not results.finished(results.plan.maps):
+    if not results.mapped:
         return awaited(results, view, "maps")
     marks = marks_in(results, view)
     if not marks.has_example:
@@ -221,5 +221,5 @@ PAGE = Page(
     "Find objects like your examples, on all the maps at once.",
     body,
     choices,
-    watches=lambda results: results.finished(results.plan.maps),
+    watches=(MAPS,),
 )

@@ -3,7 +3,7 @@
 from dash import html
 
 from somviz.figures.ranking import ranking_figure
-from somviz.study.analyses.ranking import FEWEST_CONFUSED, class_scores, confusions, ranking
+from somviz.study.analyses.ranking import FEWEST_CONFUSED, SCORES, class_scores, confusions, ranking
 from somviz.study.results import Results
 from somviz.study.summary import Answer, answers
 from somviz.web.components.grids import class_grid
@@ -35,12 +35,12 @@ _EVIDENCE = {
 
 
 def body(results: Results, view: View) -> Children:
-    if not results.finished(results.plan.maps):
+    if not results.mapped:
         return awaited(results, view, "answers")
     cards: list[Children] = [_answer(answer, view) for answer in answers(results)]
     if is_running(results):
         cards.append(html.Div("More answers appear here as the run goes on.", className="answer pending"))
-    scored = _evidence(results, view) if results.finished(results.plan.full_scores) else []
+    scored = _evidence(results, view) if results.finished(SCORES) else []
     return [html.Div(cards, className="answers"), _glance(results, view), *scored]
 
 
@@ -56,7 +56,7 @@ def _answer(answer: Answer, view: View) -> html.Section:
 
 
 def _glance(results: Results, view: View) -> Children:
-    sides = results.plan.sides if len(results.plan.maps) == 1 else [results.usual_side]
+    sides = results.sides if len(results.descriptors) == 1 else [results.usual_side]
     colours, legend = class_key(results) if results.labelling else ([], None)
     shown = [
         tile(
@@ -65,7 +65,7 @@ def _glance(results: Results, view: View) -> Children:
             canvas.dominant_class(colours) if colours else canvas.all_objects(),
             aside=f"{side}×{side}",
         )
-        for name in results.finished(results.plan.maps)
+        for name in results.mapped
         for side in sides
         for canvas in [Canvas(results, name, side, selectable=False)]
     ]
@@ -149,15 +149,4 @@ def _classes(results: Results, view: View) -> Children:
     )
 
 
-def _watched(results: Results) -> object:
-    plan = results.plan
-    curves_done = len(results.finished(plan.points)) * len(plan.maps) // max(1, len(plan.points))
-    return (
-        results.finished(plan.maps),
-        results.finished(plan.full_scores),
-        results.all_finished(plan.pair_scores),
-        curves_done,
-    )
-
-
-PAGE = Page("Summary", "What the study found, and where to see why.", body, watches=_watched)
+PAGE = Page("Summary", "What the study found, and where to see why.", body)

@@ -12,10 +12,11 @@ from somviz.export.codebooks import cod_blocks, npy_blocks, scaling_table
 from somviz.export.command import data_blocks
 from somviz.export.files import file_name
 from somviz.export.report import report_blocks
-from somviz.export.tables import TABLES, csv_blocks
+from somviz.export.tables import csv_blocks
 from somviz.export.workbook import workbook_blocks
 from somviz.model import InputError
-from somviz.study.analyses.dimensions import reduced
+from somviz.study.analyses.reduction import reduced
+from somviz.study.plan import TABLES
 from somviz.study.query.selections import listing, members_of
 from somviz.study.results import Results
 from somviz.web.auth.permissions import view_study
@@ -33,7 +34,7 @@ def download(name: str) -> Response:
     view = request.args.to_dict()
     results = Results(view_study(view.get("study", "")))
     if name in TABLES:
-        blocks = csv_blocks(TABLES[name].of(results))
+        blocks = csv_blocks(TABLES[name].read(results))
     elif name in _OTHERS:
         name, blocks = _OTHERS[name](results, view)
     else:

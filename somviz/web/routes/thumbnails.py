@@ -11,7 +11,7 @@ thumbnails = Blueprint("thumbnails", __name__)
 @thumbnails.get("/thumbnail")
 def thumbnail() -> Response:
     study, index = view_study(request.args.get("study", "")), request.args.get("object", -1, int)
-    pictures = Thumbnails.of(study, study.manifest())
+    pictures = Thumbnails.of(study, study.manifest().as_run)
     if not (pictures and (jpeg := pictures.jpeg(index))):
         abort(404)
     return Response(jpeg, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"})

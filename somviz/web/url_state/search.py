@@ -9,7 +9,7 @@ import numpy as np
 
 from somviz.model import InputError
 from somviz.study.query.place import Units
-from somviz.study.results import Results
+from somviz.study.results import MAPS, Results
 from somviz.study.storage.arrays import key_of
 from somviz.web.navigation import View
 from somviz.web.url_state.selection import selected
@@ -57,12 +57,12 @@ def written_units(results: Results, units: Units) -> str:
 
 
 def _maps(results: Results) -> list[tuple[str, int]]:
-    return list(product(results.plan.maps, results.plan.sides))
+    return list(product(results.descriptors, results.sides))
 
 
 def _stamp(results: Results) -> str:
     """Units mean nothing on maps that were trained again."""
-    return key_of("maps", [task.key for task in results.plan.maps.values()])[-6:]
+    return key_of("maps", list(results.keys(MAPS).values()))[-6:]
 
 
 def _text(numbers: Iterable[int]) -> str:

@@ -25,7 +25,7 @@ def without_selection(view: View) -> View:
 def selected(results: Results, view: View) -> NDArray[np.int64] | None:
     """The objects, or None if there is no selection on a map that the study has."""
     descriptor, side, region = (view.get(name, "") for name in _KEYS)
-    known = descriptor in results.finished(results.plan.maps) and side in map(str, results.plan.sides)
+    known = descriptor in results.mapped and side in map(str, results.sides)
     if not (known and _REGION.fullmatch(region)):
         return None
     outline = np.array([point.split(".") for point in region.split("_")], float)

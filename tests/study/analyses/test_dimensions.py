@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler, scale
 
 import somviz
 from somviz.compute.folds import deal_folds
+from somviz.study.analyses.reduction import REDUCTIONS
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +74,8 @@ def test_held_out_matches_a_scikit_learn_pipeline_on_the_same_folds(wide, monkey
 
 def test_a_setting_retrains_only_what_uses_it(wide, tmp_path):
     def keys(**settings):
-        plan = somviz.analyze({"wide": wide[0]}, wide[1], out=tmp_path, dims=(1,), sides=(4,), **settings).plan
-        return {point.method: task.key for point, task in plan.reductions.items()}
+        found = somviz.analyze({"wide": wide[0]}, wide[1], out=tmp_path, dims=(1,), sides=(4,), **settings)
+        return {point.method: key for point, key in found.keys(REDUCTIONS).items()}
 
     before, after = keys(), keys(hidden=5, k=1)
     assert [method for method in before if before[method] != after[method]] == ["afn"]

@@ -47,7 +47,7 @@ def as_parts(table, folder, **options):
 
 
 def assert_exact(study, name, values):
-    for side in study.plan.sides:
+    for side in study.sides:
         assert study.units_on(name, side).tolist() == cdist(values, study.codebook(name, side)).argmin(axis=1).tolist()
 
 
@@ -97,7 +97,7 @@ def test_partition_folders_give_labels_and_unlike_names_give_descriptors(table, 
     (tmp_path / "two").mkdir()
     for name in ("colour", "shape"):
         table.to_parquet(tmp_path / f"two/{name}.parquet")
-    assert list(somviz.analyze(tmp_path / "two", **QUICK).plan.maps) == ["colour", "shape"]
+    assert somviz.analyze(tmp_path / "two", **QUICK).descriptors == ["colour", "shape"]
 
 
 def test_a_descriptor_past_the_limit_is_sampled_unasked(table, tmp_path, monkeypatch):
@@ -127,7 +127,7 @@ def test_each_list_is_a_descriptor_and_rows_without_one_are_left_out(table, tmp_
     lists = {"wide": [row if has else None for row, has in zip(values, kept, strict=True)], "slim": list(values[:, :2])}
     listed = table[["id", "label"]].assign(**lists, site=np.arange(ROWS) % 9)
     study = somviz.analyze(as_parts(listed, tmp_path / "long"), group_column="site", sample=200, **QUICK)
-    assert (list(study.plan.maps), study.ids.tolist()) == (["wide", "slim"], table["id"][kept].tolist())
+    assert (study.descriptors, study.ids.tolist()) == (["wide", "slim"], table["id"][kept].tolist())
     assert_exact(study, "wide", values[kept])
     assert_exact(study, "slim", values[kept, :2])
     assert study.place(tmp_path / "long").to_dict("list") == study.units().to_dict("list")

@@ -13,13 +13,13 @@ from distributed import Future
 from distributed.comm import CommClosedError
 
 import somviz
-from somviz.export.tables import TABLES
 from somviz.model import InputError
 from somviz.study.examples import EXAMPLES
 from somviz.study.execution import dask as cluster_module
 from somviz.study.execution.dask import runner_at
-from somviz.study.execution.tasks import Task, run_tasks
+from somviz.study.execution.tasks import Step, Task, run_tasks
 from somviz.study.pictures.thumbnails import Thumbnails
+from somviz.study.plan import TABLES
 from somviz.study.storage.arrays import ArrayStore
 from somviz.study.study import Study
 from tests.hosting.servers import free_port, until
@@ -36,7 +36,7 @@ def cluster(tmp_path_factory):
 
 def assert_same_tables(a, b):
     for table in TABLES.values():
-        tables = (table.of(one).drop(columns="seconds", errors="ignore") for one in (a, b))
+        tables = (table.read(one).drop(columns="seconds", errors="ignore") for one in (a, b))
         pd.testing.assert_frame_equal(*tables, check_exact=True)
 
 
@@ -73,7 +73,7 @@ def test_a_folder_of_pictures_gives_the_same_tables(cluster, tmp_path):
 
 
 def test_progress_arrives_from_within_a_task_and_cancel_stops_it(cluster, tmp_path):
-    endless = Task(lambda progress: [progress(0.5) or time.sleep(0.05) for _ in range(2400)], ())
+    endless = Task(Step("test", 1, lambda progress: [progress(0.5) or time.sleep(0.05) for _ in range(2400)]), ())
 
     def cancel_halfway(share, step):
         if share == 0.5:
@@ -88,7 +88,7 @@ def test_progress_arrives_from_within_a_task_and_cancel_stops_it(cluster, tmp_pa
 def test_a_failure_on_a_worker_is_raised_as_it_is(cluster, tmp_path):
     for error, step in {ZeroDivisionError: lambda progress: 1 / 0, OSError: lambda progress: os.close(-1)}.items():
         with pytest.raises(error), runner_at(cluster.address) as workers:
-            run_tasks([Task(step, ())], ArrayStore(tmp_path), lambda share, step: None, workers)
+            run_tasks([Task(Step("test", 1, step), ())], ArrayStore(tmp_path), lambda share, step: None, workers)
 
 
 def test_a_connection_that_breaks_while_a_result_is_fetched_costs_no_result(cluster, tmp_path, monkeypatch):
@@ -99,7 +99,10 @@ def test_a_connection_that_breaks_while_a_result_is_fetched_costs_no_result(clus
     with runner_at(cluster.address) as workers:
         monkeypatch.setattr(Future, "result", break_once)
         run_tasks(
-            [task := Task(lambda progress: {"n": 7}, ())], ArrayStore(tmp_path), lambda share, step: None, workers
+            [task := Task(Step("test", 1, lambda progress: {"n": 7}), ())],
+            ArrayStore(tmp_path),
+            lambda share, step: None,
+            workers,
         )
     assert ArrayStore(tmp_path).load(task.key) == {"n": 7}
 
@@ -114,7 +117,12 @@ def test_a_worker_that_was_not_checked_at_the_start_refuses_another_version(clus
     with runner_at(cluster.address) as workers:
         monkeypatch.setattr(cluster_module, "version", lambda name: "0")
         with pytest.raises(InputError, match="Install somviz 0 on every worker"):
-            run_tasks([Task(lambda progress: {}, ())], ArrayStore(tmp_path), lambda share, step: None, workers)
+            run_tasks(
+                [Task(Step("test", 1, lambda progress: {}), ())],
+                ArrayStore(tmp_path),
+                lambda share, step: None,
+                workers,
+            )
 
 
 @contextmanager

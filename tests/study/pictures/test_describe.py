@@ -147,7 +147,7 @@ def test_pictures_attach_by_id_to_the_users_own_descriptor(tmp_path, described):
     )
     found = somviz.analyze([tmp_path / "own.csv", written(tmp_path / "in", PICTURES | {names[3]: b""})], **QUICK)
     assert pictures_shown(found) == [*names[:3], None, *names[4:14], None]
-    assert (list(found.plan.maps), described) == (["own"], [])
+    assert (found.descriptors, described) == (["own"], [])
 
 
 def test_resuming_and_adding_labels_describe_nothing_twice(tmp_path, described):
@@ -201,7 +201,7 @@ def test_renaming_and_removing_before_the_first_run_hold(tmp_path):
 
 def test_the_embedding_is_computed_once_when_it_is_switched_on(tmp_path, described, embedded):
     study = uploaded(tmp_path, PICTURES | {"grass/bad.png": b""})
-    assert (list(run(study).plan.maps), embedded) == ([KEPT], [])
+    assert (run(study).descriptors, embedded) == ([KEPT], [])
     study.edit(partial(change_settings, embedding=True))
     new = written(tmp_path / "new") / "sea/sea2.png"
     assert list(open_study(study.folder).place(new)) == ["id", f"{KEPT}@4"]
@@ -212,7 +212,7 @@ def test_the_embedding_is_computed_once_when_it_is_switched_on(tmp_path, describ
     assert [note for note in found.notes if "grass/bad.png" in note]
     for wanted, maps in ((False, [KEPT]), (True, [KEPT, "DINOv2"])):
         study.edit(partial(change_settings, embedding=wanted))
-        assert list(run(study).plan.maps) == maps
+        assert run(study).descriptors == maps
     assert (len(described), len(embedded)) == (19 + 1, 18)
     assert found.place(new)["DINOv2@4"].item() == found.units().set_index("id").loc["sea/sea2.png", "DINOv2@4"]
 
@@ -223,7 +223,7 @@ def test_a_twin_of_the_embedding_is_enough_to_compute_it(tmp_path, embedded):
     study.edit(partial(add_twin, descriptor="DINOv2", scaling="standard"))
     study.edit(partial(use_descriptor, descriptor="DINOv2", used=False))
     found = run(study)
-    assert list(found.plan.maps) == [KEPT, twin]
+    assert found.descriptors == [KEPT, twin]
     np.testing.assert_array_equal(found.values(twin)["values"], [stand_in(PICTURES[name]) for name in found.ids])
     pd.testing.assert_frame_equal(found.place(written(tmp_path / "new")), found.units())
 

@@ -6,12 +6,11 @@ from hypothesis import strategies as st
 from skimage.measure import points_in_poly
 
 import somviz
-from somviz.study.analyses import scoring, sharding, steps
+from somviz.api import Analysis
 from somviz.study.edits import add_twin
-from somviz.study.pictures import steps as picture_steps
+from somviz.study.plan import STEPS
 from somviz.study.query.layers import dominant_classes
 from somviz.study.query.selections import class_counts, in_region, listing, members_of, save_selection, units_inside
-from somviz.study.results import Results
 from somviz.study.storage.collection import INPUT_KINDS
 
 
@@ -74,7 +73,7 @@ def test_a_twin_is_the_descriptor_under_its_own_scaling(study_of, views):
     study.edit(lambda manifest: add_twin(manifest, "sharp", "unit"))
     study.run(lambda share, step: None)
     alone = somviz.analyze({"sharp": views[0]["sharp"]}, scale="unit", dims=()).units()
-    assert Results(study).units()["sharp (unit rows)@16"].tolist() == alone["sharp@16"].tolist()
+    assert Analysis(study).units()["sharp (unit rows)@16"].tolist() == alone["sharp@16"].tolist()
 
 
 def test_saving_a_selection_loses_no_result(views):
@@ -84,5 +83,4 @@ def test_saving_a_selection_loses_no_result(views):
 
 
 def test_no_step_is_named_like_an_input_which_would_be_cleared_away_with_old_inputs():
-    names = [name for module in (steps, scoring, sharding, picture_steps) for name in vars(module)]
-    assert [name for name in names if f"{name}-" in INPUT_KINDS] == []
+    assert [step.id for step in STEPS if f"{step.id}-" in INPUT_KINDS] == []

@@ -9,9 +9,10 @@ import pytest
 from PIL import Image
 
 import somviz
-from somviz.export.tables import TABLES, csv_blocks
+from somviz.export.tables import csv_blocks
 from somviz.study.edits import change_settings
 from somviz.study.pictures.thumbnails import Thumbnails
+from somviz.study.plan import TABLES
 from somviz.study.query.selections import members_of
 
 
@@ -30,13 +31,13 @@ def test_a_study_opens_finished_with_every_table_as_it_was(stored, name):
     assert len(written) == 12
     for file in written:
         then = pd.read_csv(file)
-        now = pd.read_csv(io.BytesIO(b"".join(csv_blocks(TABLES[file.name].of(study)))))
+        now = pd.read_csv(io.BytesIO(b"".join(csv_blocks(TABLES[file.name].read(study)))))
         pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-4)
 
 
 def test_edits_and_selections_are_kept_and_it_can_run_on(stored):
     study = somviz.open_study(stored / "tables")
-    assert list(study.plan.maps) == ["Size", "Size twin", "shape"]
+    assert study.descriptors == ["Size", "Size twin", "shape"]
     assert study.ids[members_of(study, "★ first")].tolist() == ["o0", "o1", "o2"]
     study.study.edit(lambda manifest: change_settings(manifest, k=3))
     study.study.run(lambda share, step: None)

@@ -9,7 +9,6 @@ from somviz.jobs.manager import JobManager
 from somviz.model import InputError
 from somviz.study.edits import change_settings
 from somviz.study.footprint import least_needed
-from somviz.study.results import Results
 from somviz.web.config import Limits, public_url
 
 
@@ -81,11 +80,11 @@ def test_a_run_that_cannot_fit_is_refused_before_it_starts(server, join, files, 
 def test_the_disk_that_a_run_is_said_to_need_is_a_close_lower_bound(study_of):
     study = study_of("sharp", "noise")
     study.edit(lambda manifest: change_settings(manifest, sides=(4, 64), dims=()))
-    needed = least_needed(Results(study)).disk
+    needed = least_needed(study).disk
     study.run(lambda share, step: None)
     used = sum(path.stat().st_size for path in study.parts.folder.glob("maps-*/*"))
     assert used / 3 < needed <= used
-    assert least_needed(Results(study)).disk == 0
+    assert least_needed(study).disk == 0
 
 
 @pytest.mark.parametrize("text", ["20 GB", "0", "-1", "nan", "inf"])

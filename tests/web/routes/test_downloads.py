@@ -13,8 +13,8 @@ import pytest
 
 import somviz
 from somviz import open_study
-from somviz.export.tables import TABLES
 from somviz.study.edits import rename_study
+from somviz.study.plan import TABLES
 from somviz.study.query.search import search
 from somviz.web.url_state.search import MOST_MARKS, marks_in, written
 from tests.study.pictures import painted

@@ -19,4 +19,4 @@ def body(results: Results, view: View) -> Children:
     return html.Div([main, settings_card(results)], className="with-sidebar")
 
 
-PAGE = Page("Data", "Check what was read, correct any guess, then run.", body)
+PAGE = Page("Data", "Check what was read, correct any guess, then run.", body, watches=())

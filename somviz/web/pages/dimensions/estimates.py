@@ -4,7 +4,8 @@ import numpy as np
 from dash import html
 
 from somviz.figures.intrinsic import correlation_figure, loss_figure, selection_figure
-from somviz.study.analyses.dimensions import correlation, losses, selected_features
+from somviz.study.analyses.intrinsic import FRACTALS, SELECTIONS, correlation, selected_features
+from somviz.study.analyses.reduction import REDUCTIONS, losses
 from somviz.study.results import Results
 from somviz.text import counted
 from somviz.web.components.extras import extra_button
@@ -15,13 +16,13 @@ _PENDING = "Not computed yet."
 
 
 def selection_card(results: Results, view: View) -> Children:
-    title, descriptor, tasks = "Feature selection", view["descriptor"], results.plan.selections
+    title, descriptor = "Feature selection", view["descriptor"]
     about = "Floating selection looks for the fewest of the original columns that do as well as more."
-    if not tasks:
+    if not results.planned(SELECTIONS):
         return card(title, f"{about} It adds a fourth curve.", extra_button(results, "Select features", "select"))
-    if descriptor not in results.finished(tasks):
+    if descriptor not in results.finished(SELECTIONS):
         return card(title, _PENDING)
-    found, subsets = results.part(tasks, descriptor, "descriptor"), selected_features(results)
+    found, subsets = results.part(SELECTIONS, descriptor, "descriptor"), selected_features(results)
     subsets, estimate = subsets[subsets["descriptor"] == descriptor], int(found["estimate"])
     if subsets.empty:
         return card(title, "There are too few objects, or groups, to choose columns on some and score the others.")
@@ -45,7 +46,7 @@ def selection_card(results: Results, view: View) -> Children:
 
 def fractal_card(results: Results, view: View) -> Children:
     title, descriptor = "Fractal dimension", view["descriptor"]
-    if descriptor not in results.finished(results.plan.fractals):
+    if descriptor not in results.finished(FRACTALS):
         return card(title, _PENDING)
     curve = correlation(results, descriptor)
     if not np.isfinite(curve.dimension):
@@ -68,7 +69,7 @@ def loss_card(results: Results, view: View) -> Children:
     title, found = "Autoencoder training", losses(results, view["descriptor"])
     if not found:
         return card(title, _PENDING)
-    fits = results.parts(results.plan.reductions, "converged")
+    fits = results.parts(REDUCTIONS, "converged")
     short = [str(p.d) for p, part in fits if p.descriptor == view["descriptor"] and not part["converged"]]
     verdict = f"It stopped before converging at d = {', '.join(short)}." if short else "Every run converged."
     reading = f"The squared error of the reconstruction, step by step. {verdict}"

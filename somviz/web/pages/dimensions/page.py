@@ -6,8 +6,17 @@ from dash import html
 from somviz.compute.reducers import LARGEST_LATTICE
 from somviz.figures.curves import curves_figure
 from somviz.model import EVERYTHING
-from somviz.study.analyses.dimensions import METHODS, SELECTION, curves, fewest_dimensions
-from somviz.study.plan import REDUCERS, Point
+from somviz.study.analyses.intrinsic import FRACTALS, SELECTIONS
+from somviz.study.analyses.reduction import (
+    METHODS,
+    POINTS,
+    REDUCERS,
+    REDUCTIONS,
+    SELECTION,
+    Point,
+    curves,
+    fewest_dimensions,
+)
 from somviz.study.query.selections import class_names
 from somviz.study.results import Results
 from somviz.web.components.extras import LARGER_DIMS, extra_button
@@ -32,11 +41,11 @@ from somviz.web.url_state.selection import selected
 
 
 def choices(results: Results, view: View) -> list[Choice]:
-    dims = sorted({point.d for point in results.plan.points})
+    dims = sorted({point.d for point in results.planned(POINTS)})
     if not dims:
         return [descriptor_choice(results, "Inspect")]
-    methods = {method: METHODS[method] for method in (*REDUCERS, *([SELECTION] if results.plan.selections else []))}
-    layouts = {"apart": "Side by side", "overlaid": "Overlaid"} if len(results.plan.maps) > 1 else {"apart": ""}
+    methods = {method: METHODS[method] for method in (*REDUCERS, *([SELECTION] if results.planned(SELECTIONS) else []))}
+    layouts = {"apart": "Side by side", "overlaid": "Overlaid"} if len(results.descriptors) > 1 else {"apart": ""}
     return [
         Choice("curves", "Descriptors", layouts),
         descriptor_choice(results, "Inspect"),
@@ -47,18 +56,17 @@ def choices(results: Results, view: View) -> list[Choice]:
 
 
 def body(results: Results, view: View) -> Children:
-    plan = results.plan
-    if plan.maps and plan.why_no_scores:
-        fractal = html.Div(fractal_card(results, view), className="thirds") if plan.fractals else None
-        return [empty("No curves", plan.why_no_scores, to_data(view)), fractal]
-    if plan.maps and not plan.points:
+    if results.run and results.manifest.why_no_scores:
+        fractal = html.Div(fractal_card(results, view), className="thirds") if results.planned(FRACTALS) else None
+        return [empty("No curves", results.manifest.why_no_scores, to_data(view)), fractal]
+    if results.run and not results.planned(POINTS):
         reason = "The settings ask for no d, or only for more than there are columns."
         return [curve_settings(results), empty("No curves", reason)]
     points = curves(results)
     if points.empty:
-        return [curve_settings(results) if plan.maps else None, awaited(results, view, "curves")]
+        return [curve_settings(results) if results.descriptors else None, awaited(results, view, "curves")]
     own = points[points["descriptor"] == view["descriptor"]]
-    figure = curves_figure(points, list(plan.maps), overlaid=view["curves"] == "overlaid")
+    figure = curves_figure(points, results.descriptors, overlaid=view["curves"] == "overlaid")
     return [
         curve_settings(results),
         card(
@@ -86,13 +94,13 @@ def _reading(results: Results, points: pd.DataFrame) -> str:
 
 
 def _scatter(results: Results, view: View) -> Children:
-    plan, point = results.plan, Point(view["descriptor"], view["method"], int(view["d"]))
+    point = Point(view["descriptor"], view["method"], int(view["d"]))
     title = f"{point.descriptor} by {METHODS[point.method]}, d = {point.d}"
     if point.method == SELECTION:
-        found = dict(results.parts(plan.selections, "columns")).get(point.descriptor)
+        found = dict(results.parts(SELECTIONS, "columns")).get(point.descriptor)
         planned, done = not found or point.d <= len(found["columns"]), bool(found)
     else:
-        planned, done = point in plan.reductions, point in results.finished(plan.reductions)
+        planned, done = point in results.planned(REDUCTIONS), point in results.finished(REDUCTIONS)
     if not planned:
         return card(title, "This curve ends before that d.")
     if not done:
@@ -155,7 +163,5 @@ PAGE = Page(
     "How few features keep the classes apart: by principal components (PCA), a map (SOM) or an autoencoder (AFN).",
     body,
     choices,
-    watches=lambda results: [
-        len(results.finished(getattr(results.plan, t))) for t in ("points", "selections", "fractals")
-    ],
+    watches=(POINTS, SELECTIONS, FRACTALS),
 )

@@ -8,9 +8,11 @@ from somviz.compute.fields import default_radius
 from somviz.figures.maps import class_figure, packed
 from somviz.figures.pictures import field_picture
 from somviz.model import EVERYTHING
+from somviz.study.analyses.entropy import RESEEDED, SMALLEST_JUDGED, entropy
+from somviz.study.analyses.maps import map_errors
 from somviz.study.query.layers import ClassMap, class_map
 from somviz.study.query.selections import forget_selection
-from somviz.study.results import SMALLEST_JUDGED, Results
+from somviz.study.results import Results
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.extras import SEEDS, extra_button
@@ -83,7 +85,7 @@ def _tile(canvas: Canvas, shown: ClassMap, view: View) -> Children:
 
 
 def _quality(results: Results, view: View, side: int) -> Children:
-    errors, seeds = results.map_errors(), results.manifest.settings.seeds
+    errors, seeds = map_errors(results), results.manifest.settings.seeds
     errors = errors[errors["side"] == side].set_index("descriptor")
     header = ["Descriptor", "Quantisation error", "Topographic error"]
     rows = {row.Index: [row.Index, f"{row[2]:.4g}", f"{row[3]:.1%}"] for row in errors.itertuples()}
@@ -91,10 +93,10 @@ def _quality(results: Results, view: View, side: int) -> Children:
         "Quantisation error is the mean distance from an object to its unit. Topographic error is the share of "
         "objects whose two nearest units are not neighbours."
     )
-    if seeds > 1 and results.all_finished(results.plan.reseeded):
-        entropy = results.entropy()
+    if seeds > 1 and results.all_finished(RESEEDED):
+        spreads = entropy(results)
         name = view["class"] if view["class"] in results.class_sizes else EVERYTHING
-        for row in entropy[(entropy["side"] == side) & (entropy["class"] == name)].itertuples():
+        for row in spreads[(spreads["side"] == side) & (spreads["class"] == name)].itertuples():
             rows[row.descriptor] += [f"{row.entropy:.3f} ± {row.entropy_spread:.3f}"]
             rows[row.descriptor] += [f"{row.convolved:.3f} ± {row.convolved_spread:.3f}"]
         header += [f"Entropy of {name}", f"Convolved, radius {default_radius(side)}"]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from dash import html
 
 from somviz.model import EVERYTHING
+from somviz.study.analyses.entropy import ENTROPIES, RESEEDED, SMALLEST_JUDGED
 from somviz.study.pictures.thumbnails import Thumbnails
 from somviz.study.query.selections import class_names
-from somviz.study.results import SMALLEST_JUDGED, Results
+from somviz.study.results import Results
 from somviz.web.components.page import Choice, Page, descriptor_choice, side_choice
 from somviz.web.components.tiles import Canvas
 from somviz.web.components.widgets import Children, awaited
@@ -68,7 +69,7 @@ def choices(results: Results, view: View) -> list[Choice]:
 
 
 def body(results: Results, view: View) -> Children:
-    ready = results.finished(results.plan.maps)
+    ready = results.mapped
     if not ready:
         return awaited(results, view, "maps")
     objects = selected(results, view)
@@ -78,7 +79,7 @@ def body(results: Results, view: View) -> Children:
 
 
 def more(results: Results, view: View) -> Children:
-    ready = results.finished(results.plan.maps)
+    ready = results.mapped
     return class_layer.details(results, _inspecting(view, ready)) if ready and view["layer"] == "class" else None
 
 
@@ -86,16 +87,11 @@ def _inspecting(view: View, ready: list[str]) -> View:
     return view | {"descriptor": view["descriptor"] if view.get("descriptor") in ready else ready[0]}
 
 
-def _watched(results: Results) -> object:
-    plan = results.plan
-    return results.finished(plan.entropies), results.all_finished(plan.reseeded), results.all_finished(plan.reductions)
-
-
 PAGE = Page(
     "Maps",
     "Click a unit or draw around a region, and its objects light up on every map.",
     body,
     choices,
-    watches=_watched,
+    watches=(ENTROPIES, RESEEDED),
     more=more,
 )

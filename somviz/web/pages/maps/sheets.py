@@ -8,6 +8,8 @@ from dash import html
 from somviz.compute.som.layers import typical_objects
 from somviz.figures.pictures import MOST_MOSAIC_CELLS, field_picture, level_picture, mosaic_picture
 from somviz.model import EVERYTHING
+from somviz.study.analyses.entropy import entropy
+from somviz.study.analyses.scaling import scaled
 from somviz.study.pictures.thumbnails import Thumbnails
 from somviz.study.query.layers import class_map
 from somviz.text import counted
@@ -30,7 +32,7 @@ def _page(first: str) -> slice:
 
 def classes(canvases: dict[str, Canvas], view: View) -> Children:
     canvas = canvases[view["descriptor"]]
-    table = canvas.results.entropy()
+    table = entropy(canvas.results)
     table = table[(table["descriptor"] == canvas.descriptor) & (table["side"] == canvas.side)]
     table = table[table["class"] != EVERYTHING]
     if view["order"] in _SORTED_BY:
@@ -72,7 +74,7 @@ def pictures(canvases: dict[str, Canvas], view: View) -> Children:
     assert thumbnails
     rows = thumbnails.has[results.sample]
     pictured = results.sample[rows]
-    features, units = results.scaled(canvas.descriptor)["features"][rows], canvas.units[pictured]
+    features, units = scaled(results, canvas.descriptor)["features"][rows], canvas.units[pictured]
     typical = typical_objects(features, results.codebook(canvas.descriptor, side), units)
 
     cells = min(side, MOST_MOSAIC_CELLS)

@@ -1,0 +1,70 @@
+"""Writes a study's tables and report into its folder, and replaces no file that somviz did not write."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from somviz.export.report import report_blocks
+from somviz.export.tables import csv_blocks
+from somviz.fileutils import draft_in, durable
+from somviz.model import InputError
+from somviz.study.plan import TABLES
+from somviz.study.results import Results
+from somviz.study.storage.manifest import MANIFEST, Manifest
+from somviz.study.storage.migrations import format1
+from somviz.study.study import Study
+
+REPORT = "report.html"
+
+
+def check_outputs(study: Study, inputs: Iterable[Path] = ()) -> None:
+    """Raises InputError if a table or the report would replace one of the inputs, or a file of the user's."""
+    exported = study.manifest().exported if (study.folder / MANIFEST).exists() else {}
+    for path in (study.folder / name for name in (*TABLES, REPORT)):
+        if not path.exists():
+            continue
+        check_not_input(path, inputs)
+        is_ours = path.is_file() and (
+            format1.is_export(path) if exported is None else _digest(path) in exported.get(path.name, ())
+        )
+        if not is_ours:
+            raise InputError(
+                f"{path} would be replaced by a result of that name, and it is not as somviz wrote it. "
+                "Move it, or choose another folder for the study."
+            )
+
+
+def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
+    """Raises InputError if writing a file would replace one of the inputs, under whatever name."""
+    if output.exists() and any(path.exists() and path.samefile(output) for path in inputs):
+        raise InputError(f"{output} is one of the inputs, and the results would replace it. Write them elsewhere.")
+
+
+def write_outputs(results: Results) -> None:
+    """Writes every table and the report. Their digests are recorded first, so that a crash orphans none."""
+    study = results.study
+    contents = {name: csv_blocks(table.read(results)) for name, table in TABLES.items()}
+    drafts = {name: draft_in(study.folder) for name in (*contents, REPORT)}
+    try:
+        for name, blocks in (contents | {REPORT: report_blocks(results)}).items():
+            with durable(drafts[name]) as file:
+                file.writelines(blocks)
+        check_outputs(study)
+        versions = {name: (draft, study.folder / name) for name, draft in drafts.items()}
+        digests = {name: tuple(_digest(path) for path in paths if path.exists()) for name, paths in versions.items()}
+
+        def record(manifest: Manifest) -> Manifest:
+            return replace(manifest, exported=digests)
+
+        study.edit(record)
+        for draft, path in versions.values():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

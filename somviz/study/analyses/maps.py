@@ -1,0 +1,68 @@
+"""Trains each descriptor's maps, and finds every object's unit on them."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from somviz.compute.parallel import Progress
+from somviz.compute.som.tree import train_tree
+from somviz.settings import SEEDS
+from somviz.study.analyses import sharding
+from somviz.study.analyses.base import AnalysisSpec, Plan, table
+from somviz.study.analyses.scaling import scaled_task
+from somviz.study.execution.tasks import Step, Task
+from somviz.study.results import MAPS, Results, sides_of
+from somviz.study.storage.arrays import Arrays
+
+_ERRORS = ["quantisation_error", "topographic_error"]
+
+
+def _train(data: Arrays, *, sides: Sequence[int], seed: int, progress: Progress) -> Arrays:
+    trained = train_tree(data["features"], tuple(sides), seed=seed, progress=progress)
+    return {
+        **{name: [getattr(trained[side], name) for side in sides] for name in _ERRORS},
+        "kept": data["kept"],
+        **{f"codebook_{side}": trained[side].codebook for side in sides},
+        **{f"units_{side}": trained[side].units for side in sides},
+    }
+
+
+TRAIN = Step("maps", 1, _train)
+
+
+def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
+    """Returns the task that gives a descriptor's codebooks, and the units of all objects."""
+    options = {"sides": sides_of(plan.manifest), "seed": (plan.settings.seed + seed_offset) % len(SEEDS)}
+    trained = Task(TRAIN, (scaled_task(plan, descriptor),), options, f"{descriptor}: maps", 2)
+    if not plan.manifest.sample:
+        return trained
+    *shards, whole = sharding.shard_tasks(plan.manifest, plan.parts, plan.manifest.studied[descriptor], trained)
+    for task in (trained, *shards):
+        plan.save(task)
+    return whole
+
+
+def _plan(plan: Plan) -> None:
+    for name in plan.manifest.studied:
+        plan.add(MAPS, name, maps_task(plan, name))
+
+
+@table("maps", "Each map’s quantisation and topographic error", stored=False, reported=True)
+def map_errors(results: Results) -> pd.DataFrame:
+    """Returns how closely each map fits its descriptor, and how well it keeps neighbours together."""
+    rows = [
+        (descriptor, *values)
+        for descriptor, part in results.parts(MAPS, *_ERRORS)
+        for values in zip(results.sides, *(part[name] for name in _ERRORS), strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["descriptor", "side", *_ERRORS])
+
+
+@table("units", "Each object’s unit on each map, as row × side + column", stored=False)
+def units(results: Results) -> pd.DataFrame:
+    """Returns each object's unit on each map."""
+    columns = {f"{name}@{side}": results.units_on(name, side) for name in results.mapped for side in results.sides}
+    return pd.DataFrame({"id": results.ids, **columns})
+
+
+ANALYSIS = AnalysisSpec("maps", 1, _plan, (TRAIN, *sharding.STEPS), (map_errors, units))
