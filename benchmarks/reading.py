@@ -59,7 +59,7 @@ def peak_megabytes() -> float:
 
 
 def measure(reader: str, path: Path, form: str) -> Cost:
-    for module in ("somviz.readers.formats.delimited", "clevercsv"):
+    for module in ("somviz.readers.formats.text.delimited", "clevercsv"):
         import_module(module)
     memory, cpu, start = peak_megabytes(), time.process_time(), time.perf_counter()
     if reader == "pandas":

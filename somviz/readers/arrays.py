@@ -1,40 +1,63 @@
 """Arrays and data frames in, a collection out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from somviz.model import Collection, InputError
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.files import densified
 from somviz.readers.formats.anndata import anndata_table, is_anndata
 from somviz.readers.formats.arrow import typed_table
-from somviz.readers.formats.numpy import as_array, matrix_table
+from somviz.readers.formats.batches import limit_threads
+from somviz.readers.formats.numpy import as_array, checked_sparse, is_sparse, matrix_table
 from somviz.readers.join.assemble import assemble
 from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import ColumnNames
-from somviz.readers.table import Entry, Table
+from somviz.readers.table import Column, Entry, Table
+
+_UNNAMED = ColumnNames()
 
 
-def read_arrays(descriptors: Mapping[str, Any], labels: Any = None, groups: Any = None) -> Collection:
-    """Each descriptor is an array, a sparse matrix or a data frame, with a row per object.
+def by_name(data: Any) -> Mapping[str, Any] | None:
+    """Returns data that is in memory by the name of each descriptor, or None if it names files."""
+    if isinstance(data, Mapping):
+        return data
+    if is_anndata(data):
+        return {"X": data}
+    in_memory = any(hasattr(data, name) for name in ("shape", "__array__", "__arrow_c_stream__"))
+    return {"data": data} if in_memory else None
+
+
+def read_arrays(
+    descriptors: Mapping[str, Any], labels: Any = None, groups: Any = None, names: ColumnNames = _UNNAMED
+) -> Collection:
+    """Returns the collection of these arrays, sparse matrices, tensors, data frames or AnnData objects.
 
     `labels` is a sequence, a series or a data frame, or several of those by name. An item may list several classes.
-    `groups` has a value per object.
+    `groups` has a value per object. `names` gives roles to columns of the data frames.
     An index other than 0, 1, 2, ... holds the ids, and rows are then matched as pandas would match them.
     """
+    limit_threads()
+    if isinstance(labels, str):
+        raise InputError("With data in memory, give a label per object, or name their column with label_column.")
     if not isinstance(labels, Mapping):
-        name = labels.name if isinstance(labels, pd.Series) and labels.name is not None else "labels"
+        name = (
+            "labels"
+            if len(getattr(labels, "shape", ())) != 1 or getattr(labels, "name", None) in (None, "")
+            else labels.name
+        )
         labels = {} if labels is None else {name: labels}
     given = [(name, values, "descriptor") for name, values in descriptors.items()]
     given += [(name, values, "labels") for name, values in labels.items()]
     loads = [(str(name), partial(_table, values, str(name), use), use) for name, values, use in given]
     loads += [] if groups is None else [("groups", partial(_groups, groups), "labels")]
     readers = [TableReader(Entry(name, name, name, load), use=use) for name, load, use in loads]
-    reading = assemble(readers, ColumnNames(), {})
+    reading = assemble(readers, names, {})
     if reading.collection is None:
         raise InputError(reading.problem)
     return densified(reading.collection)
@@ -43,30 +66,50 @@ def read_arrays(descriptors: Mapping[str, Any], labels: Any = None, groups: Any 
 def _table(values: Any, name: str, use: str, log: ReadLog) -> Table:
     if is_anndata(values):
         return anndata_table(values, log)
-    indexed = isinstance(values, pd.Series | pd.DataFrame)
-    if isinstance(values, pd.Series):
-        values = values.to_frame(name)
-    if not isinstance(values, pd.DataFrame):
-        if use == "descriptor" or hasattr(values, "toarray") or getattr(values, "ndim", 1) > 1:
-            return matrix_table(as_array(values), log, may_turn=False)
-        values = pd.DataFrame({name: pd.Series(list(values), dtype=object)})
-    if use == "labels" and values.shape[1] == 1:
-        values = values.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
-    columns = [(str(title), cells) for title, cells in values.items()]
-    index = None
-    if not _is_default(values.index):
-        index = str(values.index.name or ("index" if values.index.dtype.kind in "iu" else "id"))
-        columns.insert(0, (index, values.index.map(str) if values.index.nlevels > 1 else values.index))
-    table = typed_table(columns, log, index)
-    table.indexed = indexed and index is None
-    if use == "labels" and values.shape[1] == 1:
+    if isinstance(values, pd.Series | pd.DataFrame):
+        table = _frame_table(values.to_frame(name) if isinstance(values, pd.Series) else values, use, log)
+        table.indexed = _is_default(values.index)
+    elif hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
+        table = typed_table(_arrow_fields(values, name), log)
+    elif use == "descriptor" or is_sparse(values) or len(getattr(values, "shape", ())) > 1:
+        return matrix_table(as_array(values), log, may_turn=False)
+    else:
+        is_tensor = hasattr(values, "__dlpack__") and not isinstance(values, np.ndarray)
+        cells = pd.Series(list(as_array(values) if is_tensor else values), dtype=object)
+        table = _frame_table(cells.to_frame(name), use, log)
+    if use == "labels" and tuple(getattr(values, "shape", ()))[1:] in ((), (1,)):
         table.columns[-1].role = table.columns[-1].role or "label"
     return table
 
 
+def _arrow_fields(values: Any, name: str) -> Iterable[tuple[str, Any]]:
+    """Returns the columns of a table or a series of Arrow, Polars or any library that speaks Arrow's protocol."""
+    cells = pa.chunked_array(values) if hasattr(values, "__arrow_c_stream__") else pa.chunked_array([pa.array(values)])
+    if not pa.types.is_struct(cells.type):
+        return [(name, cells)]
+    return zip((field.name for field in cells.type), cells.flatten(), strict=True)
+
+
+def _frame_table(frame: pd.DataFrame, use: str, log: ReadLog) -> Table:
+    if use == "labels" and frame.shape[1] == 1:
+        frame = frame.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
+    is_sparse_column = np.array([isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes])
+    dense = frame.loc[:, ~is_sparse_column] if is_sparse_column.any() else frame
+    fields = [(str(title), np.asarray(cells) if hasattr(cells, "sparse") else cells) for title, cells in dense.items()]
+    index = None
+    if not _is_default(frame.index):
+        index = str(frame.index.name or ("index" if frame.index.dtype.kind in "iu" else "id"))
+        fields.insert(0, (index, frame.index.map(str) if frame.index.nlevels > 1 else frame.index))
+    columns = typed_table(fields, log, index).columns if fields or not is_sparse_column.any() else []
+    if is_sparse_column.any():
+        block = checked_sparse(frame.loc[:, is_sparse_column].sparse.to_coo())
+        columns += [Column(str(title), block, place) for place, title in enumerate(frame.columns[is_sparse_column])]
+    return Table(columns, len(frame))
+
+
 def _groups(values: Any, log: ReadLog) -> Table:
     table = _table(values, str(getattr(values, "name", None) or "groups"), "labels", log)
-    if np.shape(values)[1:] not in ((), (1,)):
+    if tuple(np.shape(values))[1:] not in ((), (1,)):
         raise InputError("Give one value per object.")
     table.columns[-1].role = "group"
     return table

@@ -17,6 +17,7 @@ _MEANT_AS_NUMBER = re.compile(
     r"|\d+[.,]\d+[a-zµ°/]{1,3}|inf|infinity|true|false)",
     re.IGNORECASE,
 )
+_NARROWED = str.maketrans("０１２３４５６７８９．，＋－ｅＥ\u3000", "0123456789.,+-eE ")  # noqa: RUF001
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
 
 
@@ -25,7 +26,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_meant_as_number(cell: str) -> bool:
-    return bool(_MEANT_AS_NUMBER.fullmatch(cell))
+    return bool(_MEANT_AS_NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_NARROWED)))
 
 
 def offsets_of(cells: pa.Array) -> NDArray[np.int32]:
@@ -38,7 +39,10 @@ def mask(flags: pa.Array) -> NDArray[np.bool_]:
 
 
 def to_numbers(cells: pa.Array, decimal: str = ".") -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The values, with NaN for the rest, and which cells are neither a number nor missing."""
+    """Returns the values, with NaN for the rest, and which cells are neither a number nor missing."""
+    if (wide := pc.match_substring_regex(cells, r"[\x{ff0b}-\x{ff19}]")).true_count:
+        narrow = [cell.translate(_NARROWED) for cell in cells.filter(wide).to_pylist()]
+        cells = pc.replace_with_mask(cells, wide, pa.array(narrow, cells.type))
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(_with_points(cells, decimal)))
     cells = pc.replace_substring(cells, "−", "-")
     between = "[ '’\xa0\u202f,]" if len(decimal) > 1 else "[ '’\xa0\u202f]"

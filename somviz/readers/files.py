@@ -8,6 +8,7 @@ from somviz.model import Collection, InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.errors import explain
+from somviz.readers.formats.batches import limit_threads
 from somviz.readers.formats.file import Upload
 from somviz.readers.formats.numpy import is_sparse
 from somviz.readers.formats.registry import find_tables
@@ -21,6 +22,7 @@ _UNNAMED = ColumnNames()
 
 def read_files(sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample: int | None = None) -> Reading:
     """Never raises for bad input: the reading then has a problem, and reports on the tables as far as they got."""
+    limit_threads()
     readers, large = [], []
     class_lists: dict[str, list[str]] = {}
     pictures: dict[PictureFile, str] = {}

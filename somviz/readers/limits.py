@@ -15,6 +15,9 @@ CELLS = 1_100_000_000
 """Values in all the tables of a collection, without the zeros of sparse ones."""
 SPARSE_CELLS = 250_000_000
 WORKBOOK_CELLS = 50_000_000
+JSON_BYTES = 10**9
+"""Of a JSON file that is one value, and so is held whole."""
+JSON_FIELDS = 100_000_000
 LINE_LENGTH = 20_000_000
 CLASSES = 50_000
 PICTURES = 2_000_000

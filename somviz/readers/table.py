@@ -30,7 +30,7 @@ class Column:
     stray: tuple[int, str] | None = None
     """The row and text of the first cell of the block's column that was no number."""
     role: str | None = None
-    """`id`, `group`, `label`, `list` (of labels) or `annotation` (anything but a feature), if the format says so."""
+    """`id`, `group`, `label`, `list` (of labels), `picture` or `annotation` (no feature), if the format says so."""
     item_of: str = ""
     """The list column that this one was an item of."""
     name: str = ""
@@ -122,11 +122,12 @@ class Table:
             (row, text), column = min(strays, key=lambda found: found[0][0])
             raise InputError(
                 f"{self.place(row, column)}: {quoted(text)} is not a number. Write it plainly, like "
-                f"-1234{column.decimal[-1]}5, or leave the cell empty. If the column is no feature, mark it as labels."
+                f"-1234{column.decimal[-1]}5, or leave the cell empty. On the Data page, Numbers sets how they are "
+                "written, and a column that is no feature goes under Label columns or Ignored columns."
             )
         pieces = [_gather(list(run)) for _, run in groupby(columns, lambda column: id(column.block))]
         kind = (
-            np.float32 if all(piece.dtype.kind == "f" and piece.dtype.itemsize == 4 for piece in pieces) else np.float64
+            np.float32 if all(piece.dtype.kind == "f" and piece.dtype.itemsize <= 4 for piece in pieces) else np.float64
         )
         if any(column.sparse for column in columns):
             values = _sparse_rows(pieces, kind)

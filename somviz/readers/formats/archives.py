@@ -13,7 +13,7 @@ from somviz.model import InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.errors import parsing
 from somviz.readers.formats.file import File
-from somviz.readers.formats.members import is_hidden, is_picture, last_part, table_names
+from somviz.readers.formats.members import START_BYTES, is_hidden, is_picture, last_part, table_names
 from somviz.readers.formats.numpy import read_sparse_npz
 from somviz.readers.table import Entry
 from somviz.text import counted
@@ -31,14 +31,14 @@ def decompress(opener: Callable[[Path], BufferedIOBase], magic: bytes, file: Fil
     if file.start.startswith(magic):  # a browser may have unpacked it and kept the name
         with opener(path) as packed:
             path = file.upload.unpack(packed)
-    yield replace(file, path=path, name=re.sub(r"(?i)\.(gz|bz2|xz)$", "", file.name), depth=file.depth + 1)
+    yield replace(file, path=path, name=re.sub(r"(?i)\.(gz|bz2|xz)$", "", file.name), depth=file.depth + 1, member=None)
 
 
 def read_zip(file: File) -> Iterator[Entry | File]:
     """Yields the tables of a zip, and records its pictures."""
     _check_nesting(file)
     archive, members = open_zip(file)
-    tables = set(table_names([member.filename for member in members]))
+    tables = set(table_names([member.filename for member in members], partial(_start_of, archive)))
     wanted = [member for member in members if member.filename in tables]
     pictures = [member for member in members if is_picture(member.filename)]
     if not wanted and (file.depth or not pictures):
@@ -87,11 +87,17 @@ def _check_nesting(file: File) -> None:
     limits.check_count(file.depth + 1, limits.NESTING, "archives inside each other", "Unpack it first.")
 
 
+def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:
+    with parsing(), archive.open(name) as member:
+        return member.read(START_BYTES)
+
+
 def _unpacked(file: File, archive: zipfile.ZipFile, member: zipfile.ZipInfo, key: str) -> File:
     with parsing():
         packed = archive.open(member)
     with packed:
-        return file.inner(key, path=file.upload.unpack(packed), name=last_part(member.filename), depth=file.depth + 1)
+        inner = file.inner(key, path=file.upload.unpack(packed), name=last_part(member.filename))
+    return replace(inner, depth=file.depth + 1, member=None if file.depth else member.filename)
 
 
 def _picture(file: File, member: zipfile.ZipInfo) -> PictureFile:

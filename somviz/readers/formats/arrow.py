@@ -1,7 +1,6 @@
-"""Tables with typed columns: Parquet, data frames and record arrays."""
+"""Tables with typed columns: those of Arrow, data frames, JSON and record arrays."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,82 +10,121 @@ import pyarrow.compute as pc
 from somviz.model import InputError
 from somviz.readers import limits
 from somviz.readers.cells import is_meant_as_number
-from somviz.readers.errors import parsing
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import names_a_role, sounds_like
-from somviz.text import quoted
-
-
-def read_parquet(path: Path, log: ReadLog) -> Table:
-    import pyarrow.parquet
-
-    with parsing(), pyarrow.parquet.ParquetFile(path) as file:
-        metadata = file.metadata
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        limits.check_shape(metadata.num_rows, metadata.num_columns)
-        limits.check_cells(sum(group.column(c).num_values for group in groups for c in range(group.num_columns)))
-        limits.check_unpacked_size(sum(group.total_byte_size for group in groups), path.stat().st_size)
-        data = file.read()
-    columns = dict(zip(data.column_names, data.columns, strict=True))
-    index = None
-    if len(indices := (data.schema.pandas_metadata or {}).get("index_columns", [])) == 1:
-        if isinstance(indices[0], str):
-            index = indices[0]
-        elif (span := range(indices[0]["start"], indices[0]["stop"], indices[0]["step"])) != range(len(span)):
-            index = indices[0]["name"] or "index"  # pandas stores a regular index as its ends only
-            columns = {index: pa.array(span)} | columns if len(span) == data.num_rows else columns
-    log.traits.append("Parquet")
-    table = typed_table(columns.items(), log, index)
-    table.indexed = len(indices) == 1 and index is None
-    return table
+from somviz.text import made_unique, quoted
 
 
 def typed_table(named: Iterable[tuple[str, Any]], log: ReadLog, index: str | None = None) -> Table:
-    """Columns as anything that Arrow converts. `index` names the one that holds the ids."""
+    """Returns the table of fields that Arrow can convert. `index` names the one that holds the ids."""
     columns: list[Column] = []
+    nested: list[Column] = []
     rows = 0
     for name, values in named:
-        cells = _as_arrow(values)
+        cells = as_arrow(values)
         rows = len(cells)
         found = typed_columns(name, cells, log)
+        nested += found if pa.types.is_struct(cells.type) else []
         if name == index and found and not any(column.role == "id" for column in columns):
             found[0].role = None if sounds_like(name, "counter") else "id"
             columns[:0] = found
         else:
             columns += found
     limits.check_shape(rows, len(columns))
+    measured = {column for column in columns if column.block is not None and not names_a_role(column.header or "")}
+    if measured.difference(
+        column for column in nested if not column.item_of
+    ):  # or else the nested fields are the features
+        _mark_about_objects(nested)
     return Table(columns, rows)
 
 
 def typed_columns(name: str, values: Any, log: ReadLog, *, about_objects: bool = False) -> list[Column]:
-    """Returns the columns that one field gives. With `about_objects`, none of them is a feature."""
-    columns = _columns(name, _as_arrow(values), log)
-    for column in columns if about_objects else ():
-        column.role = column.role or (None if column.item_of else "annotation")
+    """Returns the columns that one field gives. With `about_objects`, only its vectors can be features."""
+    columns = [column for leaf in _leaves(name, as_arrow(values)) for column in _columns(*leaf, log)]
+    _mark_about_objects(columns if about_objects else [])
     return columns
 
 
-def _as_arrow(values: Any) -> pa.Array:
-    if isinstance(values, pa.ChunkedArray):
-        return values.combine_chunks()
+def with_index(fields: Mapping[str, Any], levels: Sequence[str]) -> tuple[dict[str, Any], str | None]:
+    """Returns the fields with none of pandas' index `levels` left to be a feature, and the field that holds the ids."""
+    cells = {level: as_arrow(fields[level]) for level in levels}
+    unique = [level for level in levels if len(cells[level].unique()) == len(cells[level])]
+    named = [level for level in levels if not level.startswith("__index_level_")]
+    index = unique[0] if unique else None
+    kept = {name: values for name, values in fields.items() if name == index or name not in levels}
+    kept |= {level: cells[level].cast(pa.string()).dictionary_encode() for level in named if level != index}
+    if len(levels) > 1 and index is None:
+        ids = list(map(str, zip(*(level.to_pylist() for level in cells.values()), strict=True)))
+        if len(set(ids)) == len(ids):
+            kept[index := made_unique(["id"], reserved=fields)[0]] = ids
+    return kept, index
+
+
+def as_arrow(values: Any) -> pa.Array:
     try:
-        cells = values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
-    except pa.ArrowException:  # a mixture of types
-        cells = pa.array(["" if value is None or value != value else str(value) for value in values])
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        cells = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # a mixture of types
+        cells = pa.array(
+            ["" if value is None or (isinstance(value, float) and value != value) else str(value) for value in values]
+        )
+    if isinstance(cells, pa.ChunkedArray):
+        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    return cells
+
+
+def _mark_about_objects(columns: list[Column]) -> None:
+    for column in columns:
+        column.role = column.role or (None if column.item_of else "annotation")
+
+
+def _leaves(name: str, cells: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+    """Yields the field itself or, if it has fields, each of those as `name.field`."""
+    if pa.types.is_struct(cells.type) and not holds_bytes(cells.type):
+        for field, inner in zip(cells.type, cells.flatten(), strict=True):
+            yield from _leaves(f"{name}.{field.name}", inner)
+    else:
+        yield name, cells
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_nested(kind) and hasattr(kind, "value_type"))
+
+
+def _as_vectors(cells: pa.Array) -> pa.Array:
+    """Returns lists of lists of numbers, such as a small image or a batch of one, as one list each."""
+    inner = cells.type
+    while _is_list(inner):
+        inner = inner.value_type
+    while _is_number(inner) and _is_list(cells.type) and _is_list(cells.type.value_type):
+        outer, items = cells, cells.flatten()
+        ends = [np.append(0, pc.list_value_length(one).fill_null(0).to_numpy().cumsum()) for one in (outer, items)]
+        cells = pa.LargeListArray.from_arrays(ends[1][ends[0]], items.flatten())
+    return cells
+
+
+def _vary_in_length(cells: pa.Array) -> bool:
+    """Says whether the lists are sequences, such as tokens, and not vectors of which a few are faulty."""
+    lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
+    counts = np.unique(lengths[lengths > 0], return_counts=True)[1]
+    return bool(2 * counts.max(initial=0) < counts.sum())
 
 
 def _columns(name: str, cells: pa.Array, log: ReadLog) -> list[Column]:
     category = pa.types.is_dictionary(cells.type)
-    cells = cells.dictionary_decode() if category else cells
-    cells = cells.storage if isinstance(cells, pa.ExtensionArray) else cells
+    if category:
+        cells = _plain(cells.dictionary).take(cells.indices)
+    cells = _as_vectors(_plain(cells))
     kind = cells.type
-    if hasattr(kind, "value_type") and not pa.types.is_nested(kind.value_type):
-        if _is_number(kind.value_type) and not (sounds_like(name, "label") and pa.types.is_integer(kind.value_type)):
+    if _is_list(kind) and not pa.types.is_nested(kind.value_type) and not holds_bytes(kind.value_type):
+        if not _is_number(kind.value_type) or (sounds_like(name, "label") and pa.types.is_integer(kind.value_type)):
+            return [Column(name, text=_text(pc.binary_join(cells.cast(pa.list_(pa.string())), ";")), role="list")]
+        if not _vary_in_length(cells):
             return list_columns(name, cells)
-        return [Column(name, text=_text(pc.binary_join(cells.cast(pa.list_(pa.string())), ";")), role="list")]
-    if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+        log.warn(f"Ignored {quoted(name)}, whose lists differ in length.")
+        return []
+    if pa.types.is_nested(kind) or holds_bytes(kind):
         log.notes.append(f"Ignored {quoted(name)}, which holds neither numbers nor text.")
         return []
     if category:
@@ -116,6 +154,19 @@ def list_columns(name: str, cells: pa.Array) -> list[Column]:
         block = np.full((len(cells), width), np.nan, np.result_type(given, np.float32))
         block[lengths > 0] = given
     return [Column(f"{name}[{position}]", block, position, item_of=name) for position in range(width)]
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    """Returns the cells in a type that all of Arrow's functions take."""
+    cells = cells.storage if isinstance(cells, pa.ExtensionArray) else cells
+    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+
+
+def holds_bytes(kind: pa.DataType) -> bool:
+    """Says whether it is bytes, bare or with their path, as the model hubs store pictures and sounds."""
+    if pa.types.is_struct(kind):
+        return any(field.name == "bytes" and holds_bytes(field.type) for field in kind)
+    return bool(kind in (pa.binary(), pa.large_binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(kind))
 
 
 def _is_number(kind: pa.DataType) -> bool:

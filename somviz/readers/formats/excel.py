@@ -1,11 +1,12 @@
-"""Excel workbooks: a table per sheet."""
+"""Excel and OpenDocument workbooks: a table per sheet."""
 
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
@@ -16,27 +17,43 @@ from somviz.readers import limits
 from somviz.readers.errors import parsing
 from somviz.readers.formats.archives import open_zip
 from somviz.readers.formats.file import File
-from somviz.readers.formats.grid import read_grid
-from somviz.readers.formats.header import find_layout, head_rows
-from somviz.readers.formats.text import Rows
+from somviz.readers.formats.text.grid import read_grid
+from somviz.readers.formats.text.header import find_layout, head_rows
+from somviz.readers.formats.text.lines import Rows
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Entry, Table
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _BLOCK_CELLS = 200_000
+
+
+def xlsx_sheets(file: File) -> list[Entry]:
+    _check_extents(open_zip(file)[0])
+    return sheets(file)
+
+
+def ods_sheets(file: File) -> list[Entry]:
+    archive, _ = open_zip(file)
+    with parsing(), archive.open("content.xml") as content:
+        _check_repeats(content)
+    return sheets(file)
 
 
 def sheets(file: File) -> list[Entry]:
     """Returns an entry for each worksheet that is not empty."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-    _check_extents(open_zip(file)[0])
     with file.path.open("rb") as stream, parsing():  # given a path, calamine would go by its extension
-        book = file.upload.cleanup.enter_context(CalamineWorkbook.from_filelike(stream))
-    entries = []
+        try:
+            book = file.upload.cleanup.enter_context(CalamineWorkbook.from_filelike(stream))
+        except PasswordError:
+            raise InputError("The workbook has a password. Save it again without one.") from None
+    entries, cells = [], 0
     for about in (about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet):
         with parsing():
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+        _check_cells(cells := cells + sheet.height * sheet.width)
         if sheet.height:
             hidden = "" if about.visible == SheetVisibleEnum.Visible else "it is hidden"
             unused = hidden or ("it has only one row" if sheet.height == 1 and len(book.sheet_names) > 1 else "")
@@ -55,10 +72,33 @@ def _check_extents(archive: zipfile.ZipFile) -> None:
                 letters, numbers = map(set, zip(*found, strict=True))
                 rows = max(rows, *map(int, numbers))
                 columns = max(columns, *map(_column_number, letters))
-                remedy = "Delete stray cells far from the table, or save it as CSV."
-                limits.check_count(cells + rows * columns, limits.WORKBOOK_CELLS, "cells in a workbook", remedy)
+                _check_cells(cells + rows * columns)
             tail = chunk[-1000:]
         cells += rows * columns
+
+
+def _check_repeats(content: IO[bytes]) -> None:
+    """Does the same for OpenDocument, in which one row or cell may stand for a million."""
+    cells = rows = columns = row = column = 0
+    is_filled = False
+    for _, element in ElementTree.iterparse(content):
+        tag = element.tag.removeprefix(_TABLE)
+        if tag in ("table-cell", "covered-table-cell"):
+            column += int(element.get(f"{_TABLE}number-columns-repeated", 1))
+            if len(element) or any("value" in name for name in element.attrib):
+                columns, is_filled = max(columns, column), True
+        elif tag == "table-row":
+            row += int(element.get(f"{_TABLE}number-rows-repeated", 1))
+            rows, column, is_filled = row if is_filled else rows, 0, False
+            _check_cells(cells + rows * columns)
+            element.clear()
+        elif tag == "table":
+            cells, rows, columns, row = cells + rows * columns, 0, 0, 0
+
+
+def _check_cells(cells: int) -> None:
+    remedy = "Delete stray cells far from the table, or save it as CSV."
+    limits.check_count(cells, limits.WORKBOOK_CELLS, "cells in a workbook", remedy)
 
 
 def _chunks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:

@@ -13,11 +13,10 @@ from typing import IO, Self
 from somviz.model import InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.errors import parsing
+from somviz.readers.formats.members import START_BYTES
 from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import Source
 from somviz.readers.table import Entry, Table
-
-_START_BYTES = 2**18
 
 
 @dataclass
@@ -66,6 +65,8 @@ class File:
     depth: int = 0
     """The number of archives around it."""
     bundle: str = ""
+    member: str | None = ""
+    """Its name in the uploaded zip. Empty for the upload itself, and None if it lies deeper."""
 
     @property
     def stem(self) -> str:
@@ -75,7 +76,7 @@ class File:
     def start(self) -> bytes:
         """The first bytes, by which a format is recognised."""
         with self.path.open("rb") as file:
-            return file.read(_START_BYTES)
+            return file.read(START_BYTES)
 
     @cached_property
     def start_text(self) -> str:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.formats.members import is_hidden, is_picture, table_names
+from somviz.readers.formats.members import START_BYTES, is_hidden, is_picture, table_names
 from somviz.text import quoted
 
 _STUDY = "study.json"
@@ -27,7 +27,7 @@ def pack(folder: Path, target: Path) -> None:
 
 def _pack(folder: Path, target: Path) -> None:
     names = list(_names_in(folder))
-    tables = set(table_names(names))
+    tables = set(table_names(names, lambda name: _start_of(folder / name)))
     limits.check_file_size(folder.name, sum((folder / name).stat().st_size for name in tables))
     with zipfile.ZipFile(target, "w") as archive:
         for name in names:
@@ -59,6 +59,11 @@ def _names_in(folder: Path) -> Iterator[str]:
         for path in (Path(parent, name) for name in sorted(files) if not is_hidden(name)):
             if is_picture(path.name) or path.is_file() or not path.exists():  # no pipes or sockets
                 yield path.relative_to(folder).as_posix()
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(START_BYTES)
 
 
 def _stamp(path: Path) -> bytes:

@@ -20,6 +20,7 @@ from somviz.readers.table import Entry
 
 _COMPRESSED = 15  # the type of an element of a version 5 file
 _DEPTH = 4
+_MOST_DESCRIPTORS = 20
 
 
 def variables(file: File) -> list[Entry]:
@@ -38,9 +39,8 @@ def variables(file: File) -> list[Entry]:
 
 def _entries(name: str, value: Any, *, view: bool) -> Iterator[Entry]:
     """`value` is a matrix, a list for a cell array, a dict for a struct, or None for anything else."""
-    if isinstance(value, list) and len(value) > 1 and all(_size(item) == 1 or _size(item) == 0 for item in value):
-        texts = any(item.dtype.kind == "U" for item in value)
-        value = np.array([item.item() if item.size else "" if texts else np.nan for item in value])
+    if isinstance(value, list) and len(value) > 1:
+        value = _by_object(value)
     if isinstance(value, dict):
         for field, item in value.items():
             yield from _entries(f"{name}.{field}", item, view=view)
@@ -49,10 +49,44 @@ def _entries(name: str, value: Any, *, view: bool) -> Iterator[Entry]:
         for number, item in enumerate(value, 1):
             yield from _entries(f"{name}{{{number}}}", item, view=True)
     else:
-        unused = "it is a MATLAB object; save it as a matrix" if value is None else ""
+        unused = "it is no matrix" if value is None else ""
         unused = "it is a single value or empty" if _size(value) in (0, 1) else unused
         short = name.rpartition(".")[2].replace("{", " ").replace("}", "")
         yield Entry(name, name, short, partial(matrix_table, value), view=view, unused=unused)
+
+
+def _by_object(items: list[Any]) -> Any:
+    """Returns the items of a cell or struct array as matrices with a row each, unless they are descriptors."""
+    if not all(isinstance(item, dict) and item.keys() == items[0].keys() for item in items):
+        stacked = _stacked(items)
+        return items if stacked is None or (stacked.ndim > 1 and not _are_objects(items)) else stacked
+    fields = {field: [item[field] for item in items] for field in items[0]}
+    if len(items) > _MOST_DESCRIPTORS:
+        are_objects = any(_are_objects(values) for values in fields.values() if max(map(_length, values)) > 1)
+        are_objects |= all(_length(value) <= 1 for values in fields.values() for value in values)
+    else:
+        are_objects = all(_length(value) == (_size(value) or 0) for values in fields.values() for value in values)
+    return {field: _stacked(values) for field, values in fields.items()} if are_objects else items
+
+
+def _are_objects(items: list[Any]) -> bool:
+    """Says whether there are too many items for descriptors, and each is a vector or has fewer rows than that."""
+    return len(items) > _MOST_DESCRIPTORS and all(
+        _length(item) == _size(item) or _length(item) < len(items) for item in items
+    )
+
+
+def _stacked(items: list[Any]) -> np.ndarray | None:
+    """Returns a row per item, or None if they differ in size. An empty item has missing values."""
+    if not all(isinstance(item, np.ndarray) for item in items) or len(sizes := {item.size for item in items} - {0}) > 1:
+        return None
+    size, texts = max(sizes, default=1), any(item.dtype.kind == "U" for item in items)
+    rows = np.array([item.ravel(order="F") if item.size else np.full(size, "" if texts else np.nan) for item in items])
+    return rows.ravel() if size == 1 else rows
+
+
+def _length(value: Any) -> int:
+    return max(getattr(value, "shape", ()), default=0) if _size(value) else 0
 
 
 def _size(value: Any) -> int | None:

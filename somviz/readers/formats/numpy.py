@@ -10,6 +10,7 @@ import pyarrow as pa
 from somviz.model import InputError
 from somviz.readers import limits
 from somviz.readers.errors import parsing
+from somviz.readers.formats.arrow import typed_table
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 
@@ -48,8 +49,6 @@ def matrix_table(array: Any, log: ReadLog, *, may_turn: bool = True) -> Table:
     if values.dtype.name == "bfloat16":
         values = values.astype(np.float32)
     if values.dtype.names:
-        from somviz.readers.formats.arrow import typed_table
-
         return typed_table(
             (
                 (name, _decoded(values[name].ravel() if values.ndim > 1 else values[name]))

@@ -16,9 +16,10 @@ from typing import NamedTuple
 from somviz.model import InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.errors import explain
-from somviz.readers.formats import anndata, archives, arff, arrow, delimited, excel, hdf5, matlab, numpy
+from somviz.readers.formats import anndata, archives, batches, excel, hdf5, matlab, numpy, parquet, safetensors
 from somviz.readers.formats.file import File, Upload
 from somviz.readers.formats.members import is_picture
+from somviz.readers.formats.text import arff, delimited, json, libsvm, matrix_market, som_pak, word2vec
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Entry, Table
 
@@ -63,9 +64,10 @@ _FROM_TORCH = 'numpy.save("x.npy", torch.load("x.pt").detach().float().cpu().num
 
 ZIP = Format("zip", _ZIP, archives.read_zip)
 NPY = Format("npy", _starts(b"\x93NUMPY"), _one_table(numpy.read_npy))
-PARQUET = Format("parquet parq pq", _starts(b"PAR1"), _one_table(arrow.read_parquet))
-DELIMITED = Format("", None, _one_table(delimited.read_delimited))
+PARQUET = Format("parquet parq pq", _starts(batches.PARQUET), parquet.find_table)
+DELIMITED = Format("csv tsv txt xls", None, _one_table(delimited.read_delimited))  # many tools call their text .xls
 FORMATS = (
+    DELIMITED,
     ZIP,
     _compressed("gz", b"\x1f\x8b", gzip.GzipFile),
     _compressed("bz2", b"BZh", bz2.BZ2File),
@@ -73,17 +75,26 @@ FORMATS = (
     NPY,
     Format("npz", _ZIP, archives.read_npz),
     PARQUET,
-    Format("xlsx xlsm", _ZIP, _several_tables(excel.sheets)),
+    Format("arrow arrows feather ipc", _starts(batches.ARROW_FILE, batches.ARROW_STREAM), parquet.find_table),
+    Format("xlsx xlsm", _ZIP, _several_tables(excel.xlsx_sheets)),
+    Format("ods", _ZIP, _several_tables(excel.ods_sheets)),
+    Format("xls", _starts(b"\xd0\xcf\x11\xe0"), _several_tables(excel.sheets)),
     Format("mat", _starts(b"MATLAB 5.0", b"MATLAB 7.3"), _several_tables(matlab.variables)),
-    Format("h5ad", anndata.is_h5ad, _one_table(anndata.read_h5ad)),
-    Format("", _starts(hdf5.MAGIC), _several_tables(hdf5.datasets)),
-    Format("arff", None, _one_table(arff.read_arff)),
+    Format("h5ad h5 hdf5 hdf", anndata.is_h5ad, _one_table(anndata.read_h5ad)),
+    Format("h5 hdf5 hdf", _starts(hdf5.MAGIC), _several_tables(hdf5.datasets)),
+    Format("safetensors", safetensors.is_safetensors, _several_tables(safetensors.tensors)),
+    Format("json jsonl ndjson", json.is_json, _one_table(json.read_json)),
+    Format("mtx", _starts(b"%%MatrixMarket"), _one_table(matrix_market.read_matrix_market)),
+    Format("libsvm svm svmlight", libsvm.is_libsvm, _one_table(libsvm.read_libsvm)),
+    Format("", som_pak.is_som_pak, _one_table(som_pak.read_som_pak)),
+    Format("", word2vec.is_word2vec, _one_table(word2vec.read_word2vec)),
+    Format("arff", arff.is_arff, _one_table(arff.read_arff)),
     Format("xml", None, arff.read_label_list),
+    Format("xlsb numbers", _ZIP, _refused("This kind of workbook is not read. Save it as xlsx or CSV.")),
     Format("pt pth ckpt", _ZIP, _refused(f"{_PICKLE} Convert it with: {_FROM_TORCH}")),
     Format("pkl pickle joblib", None, _refused(f"{_PICKLE} Save the data with numpy.save or to_parquet.")),
     Format("rds rdata rda", None, _refused("R's own formats are not read. Save the data with write.csv.")),
     Format("tar tgz 7z rar zst", None, _refused("This kind of archive is not read. Unpack it, and give the folder.")),
-    Format("xls xlsb ods json jsonl feather", None, _refused("This format is not read. Save it as CSV or Parquet.")),
 )
 """Of those whose signature fits, or else of all, the first whose extension fits too is used."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import numpy as np
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from somviz.model import InputError, Shard
 from somviz.readers.columns.heuristics import counts_rows
 from somviz.readers.errors import explain, parsing
-from somviz.readers.formats.arrow import typed_table
+from somviz.readers.formats.arrow import holds_bytes, typed_table
+from somviz.readers.formats.parquet import class_names, fields_of, index_of
 from somviz.readers.out_of_core import shards
 from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import ColumnNames
@@ -25,33 +26,41 @@ if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
 _HEAD_ROWS = 100
+_MOST_STRAY_NUMBERS = 30
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class ParquetFolder:
     def __init__(self, root: Path, names: ColumnNames, log: ReadLog) -> None:
-        self._root, self._form, members = root, log, shards.parquet_parts(root)
+        self._root, self._log, members = root, log, shards.parquet_parts(root)
         self._members = list(self._filled(members))
         if not self._members:
             raise InputError("It has no rows. Check that it was saved in full.")
         with self._open(self._members[0]) as file:
             self.order: list[str] = file.schema_arrow.names
-            index = _index_of(file.schema_arrow)
-            self._index = index if isinstance(index, str) else None
+            described = [*index_of(file.schema_arrow), *class_names(file.schema_arrow)]
             head = next(file.iter_batches(_HEAD_ROWS))
         self.features: dict[str, list[Column]] = {}
         """For each field that stays on disk, the first rows of the columns that it gives."""
         self._others: list[str] = []
         corrected = (name for role in ("id", "group", "labels", "ignored") for name in log.named(role))
-        named = {name.casefold() for name in (*vars(names).values(), *corrected, self._index) if name}
+        named = {name.casefold() for name in (*vars(names).values(), *corrected, *described) if isinstance(name, str)}
         for name in self.order:
             cells = head[name] if shards.holds_values(head[name]) else self._first_values(name)
             with suppress(InputError):  # neither numbers nor text, such as pictures, which are never read
                 columns = typed_table([(name, cells)], log).columns
-                if shards.holds_values(cells) and _are_features(name, columns, named):
+                if (
+                    shards.holds_values(cells)
+                    and not pa.types.is_struct(cells.type)
+                    and _are_features(name, columns, named)
+                ):
                     self.features[name] = columns
-                else:
+                elif not holds_bytes(cells.type):
                     self._others.append(name)
+        plain = [name for name, columns in self.features.items() if not columns[0].item_of]
+        if len(plain) < len(self.features) and len(plain) <= _MOST_STRAY_NUMBERS:  # they are read, as annotations
+            self.features = {name: columns for name, columns in self.features.items() if name not in plain}
+            self._others = [name for name in self.order if name in (*self._others, *plain)]
         if not self.features:
             raise InputError(f"No features are among {listed(self.order)}. Save them as columns or lists of numbers.")
         width = sum(map(len, self.features.values()))
@@ -59,26 +68,15 @@ class ParquetFolder:
         log.traits.append(f"{counted(len(members), 'Parquet file')} stacked in the order of their names")
 
     def other_columns(self) -> list[Column]:
-        """Ids, labels and the like, of all rows."""
-        pieces, spans, index = [], [], self._index
+        """Returns the ids, labels and the like, of all rows."""
+        pieces, rows = [], []
         for member in self._members:
             with self._open(member) as file:
-                pieces.append(_with_partitions(file.read(self._others), member, file.metadata.num_rows, self.order))
-                spans.append(_index_of(file.schema_arrow))
-        try:
-            whole = pa.concat_tables(pieces, promote_options="permissive")
-        except pa.ArrowException as error:
-            raise InputError(f"Its files differ in a column’s type ({error}). Save them with one schema.") from None
-        named = dict(zip(whole.column_names, whole.columns, strict=True))
-        if all(isinstance(span, dict) for span in spans):  # pandas stores a regular index as its ends only
-            numbers = np.concatenate([np.arange(span["start"], span["stop"], span["step"]) for span in spans])
-            rows, name = sum(shard.rows for shard in self.shards), spans[0]["name"] or "index"
-            is_telling = not np.array_equal(numbers, np.arange(rows)) and len(np.unique(numbers)) == rows
-            if is_telling and len(numbers) == rows and name not in self.order:
-                index, named = name, {name: numbers} | named
-        elif index and index in named and index.startswith("__") and len(named[index].unique()) < len(whole):
-            del named[index]  # each file counts from 0
-        return typed_table(named.items(), self._form, index).columns if named else []
+                piece = file.read(self._others).replace_schema_metadata(file.schema_arrow.metadata)
+                rows.append(file.metadata.num_rows)
+            pieces.append(_with_partitions(piece, member, rows[-1], self.order))
+        fields, index = fields_of(pieces, rows)
+        return typed_table(fields.items(), self._log, index).columns if fields else []
 
     def empty_rows(self, fields: Sequence[str]) -> NDArray[np.bool_]:
         """Those with no value in any of the fields. A file is read only if it may have some."""
@@ -145,10 +143,4 @@ def _with_partitions(piece: pa.Table, member: str, rows: int, present: Sequence[
     for key, _, value in (folder.partition("=") for folder in member.split("/")[:-1] if "=" in folder):
         if key not in present:
             columns[key] = pa.repeat("" if value == _NO_PARTITION else unquote(value), rows).dictionary_encode()
-    return pa.table(columns)
-
-
-def _index_of(schema: pa.Schema) -> Any:
-    """The name of the column that holds pandas' index, or the ends of a regular one."""
-    indices = (schema.pandas_metadata or {}).get("index_columns", [])
-    return indices[0] if len(indices) == 1 else None
+    return pa.table(columns, metadata=piece.schema.metadata)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from somviz.model import Collection, Descriptor, InputError, Shard, Sharded
 from somviz.readers import limits
+from somviz.readers.formats.registry import NPY
 from somviz.readers.out_of_core import shards
 from somviz.readers.out_of_core.parquet import ParquetFolder
 from somviz.readers.read_log import ReadLog
@@ -31,7 +32,7 @@ def stays_in_place(path: Path, sample: int | None) -> bool:
     if path.is_dir():
         return bool(shards.parquet_parts(path))
     with suppress(OSError, ValueError, EOFError):  # the usual reader will say what is wrong
-        if path.suffix.lower() == ".npy" and (matrix := shards.open_matrix(path)).dtype.kind in "biuf":
+        if NPY.is_named(path.name) and (matrix := shards.open_matrix(path)).dtype.kind in "biuf":
             too_large = matrix.size > LARGE_VALUES or matrix.nbytes > limits.UPLOAD_BYTES
             return matrix.ndim > 1 and matrix.size > len(matrix) and (too_large or len(matrix) > (sample or math.inf))
     return False
@@ -73,7 +74,7 @@ class Large:
         limits.check_shape(1, width := math.prod(shape))
         limits.check_shape(rows, 1)
         self.shards = list(shards.matrix_shards(self.root))
-        return [self._stand_in("", {"": [f"column {n + 1}" for n in range(width)]}, np.zeros(rows, bool))]
+        return [self._stand_in("", {"": [f"column {n + 1}" for n in range(width)]}, shards.empty_rows(self.root))]
 
     def _survey_parquet(self, log: ReadLog) -> list[Column]:
         folder = ParquetFolder(self.root, self.names, log)

@@ -14,7 +14,9 @@ from somviz.model import InputError, Shard
 from somviz.readers.columns.labels import natural_order
 from somviz.readers.errors import explain, parsing
 from somviz.readers.formats.arrow import typed_table
+from somviz.readers.formats.batches import limit_threads
 from somviz.readers.formats.members import is_picture, table_names
+from somviz.readers.formats.registry import PARQUET
 from somviz.readers.read_log import ReadLog
 
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ def parquet_parts(folder: Path) -> list[str]:
     for path in folder.rglob("*"):
         name = path.relative_to(folder)
         if not any(part[0] in "._" for part in name.parts) and not path.is_dir():
-            if path.suffix.lower() in (".parquet", ".parq", ".pq"):
+            if PARQUET.is_named(path.name):
                 names.append(name.as_posix())
             elif is_picture(path.name) or table_names([path.name]):
                 return []
@@ -59,6 +61,7 @@ def open_matrix(path: Path) -> NDArray:
 def open_parquet(path: Path) -> "ParquetFile":
     from pyarrow.parquet import ParquetFile
 
+    limit_threads()
     return ParquetFile(path, buffer_size=1 << 16, pre_buffer=False)  # or a row group is read whole
 
 
@@ -66,6 +69,18 @@ def matrix_shards(path: Path) -> Iterator[Shard]:
     rows, *shape = open_matrix(path).shape
     step = max(1, SHARD_VALUES // math.prod(shape))
     return (Shard("", start, min(step, rows - start), stamp_of(path)) for start in range(0, rows, step))
+
+
+def empty_rows(path: Path) -> NDArray[np.bool_]:
+    """Returns which rows of a .npy file have no value. Only those that start with a gap are read in full."""
+    matrix = open_matrix(path)
+    empty = np.zeros(len(matrix), bool)
+    if matrix.dtype.kind == "f":
+        whole = Shard("", 0, len(matrix), "")
+        for start, block in _matrix_blocks(path, whole, max(1, BLOCK_VALUES * len(matrix) // matrix.size)):
+            rows = np.flatnonzero(np.isnan(block[:, *[0] * (block.ndim - 1)]))
+            empty[start + rows] = np.isnan(block[rows]).all(axis=tuple(range(1, block.ndim)))
+    return empty
 
 
 def parquet_shards(folder: Path, member: str, width: int) -> Iterator[Shard]:

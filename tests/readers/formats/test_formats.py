@@ -1,12 +1,15 @@
 import gzip
 
 import h5py
+import ml_dtypes
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import safetensors.numpy
 import scipy.io
 import scipy.sparse
+from sklearn.datasets import dump_svmlight_file
 
 RNG = np.random.default_rng(0)
 X, Z = RNG.random((6, 4)).round(6), RNG.random((6, 3)).round(6)
@@ -239,3 +242,85 @@ def test_a_file_cut_short_gets_a_message(files, name, share):
 def test_other_formats_are_named(files):
     assert "write.csv" in files.refusal({"t.rds": "RDX3"})
     assert "complex" in files.refusal({"t.npy": X * 1j})
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float16, ml_dtypes.bfloat16])
+def test_safetensors(files, kind):
+    values = X.astype(kind)
+    collection = files.read({"t.safetensors": safetensors.numpy.save({"embeddings": values, "labels": Y})})
+    assert (files.values(collection), files.labels(collection)) == ({"t": values.astype("f4").tolist()}, CLASSES)
+
+
+@pytest.mark.parametrize("name", ["t.libsvm", "t.txt"])
+@pytest.mark.parametrize("options", [{"zero_based": False}, {"comment": "six", "query_id": Y}])
+def test_libsvm(files, name, options):
+    collection = files.read({name: lambda file: dump_svmlight_file(X * (X > 0.3), Y, file, **options)})
+    assert (files.values(collection), files.labels(collection)) == ({"t": (X * (X > 0.3)).tolist()}, CLASSES)
+
+
+def test_libsvm_with_several_labels(files):
+    collection = files.read({"t": "1,3 1:0.5\n 2:4\n3 1:1 2:2 # last\n"})
+    assert (files.values(collection), files.labels(collection)) == ({"t": [[0.5, 0], [0, 4], [1, 2]]}, ["1+3", "", "3"])
+
+
+@pytest.mark.parametrize("matrix", [X, scipy.sparse.coo_array(X), scipy.sparse.coo_array(X.T)])
+def test_matrix_market(files, matrix):
+    content = gzip.compress(files.saved(lambda file: scipy.io.mmwrite(file, matrix)))
+    assert files.values(files.read({"t.mtx.gz": content, "y.npy": Y})) == {"t": X.tolist()}
+
+
+def test_arff_comments_quotes_and_weights(files):
+    data = """1,0,0,oak % it's "so"\n2,0,1,"oak", {0.5}\n3,1.0,0,'oak',{2} % x\n4,1,1,"elm, o'old"%\n"""
+    collection = files.read({"t.arff": ARFF + data})
+    assert files.values(collection) == {"t": [[1, 0, 0], [2, 0, 1], [3, 1, 0], [4, 1, 1]]}
+    assert files.labels(collection) == ["oak"] * 3 + ["elm, o'old"]
+    sparse = files.read({"t.arff": ARFF + '{0 2,3 "oak"}, {3} % a\n{1 1} % b\n'})
+    assert (files.values(sparse), files.labels(sparse)) == ({"t": [[2, 0, 0], [0, 1, 0]]}, ["oak", "oak"])
+
+
+@pytest.mark.parametrize("data", ["1,0,0,ash\n", "1,0,2,oak\n", "{3 ash}\n", "{2 2}\n"])
+def test_arff_values_must_be_declared(files, data):
+    message = files.refusal({"t.arff": ARFF + data})
+    assert "Row 9" in message
+    assert "declared" in message
+
+
+@pytest.mark.parametrize(("count", "shape"), [(6, (4,)), (30, (4, 1)), (30, (2, 2))])
+def test_a_matlab_struct_per_object(files, count, shape):
+    values, kinds = RNG.random((count, 4)), ["oak", "birch"] * (count // 2)
+    items = [(row.reshape(shape, order="F"), kind, f"p{row[0]}") for row, kind in zip(values, kinds, strict=True)]
+    collection = files.read({"m.mat": mat(s=np.array(items, [("f", object), ("label", object), ("name", object)]))})
+    assert (files.values(collection), files.labels(collection)) == ({"m": values.tolist()}, kinds)
+
+
+def test_a_matlab_struct_per_descriptor(files):
+    views = np.array([(X, "colour"), (X * 2, "shape")], [("data", object), ("name", object)])
+    assert list(files.values(files.read({"m.mat": mat(s=views)})).values()) == [X.tolist(), (X * 2).tolist()]
+
+
+@pytest.mark.parametrize("save", [mat, mat73])
+def test_a_matlab_cell_per_object(files, save):
+    values = RNG.random((30, 4))
+    assert files.values(files.read({"m.mat": save(X=cell(*values))})) == {"m": values.tolist()}
+
+
+def ods(rows):
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table"))
+    sheet = f'<office:body><office:spreadsheet><table:table table:name="s">{rows}</table:table></office:spreadsheet>'
+    return {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f"<office:document-content {spaces}>{sheet}</office:body></office:document-content>",
+    }
+
+
+def ods_row(values, rows=1, columns=1):
+    typed = [f'office:value-type="float" office:value="{value}"' if value else "" for value in values]
+    cells = "".join(f'<table:table-cell table:number-columns-repeated="{columns}" {one}/>' for one in typed)
+    return f'<table:table-row table:number-rows-repeated="{rows}">{cells}</table:table-row>'
+
+
+def test_ods(files):
+    padded = "".join(map(ods_row, X.tolist())) + ods_row([None], 10**6, 1024)
+    assert files.values(files.read({"t.ods": ods(padded)})) == {"t": X.tolist()}
+    assert "cells in a workbook" in files.refusal({"t.ods": ods(ods_row([1], 10**6, 1024))})

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,9 +13,9 @@ from numpy.typing import NDArray
 
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.cells import grid_to_numbers, is_meant_as_number, mask, offsets_of
-from somviz.readers.formats.header import COMMENT, Layout
-from somviz.readers.formats.text import Rows
+from somviz.readers.cells import grid_to_numbers, is_meant_as_number, is_missing, mask, offsets_of
+from somviz.readers.formats.text.header import COMMENT, Layout
+from somviz.readers.formats.text.lines import Rows
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import sounds_like
@@ -22,6 +23,7 @@ from somviz.text import counted, quoted
 
 Raw = TypeVar("Raw")
 _BLANK_ROWS = {"skip": "Skip them", "keep": "They are objects with no value"}
+_COMMENT_ROWS = {"skip": "They are comments", "keep": "They are objects"}
 
 
 class _Piece(NamedTuple):
@@ -30,12 +32,17 @@ class _Piece(NamedTuple):
     lines: NDArray[np.int64]
     blanks: NDArray[np.int64]
     strays: dict[int, tuple[int, str]]
+    commented: int
+    """The number of rows that start like a comment, and yet fit the table."""
 
 
 def read_grid(
     blocks: Iterable[Raw], to_rows: Callable[[Raw], Rows], layout: Layout, log: ReadLog, likely_rows: int = 0
 ) -> Table:
+    """Returns the table in these blocks, less its comments, its blank rows and a last row of totals."""
     limits.check_shape(0, len(layout.headers))
+    chosen = log.corrections.get("comments") or log.inferred.get("comments")
+    layout = replace(layout, comments=str(chosen)) if chosen in ("skip", "keep") else layout
     # One allocation gets large pages, and those that are never written cost nothing.
     room = min(likely_rows + likely_rows // 8, limits.ROWS, limits.CELLS // len(layout.headers))
     numbers, pieces, rows = np.empty((room, sum(layout.numeric))), [], 0
@@ -72,12 +79,23 @@ def read_grid(
         if "blanks" not in log.corrected:
             table.blanks = tuple(gaps.tolist())
             table.alternatives[table.rows + len(gaps)] = {"blanks": "keep"}
+    _remark_on_comments(table, sum(piece.commented for piece in pieces), layout, log)
     return table
 
 
+def _remark_on_comments(table: Table, count: int, layout: Layout, log: ReadLog) -> None:
+    if count:
+        kept = log.ask("comments", "Rows that start with # or %", layout.comments, _COMMENT_ROWS) == "keep"
+        log.notes.append(f"Read {counted(count, 'row')} starting with # or % as {'objects' if kept else 'comments'}.")
+        if "comments" not in log.corrected:
+            table.alternatives[table.rows + (-count if kept else count)] = {"comments": "skip" if kept else "keep"}
+
+
 def _in_threads(convert: Callable[[Raw], _Piece], blocks: Iterable[Raw]) -> Iterator[_Piece]:
-    """Like the pool's own `map`, but it reads only a few blocks ahead."""
-    workers = min(pa.cpu_count(), 8)
+    """Converts the blocks as the pool's own `map` would, but reads only a few ahead."""
+    if (workers := min(pa.cpu_count(), 8)) == 1:
+        yield from map(convert, blocks)
+        return
     with ThreadPoolExecutor(workers) as pool:
         waiting: deque[Future[_Piece]] = deque()
         for block in blocks:
@@ -98,13 +116,15 @@ def _convert(rows: Rows, layout: Layout) -> _Piece:
     comment = mask(pc.match_substring_regex(firsts, COMMENT + "|^```"))
     comment |= misfit & mask(pc.match_substring_regex(firsts, "^[#%]"))
     below = rows.lines >= layout.first_line
+    doubtful = [row for row in np.flatnonzero(comment & below & ~misfit) if _is_object(rows.cells[row].as_py(), layout)]
+    comment[doubtful] = layout.comments == "skip"
     kept = below & ~blank & ~comment
     if (wrong := misfit & kept).any():
         row = wrong.argmax()
         raise InputError(
             f"Row {rows.lines[row]:,} has {counted(int(ends[row] - starts[row]), 'cell')}, starting "
             f"{quoted(firsts[row].as_py())}, but the table has {counted(width, 'column')}. "
-            "Correct or remove that row, or check the separator and the header."
+            "Correct or remove that row, or set Separator or Header row on the Data page."
         )
     if not kept.all() or (ends - starts != width).any():
         indices = starts[kept, None] + np.arange(width)
@@ -117,7 +137,15 @@ def _convert(rows: Rows, layout: Layout) -> _Piece:
         rows.lines[kept],
         rows.lines[below & blank],
         {index % width: (index // width, cells[index].as_py()) for index in earliest},
+        len(doubtful),
     )
+
+
+def _is_object(cells: list[str], layout: Layout) -> bool:
+    """Says whether a row that starts like a comment has text and numbers where the table has them."""
+    numbers = (cell for cell, numeric in zip(cells, layout.numeric, strict=False) if numeric)
+    filled = len(cells) == 1 or any(cells[1:])
+    return filled and not layout.numeric[0] and all(is_missing(cell) or is_meant_as_number(cell) for cell in numbers)
 
 
 def _total(numbers: NDArray[np.float64], texts: Iterable[pa.Array]) -> str | None:

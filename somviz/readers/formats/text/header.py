@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 from somviz.model import InputError
 from somviz.readers.cells import is_meant_as_number, is_missing
-from somviz.readers.formats.text import NO_SEPARATOR, Rows
+from somviz.readers.formats.text.lines import Rows
+from somviz.readers.formats.text.notation import find_notation
 from somviz.readers.read_log import PREVIEW_COLUMNS, PREVIEW_ROWS, ReadLog
 from somviz.readers.sources import PreviewColumn
 from somviz.readers.table import column_names
@@ -19,7 +20,7 @@ from somviz.text import counted, quoted
 COMMENT = r"^[#%](\s|$)"
 _HEAD_ROWS = 100
 _HEAD_CELLS = 8_000
-_NOTATIONS = {".": "Like 1234.5", ",": "Like 1234,5", ",.": "Like 1,234.5", ".,": "Like 1.234,5"}
+_UNIT_LENGTH = 20
 
 
 class Row(NamedTuple):
@@ -61,6 +62,8 @@ class Layout:
     """The fewest cells that a row may have."""
     decimal: str = "."
     """The decimal mark, after the mark between thousands if there is one."""
+    comments: str = "skip"
+    """`keep` if a row that starts like a comment is an object, provided that it fits the table."""
 
 
 def head_rows(rows: Rows) -> list[Row]:
@@ -76,7 +79,8 @@ def head_rows(rows: Rows) -> list[Row]:
     return head
 
 
-def find_layout(head: list[Row], log: ReadLog, separator: str = "") -> Layout:
+def find_layout(head: list[Row], log: ReadLog, separator: str = "", later: Sequence[Row] = ()) -> Layout:
+    """Returns the layout that the first rows show. `later` rows show how numbers are written, if those do not."""
     rows = [row for row in head if not row.is_aside]
     if not rows:
         raise InputError("It is empty. Check that it was saved in full.")
@@ -90,6 +94,9 @@ def find_layout(head: list[Row], log: ReadLog, separator: str = "") -> Layout:
         header = _uncommented(next(row for row in head if str(row.line) == answer), separator)
         start = header.line + 1
     body = [row for row in rows if row.line >= start]
+    if header and len(body) > 1 and _gives_units(body):
+        log.notes.append(f"Skipped row {body[0].line:,}, which gives units: {body[0].shown}.")
+        start, body = body[0].line + 1, body[1:]
     if not body:
         raise InputError("It has a header but no rows of values. Check that it was saved in full.")
     _remark(log, header, [row for row in rows if row.line < (header.line if header else start)])
@@ -112,8 +119,27 @@ def find_layout(head: list[Row], log: ReadLog, separator: str = "") -> Layout:
         for index, cells in enumerate(columns)
         if index in edges or not numeric[index] or (len(headers) <= 100 and all(map(is_missing, cells)))
     ]
-    measured = [cell for cells, wanted in zip(columns, numeric, strict=True) if wanted for cell in cells]
-    return Layout(headers, start, numeric, spelled, least, _decimal_mark(measured, separator, log))
+    measured = list(compress(_columns([*body, *later], len(headers)), numeric))
+    return Layout(headers, start, numeric, spelled, least, find_notation(measured, separator, log))
+
+
+def _gives_units(body: list[Row]) -> bool:
+    """Says whether the first row has short words above all the numbers, and nothing like an id or a class."""
+    first, *below = body
+    columns = list(zip(first.cells, _columns(below, len(first.cells)), strict=True))
+    numeric = [
+        index
+        for index, (_, cells) in enumerate(columns)
+        if any(map(is_meant_as_number, cells)) and _holds_numbers(cells)
+    ]
+    units = [first.cells[index] for index in numeric if not is_missing(first.cells[index])]
+    others = [(cell, cells) for index, (cell, cells) in enumerate(columns) if index not in numeric and cell]
+    return (
+        any(re.search(r"[^\W\d]|%", unit) and not re.match(r"[-+.#]?\d|#", unit) for unit in units)
+        and not any((is_meant_as_number(unit) and unit != "1") or len(unit) > _UNIT_LENGTH for unit in units)
+        and 2 * units.count("1") < len(units)
+        and not any(cell in cells or re.search(r"\d", cell) for cell, cells in others)
+    )
 
 
 def _names_words(title: str) -> bool:
@@ -242,20 +268,3 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
     present = Counter(cell for cell in cells if not is_missing(cell))
     numbers = [count for cell, count in present.items() if is_meant_as_number(cell)]
     return 2 * sum(numbers) >= present.total() or len(numbers) > 2 * (len(present) - len(numbers))
-
-
-def _decimal_mark(cells: list[str], separator: str, log: ReadLog) -> str:
-    commas = [cell for cell in cells if "," in cell and is_meant_as_number(cell)]
-    points = sum("." in cell and "," not in cell for cell in cells)
-    # "1,234" may be a thousand or one, and decides nothing unless semicolons show where the file comes from.
-    telling = [cell for cell in commas if not re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell)]
-    comma = len(commas) >= points if separator == ";" else bool(telling) and len(commas) > points
-    if not cells or (not commas and separator in (",", "")):
-        return "."
-    comma &= not (log.of_labels and separator == NO_SEPARATOR)  # there "1,2" lists two classes
-    # A number with both marks shows which is which.
-    both = {found[1] + found[2] for cell in commas if (found := re.search(r"([.,])\d{3}(?!\1)([.,])\d", cell))}
-    marks = log.ask("decimal", "Numbers", both.pop() if len(both) == 1 else "," if comma else ".", _NOTATIONS)
-    if marks.endswith(",") and commas:
-        log.traits.append("decimal commas")
-    return marks

@@ -1,6 +1,8 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 from unittest import mock
 
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from somviz.readers.formats import text
+from somviz.readers.formats.text import lines
 
 VALUES = [[1.5, -2.0], [3.25, 4.0], [5.0, 0.125], [7.5, 8.0]]
 KINDS = ["pino", "señora", "pino", "señora"]
@@ -48,6 +50,11 @@ FORMS = {
     "totals": PLAIN + "17.25,10.125,Total\n",
     "accent apart": PLAIN.replace("ñ", "n\u0303", 1),
     "gzip": gzip.compress(PLAIN.encode()),
+    "bzip2": bz2.compress(PLAIN.encode()),
+    "xz": lzma.compress(PLAIN.encode()),
+    "units": PLAIN.replace("\n", "\nmm,°C,\n", 1),
+    "units in brackets": PLAIN.replace("\n", "\n[m/s],[%],-\n", 1),
+    "full-width digits": PLAIN.translate({ord(mark): ord(mark) + 0xFEE0 for mark in "0123456789.-"}),
 }
 
 
@@ -89,7 +96,7 @@ def test_random_dialects(
     for cells, label, name in rows:
         writer.writerow([name] * with_ids + ([label, *cells] if label_first else [*cells, label]))
     content = (above + written.getvalue()).replace("\n", line_end).encode(encoding)
-    with mock.patch.object(text, "BLOCK_LENGTH", block):
+    with mock.patch.object(lines, "BLOCK_LENGTH", block):
         collection = files.read({"t.txt": content})
     np.testing.assert_array_equal(collection.descriptors[0].values, values)
     assert files.labels(collection) == labels
@@ -139,7 +146,9 @@ def test_a_row_with_no_value_is_left_out_with_its_label(files):
         ("1,2.O\n3,4\n5,6\n", ["Row 1, column 2", '"2.O"']),
         ("a,b\n1,2\n\n3,-inf\n", ['Row 4, column "b"', "infinite"]),
         ("a,b\n1,2\n3,1e999\n", ["Row 3", "infinite"]),
-        ("a,b\ncm,kg\n1,2\n3,4\n", ["Row 2", '"cm"']),
+        ("a,b\ncm,2\n1,2\n3,4\n", ["Row 2", '"cm"', "Data page"]),
+        ("a,b,k\nND,ND,x\n1,2,x\n3,4,y\n", ["Row 2", '"ND"']),
+        ("a,b\n1,2\n3,10²\n5,6\n", ["Row 3", '"10²"']),
         ('a,b\n1,"1,200"\n2,"3,400"\n', ['"1,200"']),
         ("a;b\n1,5;2,5\n2,5;1.200\n", ['"1.200"']),
         ("a,b\n1,2.5 cm\n3,4.5 cm\n", ['"2.5 cm"']),
@@ -148,7 +157,6 @@ def test_a_row_with_no_value_is_left_out_with_its_label(files):
         ("1,2\n3,4,5\n6,7,8\n", ["Row 1 has 2 cells"]),
         ("a,b\n1,5,2,5\n3,5,4,5\n", ["Row 2 has 4 cells"]),
         ('a,b\n1,x\n2,"y\n3,x\n', ["Row 3", "never closed"]),
-        ("1 1:0.5 2:1.5\n0 1:2.5 2:3\n", ["LIBSVM"]),
         ("id,v\na,[1.5 2. ... 3.]\nb,[1. 2. ... 4.]\n", ['"..."', "Parquet"]),
         ("a,b\n", ["no rows"]),
         ("", ["empty"]),
@@ -162,7 +170,7 @@ def test_faults_are_named(files, content, words):
 
 
 def test_what_comes_late_in_a_long_file_counts(files, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_LENGTH", 50_000)
+    monkeypatch.setattr(lines, "BLOCK_LENGTH", 50_000)
     start = "a,b,label\n" + "1.5,2,7\n" * 40_000
     assert files.read({"t.csv": (start + "3,4,é\n").encode("cp1252")}).labellings[0].classes == ("7", "é")
     assert 'Row 40,002, column "b": "x"' in files.refusal({"t.csv": start + "3,x,7\n"})
@@ -198,3 +206,100 @@ def test_twenty_thousand_columns(files):
     reading = files.reading({"t.txt": lambda file: np.savetxt(file, values, "%3d")})
     assert files.values(reading.collection) == {"t": values.tolist()}
     assert reading.tables[0].summary == "4 rows, 20,000 feature columns, space-separated, no header"
+
+
+def semicolons(*columns):
+    rows = (";".join(map(str, [f"p{row}", *cells])) for row, cells in enumerate(zip(*columns, strict=True)))
+    return "\n".join([";".join(["id", *"abc"[: len(columns)]]), *rows])
+
+
+@pytest.mark.parametrize("first", [810, 5])
+def test_points_between_thousands_are_found_wherever_they_start(files, first):
+    counts = range(first, 1500, 3)
+    reading = files.reading({"t.csv": semicolons([f"{count:,}".replace(",", ".") for count in counts])})
+    assert files.values(reading.collection) == {"t": [[count] for count in counts]}
+    assert "Numbers" in reading.tables[0].warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (semicolons(["1.197", "2.500"]), [[1.197], [2.5]]),
+        (semicolons(["1.197", "0"]), [[1.197], [0]]),
+        (semicolons(["1.197", "810", "0.125"]), [[1.197], [810], [0.125]]),
+        (semicolons(["1.197", "810"], ["2.25", "3"]), [[1.197, 2.25], [810, 3]]),
+        (semicolons(["1.197", "2.500"], ["2,25", "3"]), [[1197, 2.25], [2500, 3]]),
+        (semicolons(["1,197", "810"]), [[1.197], [810]]),
+        ('a,b\n1,"1,197"\n2,810\n', [[1, 1197], [2, 810]]),
+        ("a\tb\n1\t1.125\n2\t8\n", [[1, 1.125], [2, 8]]),
+    ],
+)
+def test_thousands_are_told_from_fractions(files, content, expected):
+    assert files.values(files.read({"t.csv": content})) == {"t": expected}
+
+
+WORDS = ["the", ",", '"', "#", "null", "%", "it's", ".", "1", '"so', ";", 'end"', "NA", "1.5", "|", "zebra"]
+
+
+@pytest.mark.parametrize("form", ["list", "glove", "word2vec", "tabs"])
+def test_every_word_of_a_vocabulary_names_a_row(files, form):
+    values = np.random.default_rng(0).normal(size=(len(WORDS), 6))
+    lines = "".join(f"{word} {' '.join(map(repr, row))}\n" for word, row in zip(WORDS, values.tolist(), strict=True))
+    tables = {
+        "list": {"v.npy": values, "vocab.txt": "\n".join(WORDS)},
+        "glove": {"v.txt": lines},
+        "word2vec": {"v.vec": f"{len(WORDS)} 6\n{lines}"},
+        "tabs": {"v.tsv": lines.replace(" ", "\t")},
+    }
+    collection = files.read(tables[form])
+    assert (list(collection.ids), files.values(collection)) == (WORDS, {"v": values.tolist()})
+
+
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(
+    texts=st.lists(st.sampled_from(['"open', 'shut"', 'a 12" b', "# hash", '"so" it is', '"', "x"]), min_size=6),
+    first=st.booleans(),
+)
+def test_between_tabs_every_line_is_a_row(files, texts, first):
+    rows = [("label", "size"), *((text, f"{row}.5") for row, text in enumerate(texts))]
+    collection = files.read({"t.tsv": "".join("\t".join(row if first else row[::-1]) + "\n" for row in rows)})
+    assert files.values(collection) == {"t": [[row + 0.5] for row in range(len(texts))]}
+    assert files.labels(collection) == texts
+
+
+def test_a_row_that_was_commented_out_stays_out_unless_the_user_says(files):
+    content = {"t.csv": "id,a\nu,1.5\n# v,2.5\nw,3.5\n"}
+    assert list(files.read(content).ids) == ["u", "w"]
+    assert list(files.read(content, corrections={"t.csv": {"": {"comments": "keep"}}}).ids) == ["u", "# v", "w"]
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 1, 0], [2, 1, 1, 2], list("abba")])
+def test_labels_saved_from_a_series_with_no_name(files, labels):
+    tables = {"x.npy": np.array(VALUES), "y.csv": pd.Series(labels).to_csv(index=False)}
+    assert files.labels(files.read(tables, labels="y.csv")) == list(map(str, labels))
+    tables["y.csv"] = pd.Series(labels).to_csv(index=False, header=False)
+    assert files.labels(files.read(tables, labels="y.csv")) == list(map(str, labels))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "дуб ясень"),
+        ("cp1253", "δρυς πεύκο"),
+        ("cp932", "さくら マツ"),
+        ("gb18030", "松树 橡树"),
+        ("cp949", "소나무 참나무"),
+        ("cp1252", "piña forêt"),
+        ("cp1252", "°C µm²"),
+        ("cp1252", "größer maçã"),
+    ],
+)
+def test_code_pages(files, encoding, words):
+    labels = words.split() * 2
+    assert files.labels(files.read({"t.csv": FRAME.assign(kind=labels).to_csv().encode(encoding)})) == labels
+
+
+def test_the_user_can_set_the_code_page(files):
+    labels = ["dąb", "świerk"] * 2
+    content = {"t.csv": FRAME.assign(kind=labels).to_csv().encode("cp1250")}
+    assert files.labels(files.read(content, corrections={"t.csv": {"": {"encoding": "cp1250"}}})) == labels

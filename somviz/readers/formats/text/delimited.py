@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 
 from somviz.model import InputError
 from somviz.readers.cells import is_meant_as_number, to_numbers
-from somviz.readers.formats import som_pak
 from somviz.readers.formats.arrow import list_columns
-from somviz.readers.formats.grid import read_grid
-from somviz.readers.formats.header import find_layout, head_rows
-from somviz.readers.formats.text import ENCODINGS, NO_SEPARATOR, Block, open_text, split
+from somviz.readers.formats.text.grid import read_grid
+from somviz.readers.formats.text.header import Row, find_layout, head_rows
+from somviz.readers.formats.text.lines import NO_SEPARATOR, Block, TextFile, open_text, split, split_plainly
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import names_a_role, sounds_like
@@ -22,26 +21,27 @@ from somviz.text import quoted
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|", "none": NO_SEPARATOR}
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])(?:"[^"]*")+')
 _FIRST_CELLS = re.compile(r"^(?:[^,;\t |]*[,;\t |]*){0,40}")
-_LIBSVM = re.compile(r"(#.*\n)*[-+\d.,]+( qid:\d+)?( +\d+:[-+\d.e]+){2}")
+_MARKED_NUMBER = re.compile(r'(?m)(?:^|[;\t])[ "]*-?\d+[.,][\d.,]+[ "]*(?:[;\t]|$)')
+_FEWEST_DIMENSIONS = 4
 _VECTOR = r"(?s)^\[[-+\w.,\s]*\]$"
 
 
 def read_delimited(path: Path, log: ReadLog) -> Table:
-    file = open_text(path)
+    file = open_text(path, log)
     head = file.head()
-    if _LIBSVM.match(head.text):
-        raise InputError("The LIBSVM format is not read. Save it as CSV, sparse ARFF or a SciPy .npz file.")
-    if file.encoding != "utf_8":
-        log.traits.append(ENCODINGS[file.encoding])
-    if som_pak.declared_width(head):
-        return som_pak.read_som_pak(file, head, log)
     options = {name: name.capitalize() for name in SEPARATORS} | {"none": "None: one column"}
     name = log.ask("separator", "Separator", _guess_separator(head, log), options)
     log.traits += [] if name == "none" else [f"{name}-separated"]
     separator, likely_rows = SEPARATORS[name], path.stat().st_size * head.text.count("\n") // max(len(head.text), 1)
 
+    first_rows = head_rows(split(head, separator))
+    later = _rows_with_marks(file, separator, first_rows)
+
     def read() -> Table:
-        layout = find_layout(head_rows(split(head, separator)), log, separator)
+        layout = find_layout(first_rows, log, separator, later)
+        # Text between tabs is seldom quoted, and a list of words beside their vectors may hold "#".
+        worded = separator == "\t" or (separator == " " and len(layout.headers) > _FEWEST_DIMENSIONS)
+        layout = replace(layout, comments="keep" if worded else "skip")
         return read_grid(file.blocks(), lambda block: split(block, separator), layout, log, likely_rows)
 
     table = read()
@@ -50,13 +50,33 @@ def read_delimited(path: Path, log: ReadLog) -> Table:
         log.inferred = {**log.inferred, "header": str(table.line(0))}
         log.traits.remove("no header")
         table = read()
-        table.count_hint = f"{quoted(first)} was read as a header. If it is a class, write `label` above it. "
+        table.count_hint = f"{quoted(first)} was read as a header. If it is a class, set Header row on the Data page. "
+    if _may_number_columns(table) and "header" not in log.corrected:
+        table.alternatives[table.rows - 1] = {"header": str(table.line(0))}
     if name == "comma" and not log.of_labels and re.fullmatch(r"(-?\d+,\d+\n)+", head.text.rstrip() + "\n"):
-        log.warn("It was read as two columns. If its commas are decimal marks, set the separator to None.")
+        log.warn("It was read as two columns. If its commas are decimal marks, set Separator to None on the Data page.")
     if any(map(_holds_vectors, table.columns)):
         columns = [_items(column) if _holds_vectors(column) else [column] for column in table.columns]
         return replace(table, columns=[column for items in columns for column in items])
     return table
+
+
+def _rows_with_marks(file: TextFile, separator: str, first_rows: list[Row]) -> list[Row]:
+    """Returns the first rows whose numbers have a point or a comma, if those at the top are all bare."""
+    if separator not in ";\t" or any(_MARKED_NUMBER.match(cell) for row in first_rows for cell in row.cells):
+        return []
+    for block in file.blocks():
+        if re.search(r"[.,]\d", block.text) and (found := _MARKED_NUMBER.search(block.text)):
+            lines = block.text[block.text.rfind("\n", 0, found.start()) + 1 :]
+            rows = head_rows(split_plainly(Block(lines.replace('"', ""), 1), separator))
+            return [row for row in rows if not row.is_aside]
+    return []
+
+
+def _may_number_columns(table: Table) -> bool:
+    """Says whether the first row is 0, 1, 2 and so on, the header that pandas gives to columns with no name."""
+    columns = enumerate(table.columns)
+    return table.rows > 1 and all(c.header is None and c.first_cells(1) == [str(index)] for index, c in columns)
 
 
 def _holds_vectors(column: Column) -> bool:
@@ -86,7 +106,7 @@ def _guess_separator(head: Block, log: ReadLog) -> str:
     lines = [line.strip(" ") for line in text.split("\n") if line.strip(",; \t")]
     lines = [_FIRST_CELLS.findall(line[:10_000])[0] for line in lines[:40]]
     sample = lines[len(lines) // 2 :] if len(lines) > 3 else lines  # past any title
-    candidates = [mark for mark in ",;\t |" if any(mark in line for line in sample)]
+    candidates = [mark for mark in ",;\t |" if 2 * sum(mark in line for line in sample) >= max(len(sample), 1)]
     if "," in candidates and _commas_are_decimal(lines, sample, log):
         candidates.remove(",")
     if not candidates:

@@ -1,6 +1,7 @@
 """SOM_PAK data files: the number of values, then a row per object with its labels after the values."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -8,30 +9,33 @@ import pyarrow.compute as pc
 
 from somviz.model import InputError
 from somviz.readers.cells import is_meant_as_number, mask
-from somviz.readers.formats.grid import read_grid
-from somviz.readers.formats.header import Layout
-from somviz.readers.formats.text import Block, Rows, TextFile, split
+from somviz.readers.formats.file import File
+from somviz.readers.formats.text.grid import read_grid
+from somviz.readers.formats.text.header import Layout
+from somviz.readers.formats.text.lines import Block, Rows, open_text, split_plainly
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Table
 
 _START = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*([1-9]\d{0,5})(?:[ \t]+(?:hexa|rect)\b.*)?[ \t]*\n")
 
 
-def declared_width(head: Block) -> int | None:
-    """The number of values in a row, if this is a SOM_PAK file."""
-    start = _START.match(head.text)
-    if not start:
-        return None
+def is_som_pak(file: File) -> bool:
+    if not (start := _START.match(file.start_text)):
+        return False
     width = int(start[1])
-    rows = [row for line in head.text[start.end() :].split("\n")[:20] if (row := line.split()) and row[0][0] != "#"]
+    rows = [
+        row for line in file.start_text[start.end() :].split("\n")[:20] if (row := line.split()) and row[0][0] != "#"
+    ]
     fitting = [
         len(row) >= max(width, 2) and all(cell == "x" or is_meant_as_number(cell) for cell in row[:width])
         for row in rows
     ]
-    return width if 2 * sum(fitting) > len(rows) else None
+    return 2 * sum(fitting) > len(rows)
 
 
-def read_som_pak(file: TextFile, head: Block, log: ReadLog) -> Table:
+def read_som_pak(path: Path, log: ReadLog) -> Table:
+    file = open_text(path, log)
+    head = file.head()
     start = _START.match(head.text)
     assert start
     width = int(start[1])
@@ -48,7 +52,7 @@ def read_som_pak(file: TextFile, head: Block, log: ReadLog) -> Table:
 
 def _rows(block: Block, width: int, first_line: int) -> Rows:
     """Each row as its values and one more cell that lists its labels."""
-    rows, lines = split(block, " ", quote="\0")
+    rows, lines = split_plainly(block, " ")
     kept = ~mask(pc.match_substring_regex(pc.list_element(rows, 0), "^(#|$)")) & (lines >= first_line)
     rows, lines = rows.filter(kept), lines[kept]
     if (short := pc.list_value_length(rows).to_numpy() < width).any():

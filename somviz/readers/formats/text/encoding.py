@@ -1,0 +1,56 @@
+"""Finds the encoding of a text file."""
+
+import codecs
+import re
+from pathlib import Path
+
+from somviz.readers import limits
+from somviz.readers.read_log import ReadLog
+
+UTF_8 = "utf-8-sig"
+_WESTERN = "cp1252"
+_OTHER_SCRIPTS = {
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp949": "Korean (Windows-949)",
+}
+_CODE_PAGES = {
+    _WESTERN: "Western (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1257": "Baltic (Windows-1257)",
+    "mac-roman": "Western (Mac OS)",
+    "cp850": "Western (DOS)",
+} | _OTHER_SCRIPTS
+
+
+def find_encoding(path: Path, log: ReadLog) -> str:
+    """Returns the encoding, judged by the first stretch that is not plain ASCII, wherever in the file that is."""
+    with path.open("rb") as file:
+        while (sample := file.read(2**18) + file.readline(limits.LINE_LENGTH)) and sample.isascii():
+            pass
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        log.traits.append("UTF-16")
+        return "utf-16"
+    if sample.decode(errors="ignore").encode() == sample:
+        return UTF_8
+    encoding = log.ask("encoding", "Encoding", _guess_code_page(sample), _CODE_PAGES)
+    log.traits.append(_CODE_PAGES[encoding])
+    return encoding
+
+
+def _guess_code_page(sample: bytes) -> str:
+    """Tells other scripts, whose letters come in runs. A few accents cannot tell one Latin page from another."""
+    if not re.search(rb"[\x80-\xff]{3}", sample):
+        return _WESTERN
+    import chardet
+
+    words = dict.fromkeys(word for word in re.split(rb"[\0-9:;]+", sample) if not word.isascii())
+    found = chardet.detect(b" ".join(words), include_encodings=[_WESTERN, *_OTHER_SCRIPTS], compat_names=False)
+    name = codecs.lookup(found["encoding"] or _WESTERN).name
+    return name if name in _CODE_PAGES else "cp950" if name.startswith("big5") else _WESTERN

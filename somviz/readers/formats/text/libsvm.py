@@ -1,0 +1,42 @@
+"""LIBSVM and SVMlight: on each line the labels, then `column:value` for each value that is not zero."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from somviz.readers import limits
+from somviz.readers.errors import parsing
+from somviz.readers.formats.file import File
+from somviz.readers.read_log import ReadLog
+from somviz.readers.table import Column, Table, spelled
+
+_ROW = re.compile(r"(?:[-+\d.,eE]+)?(?:\s+qid:\d+)?(?:(?:^|\s+)\d+:[-+\w.]+)*\s*")
+
+
+def is_libsvm(file: File) -> bool:
+    lines = [line.partition("#")[0] for line in file.start_text.split("\n")[:30]]
+    if len(lines) < 30:  # the last may be cut short
+        lines[-1] = lines[-1].rpartition(" ")[0]
+    return any(" " in line and ":" in line for line in lines) and all(map(_ROW.fullmatch, lines))
+
+
+def read_libsvm(path: Path, log: ReadLog) -> Table:
+    import scipy.sparse
+    from sklearn.datasets import load_svmlight_file
+
+    with path.open("rb") as file, parsing():
+        matrix, targets = load_svmlight_file(file, multilabel=True)
+    limits.check_shape(*matrix.shape, stored=matrix.nnz)
+    block, counts = scipy.sparse.csr_array(matrix), np.fromiter(map(len, targets), int, len(targets))
+    values = np.array([value for row in targets for value in row])
+    if (counts == 1).all():
+        whole = (values == values.round()).all()
+        target = Column("label" if whole else "target", values[:, None], role="label" if whole else "annotation")
+    else:
+        lists = pa.ListArray.from_arrays(np.append(0, counts.cumsum()).astype(np.int32), spelled(values))
+        target = Column("labels", text=pc.binary_join(lists, ";"), role="list")
+    log.traits.append("LIBSVM")
+    return Table([*(Column(None, block, position) for position in range(block.shape[1])), target], block.shape[0])

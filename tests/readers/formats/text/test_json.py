@@ -1,0 +1,78 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+X = np.random.default_rng(0).random((30, 4)).round(6)
+IDS = [f"o{row}" for row in range(30)]
+KINDS = ["ash", "elm", "oak"] * 10
+FLAT = pd.DataFrame(X, index=pd.Index(IDS, name="id")).add_prefix("f").assign(label=KINDS)
+RECORDS = [{"id": i, "embedding": x, "label": k} for i, x, k in zip(IDS, X.tolist(), KINDS, strict=True)]
+NESTED = [{"id": r["id"], "values": r["embedding"], "meta": {"label": r["label"], "year": 1990.5}} for r in RECORDS]
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+FORMS = {
+    "lines": lines(RECORDS),
+    "lines from Windows": (lines(RECORDS) + "\n").replace("\n", "\r\n").encode("utf-16"),
+    "array": json.dumps(RECORDS),
+    "indented array": json.dumps(RECORDS, indent=2),
+    "under a key": json.dumps({"model": "m", "data": RECORDS, "usage": {"tokens": 3}}),
+    "nested metadata": lines(NESTED),
+    "nested features": lines(r | {"embedding": dict(zip("abcd", r["embedding"], strict=True))} for r in RECORDS),
+    "batches of one": lines(r | {"embedding": [r["embedding"]]} for r in RECORDS),
+    "tokens": lines(r | {"input_ids": list(range(1 + row % 7))} for row, r in enumerate(RECORDS)),
+    "columns": json.dumps({"id": IDS, "embedding": X.tolist(), "label": KINDS, "model": "m"}),
+    "by id": json.dumps({r["id"]: {"embedding": r["embedding"], "label": r["label"]} for r in RECORDS}),
+    **{f"pandas {way}": FLAT.to_json(orient=way) for way in ("columns", "index", "split", "table")},
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_shapes_read_alike(files, form):
+    collection = files.read({"t.json": FORMS[form]})
+    assert [one.values.tolist() for one in collection.descriptors] == [X.tolist()]
+    assert (list(collection.ids), files.labels(collection)) == (IDS, KINDS)
+
+
+@pytest.mark.parametrize("save", [json.dumps, lines])
+def test_bare_lists(files, save):
+    collection = files.read({"x.json": save(X.tolist()), "labels.json": save(KINDS)})
+    assert (files.values(collection), files.labels(collection)) == ({"x": X.tolist()}, KINDS)
+
+
+def test_vectors_and_labels_by_id(files):
+    vectors, labels = dict(zip(IDS, X.tolist(), strict=True)), dict(zip(IDS[::-1], KINDS[::-1], strict=True))
+    collection = files.read({"x.json": json.dumps(vectors), "labels.json": json.dumps(labels)})
+    assert (files.values(collection), files.labels(collection)) == ({"x": X.tolist()}, KINDS)
+
+
+def test_gaps_whole_numbers_and_mixed_ids(files):
+    rows = [{"id": 1, "v": [1, 2]}, {"id": "b", "v": [0.5, None]}, {"v": [float("nan"), 2.5], "id": 2**70}]
+    collection = files.read({"t.jsonl": lines(rows)})
+    np.testing.assert_array_equal(collection.descriptors[0].values, [[1, 2], [0.5, np.nan], [np.nan, 2.5]])
+    assert list(collection.ids) == ["1", "b", str(2**70)]
+
+
+def test_in_a_zip_only_lists_of_rows_are_tables(files):
+    members = {"x.json": json.dumps(RECORDS, indent=1), "config.json": json.dumps({"sizes": [1, 2]}, indent=1)}
+    assert files.values(files.read({"all.zip": members})) == {"x": X.tolist()}
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (lines(RECORDS)[:-9], "Row 30"),
+        ("[[1, 2],\n[3, 4],\n[5 6]]", "Row 3, character 4"),
+        ("[[1, 2], [3]]", "Row 2 has 1 values"),
+        ("[]", "no rows"),
+        ("[" * 100_000, "nested"),
+    ],
+    ids=range(5),
+)
+def test_faults_are_named(files, content, words):
+    assert words in files.refusal({"t.json": content})
