@@ -14,7 +14,7 @@
         else if (xhr.status === 413) reject(`${parameters.name} is larger than the proxy in front of this server allows.`);
         else reject(`${parameters.name}: the server answered ${xhr.status}. Reload the page.`);
       };
-      xhr.onerror = () => reject(`${parameters.name}: it could not be sent. Try again or, if it is a folder, zip it first.`);
+      xhr.onerror = () => reject(`${parameters.name}: it could not be sent. Try again.`);
       xhr.send(file);
     });
   }
@@ -50,14 +50,17 @@
     if (picture) place.style.backgroundImage = `url("${picture}")`;
   }).observe(document.documentElement, { childList: true, subtree: true });
 
-  async function send(files, { drop: study, route }) {
-    if (!files.length) return;
+  async function send(items, { drop: study, route }) {
+    if (!items.length) return;
     const text = element("span");
-    const bar = element("progress", { max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
+    const bar = element("progress", { max: 1, value: 0 });
     const panel = element("div", { className: "uploading", role: "status" });
     panel.append(text, bar);
     document.body.append(panel);
-    await (route === "upload" ? upload(files, study, text, bar) : place(files, study, route, text, bar));
+    const report = (step, share) => ([text.textContent, bar.value] = [step, share]);
+    const files = await somvizFolders.asFiles(items, report, complain);
+    Object.assign(bar, { max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
+    if (files.length) await (route === "upload" ? upload(files, study, text, bar) : place(files, study, route, text, bar));
     panel.remove();
   }
 
@@ -106,6 +109,6 @@
   document.addEventListener("drop", (event) => {
     event.preventDefault();
     zone()?.classList.remove("over");
-    if (zone()) send([...event.dataTransfer.files], zone().dataset);
+    if (zone()) send(somvizFolders.dropped(event.dataTransfer), zone().dataset);
   });
 })();

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from somviz.export.folder import check_outputs, write_outputs
 from somviz.model import EVERYTHING, InputError
-from somviz.readers.arrays import read_arrays
+from somviz.readers.arrays import by_name, read_arrays
 from somviz.readers.out_of_core.sampling import with_sample
 from somviz.readers.paths import File, read_whole, sources_of
 from somviz.readers.sources import ColumnNames, Reading, Source
@@ -156,7 +156,7 @@ for _method in map(_table_method, TABLES.values()):
 
 
 def analyze(
-    data: File | Sequence[File] | Mapping[str, Any],
+    data: Any,
     labels: Any = None,
     *,
     out: File | None = None,
@@ -173,16 +173,14 @@ def analyze(
 ) -> Analysis:
     """Runs a study, or resumes the one in `out`, and writes its tables there.
 
-    `data` is files, with `labels` a file too; or arrays and data frames by descriptor name, with `labels`
-    and `groups` a value per object. `settings` are the fields of `Settings`. Without `out`, the study lasts
-    as long as the result does.
+    `data` is files, with `labels` a file too; or an AnnData object; or an array, a tensor, a sparse matrix or a
+    table of pandas, Polars or Arrow; or several of those by descriptor name. `labels` and `groups` then have a value
+    per object. `settings` are the fields of `Settings`. Without `out`, the study lasts as long as the result does.
     """
     chosen, changes = Settings(**settings), Edits.parse(edits or "{}")
     names = ColumnNames(label_column, id_column, group_column, keyword_column)
-    is_arrays = isinstance(data, Mapping)
-    if is_arrays and names != ColumnNames():
-        raise InputError("Column names are for files. Pass labels and groups, and put ids in the index.")
-    if not is_arrays and groups is not None:
+    arrays = by_name(data)
+    if arrays is None and groups is not None:
         raise InputError("With files as data, name the groups with group_column.")
     study = Study(Path(out or mkdtemp(prefix="somviz-")).resolve())
     if not out:
@@ -190,14 +188,14 @@ def analyze(
 
     with runner_at(scheduler) as runner, ExitStack() as stack:  # first, so that a wrong address is told at once
         sources: list[Source] = []
-        if not isinstance(data, Mapping):
+        if arrays is None:
             found = sources_of(data, labels, describe=describe or chosen.embedding, sample=chosen.sample)
             sources = changes.correcting(stack.enter_context(found))
         if study.folder in (source.folder for source in sources):
             raise InputError(f"{out}: the study's tables would be read as data next time. Write it to another folder.")
         check_outputs(study, [source.path for source in sources])
-        if isinstance(data, Mapping):
-            reading = Reading([], with_sample(read_arrays(data, labels, groups), [], chosen.sample))
+        if arrays is not None:
+            reading = Reading([], with_sample(read_arrays(arrays, labels, groups, names), [], chosen.sample))
         else:
             reading = read_whole(sources, names, chosen.sample)
         with opened_for_run(study, lambda: refill(study, sources, names, reading, chosen, changes)):
