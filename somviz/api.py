@@ -2,8 +2,8 @@
 
 import logging
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from inspect import getdoc
 from pathlib import Path
 from shutil import rmtree
@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from somviz.export.folder import check_outputs, write_outputs
 from somviz.model import EVERYTHING, InputError
+from somviz.notebook.dashboard import Dashboard, show
+from somviz.progress import progress_display
 from somviz.readers.arrays import by_name, read_arrays
 from somviz.readers.out_of_core.sampling import with_sample
 from somviz.readers.paths import File, read_whole, sources_of
@@ -26,7 +27,6 @@ from somviz.study.analyses.intrinsic import correlation
 from somviz.study.analyses.ranking import SCORES
 from somviz.study.analyses.reduction import reduced
 from somviz.study.execution.dask import runner_at
-from somviz.study.execution.tasks import Report
 from somviz.study.intake import Edits, opened_for_run, refill
 from somviz.study.plan import TABLES, outdated_note
 from somviz.study.query.layers import class_map
@@ -83,6 +83,25 @@ class Analysis(Results):
         )
         found = search(self, liked, unliked, {} if new is None else self._placed(new).units, count)
         return listing(self, found.objects).assign(score=found.scores).reset_index(drop=True)
+
+    def show(self, page: str = "summary", *, height: int = 760, port: int = 0) -> Dashboard:
+        """Opens the live dashboard on this study: in the notebook's cell, or else in the browser.
+
+        Parameters
+        ----------
+        page : str
+            The page to start on, such as "maps".
+        height : int
+            The frame's height in a notebook, in pixels.
+        port : int
+            The port on 127.0.0.1, for a kernel whose port must be forwarded. 0 takes any free one.
+
+        Returns
+        -------
+        Dashboard
+            It has `url`, `wait()` and `close()`, and is served until Python exits.
+        """
+        return show(self.study, page, height, port)
 
     # The figure modules load Plotly, which a run that only needs tables should not wait for.
 
@@ -168,7 +187,7 @@ def analyze(
     describe: bool = False,
     edits: str | None = None,
     scheduler: str | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
     **settings: Any,
 ) -> Analysis:
     """Runs a study, or resumes the one in `out`, and writes its tables there.
@@ -200,24 +219,12 @@ def analyze(
             reading = read_whole(sources, names, chosen.sample)
         with opened_for_run(study, lambda: refill(study, sources, names, reading, chosen, changes)):
             reading = Reading([], None)  # the study holds the values now
-            with _progress_bar(shown=progress) as report:
+            with progress_display(progress) as report:
                 study.run_locked(report, runner)
             analysis = Analysis(study)
             if out:
                 write_outputs(analysis)
     return analysis
-
-
-@contextmanager
-def _progress_bar(*, shown: bool) -> Iterator[Report]:
-    layout = "{percentage:3.0f}% |{bar:30}| {elapsed}  {desc}"
-    with tqdm(total=1, miniters=0, disable=not shown, bar_format=layout) as bar:  # redrawn even at a standstill
-
-        def report(share: float, step: str) -> None:
-            bar.set_description_str(step, refresh=False)
-            bar.update(min(share, 1) - bar.n)
-
-        yield report
 
 
 def open_study(folder: File) -> Analysis:

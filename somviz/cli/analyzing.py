@@ -1,7 +1,6 @@
 """`somviz analyze`."""
 
 import argparse
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +36,7 @@ def _analyze(args: argparse.Namespace) -> None:
     settings = Settings(**{name: parse_setting(name, value) for name, value in typed.items()})
 
     from somviz.api import analyze
+    from somviz.export.command import shell_word
 
     inputs = {
         name: vars(args)[name]
@@ -49,4 +49,4 @@ def _analyze(args: argparse.Namespace) -> None:
         print(f"Note: {note}")
     print("", *(answer.text for answer in analysis.answers()), "", sep="\n")
     print(f"The tables and report.html are in {args.out}")
-    print(f"Explore them with: somviz serve --data {shlex.quote(str(args.out))}")
+    print(f"Explore them with: somviz serve {shell_word(str(args.out))}")

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from somviz.cli.analyzing import add_scheduler
+from somviz.cli.inspecting import add_inputs
+from somviz.model import InputError
 from somviz.web.auth.keys import link_to
 from somviz.web.auth.users import OWNER, UserStore
 from somviz.web.config import data_folder, fixed_key, public_url
@@ -17,8 +19,9 @@ def register(commands: Any) -> None:
     data = argparse.ArgumentParser(add_help=False)
     data.add_argument("--data", type=Path, metavar="DIR", help="folder of studies (default: SOMVIZ_DATA, or your own)")
 
-    serve = commands.add_parser("serve", parents=[data], help="open the dashboard")
+    serve = commands.add_parser("serve", parents=[data], help="open the dashboard, and run any files that are given")
     serve.set_defaults(command=_serve)
+    add_inputs(serve, files="*")
     serve.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
     serve.add_argument("--port", type=int, help="0 takes any free port (default: 8050, if it is free)")
     serve.add_argument("--no-browser", action="store_true", help="only print the link")
@@ -46,7 +49,26 @@ def _serve(args: argparse.Namespace) -> None:
 
     if args.scheduler:
         use_scheduler(args.scheduler)
-    serve(args.host, args.port, args.data, open_browser=not args.no_browser)
+    data, study_id = _opening(args) if args.files or args.labels else (args.data, None)
+    serve(args.host, args.port, data, open_browser=not args.no_browser, study_id=study_id)
+
+
+def _opening(args: argparse.Namespace) -> tuple[Path, str]:
+    """Returns the data folder to serve, and the study in it to open on."""
+    from somviz.cli.opening import study_of
+    from somviz.readers.paths import sources_of
+    from somviz.readers.sources import ColumnNames
+    from somviz.study.storage.directory import StudyDirectory
+    from somviz.study.storage.manifest import MANIFEST
+
+    if saved := next((path for path in args.files if (path / MANIFEST).is_file()), None):
+        if len(args.files) > 1 or args.labels or args.data:
+            raise InputError(f"{saved} is a study. Give it alone, with no other file and no --data.")
+        return saved, "."
+    names = ColumnNames(args.label_column, args.id_column, args.group_column, args.keyword_column)
+    with sources_of(args.files, args.labels, describe=args.describe) as sources:
+        directory = StudyDirectory(data_folder(args.data))
+        return directory.folder, study_of(directory, sources, names)
 
 
 def _key(args: argparse.Namespace) -> None:

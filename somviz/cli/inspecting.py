@@ -15,8 +15,8 @@ def register(commands: Any) -> None:
     inspect.add_argument("--json", action="store_true", help="print JSON")
 
 
-def add_inputs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a table, a zip, or a folder of pictures")
+def add_inputs(parser: argparse.ArgumentParser, files: str = "+") -> None:
+    parser.add_argument("files", nargs=files, type=Path, metavar="FILE", help="a table, a zip, or a folder of pictures")
     inputs = parser.add_argument_group("input")
     inputs.add_argument("--labels", type=Path, metavar="FILE", help="a file that holds the labels")
     inputs.add_argument("--label-column", metavar="NAME", help="the column that holds the labels")

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somviz.export.files import zip_blocks
-from somviz.fileutils import BLOCK_BYTES, draft_in, durable
+from somviz.fileutils import BLOCK_BYTES, draft_in, durable, rename
 from somviz.model import InputError
 from somviz.readers import limits
 from somviz.study.edits import checked_name
@@ -83,7 +83,7 @@ def import_study(path: Path, study: Study) -> None:
                 raise InputError("This zip holds a whole study. Drop it on the Studies page, which adds it as one.")
             for source, target in ((unpacked.files, study.files), (unpacked.parts.folder, study.parts.folder)):
                 for entry in list(source.iterdir()):
-                    entry.rename(target / entry.name)
+                    rename(entry, target / entry.name)
             return replace(_as_uploaded(arrived), created=manifest.created)
 
         study.edit(fill)

@@ -1,9 +1,12 @@
 """The command line that repeats a study, and the files that it reads."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+
+from psutil import WINDOWS
 
 from somviz.export.files import file_name, zip_blocks
 from somviz.settings import DEFAULTS, OPTIONS, write_setting
@@ -14,24 +17,40 @@ from somviz.study.storage.manifest import Manifest, StoredFile
 _WIDTH = 68
 
 
-def command_line(results: Results) -> str | None:
-    """For a POSIX shell, in the folder that holds the files. None if the study was made from arrays."""
+def command_line(results: Results, *, powershell: bool = WINDOWS) -> str | None:
+    """Returns the command for a POSIX shell or PowerShell, or None if the study was made from arrays."""
     manifest = results.manifest
     if not manifest.files:
         return None
     paths = _paths(manifest)
-    files = [shlex.quote(f"./{path}" if path[0] == "-" else path) for path, file in paths if not file.labels_only]
+    files = [f"./{path}" if path[0] == "-" else path for path, file in paths if not file.labels_only]
     options: list[tuple[str, object]] = [("labels", path) for path, file in paths if file.labels_only]
     options += [(f"{role}-column", name) for role, name in vars(manifest.column_names).items()]
-    options += [*_settings(results), ("edits", _edits(manifest)), ("out", f"{file_name(manifest.name)}-again")]
-    flags = [_flag(name, value) for name, value in options if value is not None and value is not False]
+    options += [
+        *_settings(results),
+        ("edits", _edits(manifest, powershell)),
+        ("out", f"{file_name(manifest.name)}-again"),
+    ]
+    flags = [_flag(name, value, powershell) for name, value in options if value is not None and value is not False]
     lines = ["somviz analyze"]
-    for word in (*files, *flags):
+    for word in (*(shell_word(path, powershell=powershell) for path in files), *flags):
         if len(lines[-1]) + len(word) < _WIDTH:
             lines[-1] += f" {word}"
         else:
             lines.append(f"  {word}")
-    return " \\\n".join(lines)
+    return (" `\n" if powershell else " \\\n").join(lines)
+
+
+def shell_word(text: str, *, powershell: bool = WINDOWS) -> str:
+    """Quotes a text, if need be, so that the shell passes it on as one argument and runs none of it."""
+    if not powershell:
+        return shlex.quote(text)
+    # PowerShell takes curly quotes for straight ones.
+    return (
+        text
+        if re.fullmatch(r"\w[\w./]*", text, re.ASCII)
+        else "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
+    )
 
 
 def why_it_differs(manifest: Manifest) -> str | None:
@@ -84,12 +103,18 @@ def _settings(results: Results) -> list[tuple[str, object]]:
     ]
 
 
-def _edits(manifest: Manifest) -> str | None:
-    edits = Edits.of(manifest)
-    return None if edits == Edits() else edits.write()
+def _edits(manifest: Manifest, single_quoted: bool) -> str | None:
+    if (edits := Edits.of(manifest)) == Edits():
+        return None
+    if not single_quoted:
+        return edits.write()
+    swaps = {'"': "'", "'": r"\u0027", r"\"": r"\u0022"}
+    return re.sub(r"""\\.|['"]""", lambda found: swaps.get(found[0], found[0]), edits.write())
 
 
-def _flag(name: str, value: object) -> str:
+def _flag(name: str, value: object, powershell: bool) -> str:
     if value is True:
         return f"--{name}"
-    return f"--{name}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
+    if str(value).startswith("-"):
+        return shell_word(f"--{name}={value}", powershell=powershell)
+    return f"--{name} {shell_word(str(value), powershell=powershell)}"

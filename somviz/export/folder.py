@@ -7,7 +7,7 @@ from pathlib import Path
 
 from somviz.export.report import report_blocks
 from somviz.export.tables import csv_blocks
-from somviz.fileutils import draft_in, durable
+from somviz.fileutils import draft_in, durable, rename
 from somviz.model import InputError
 from somviz.study.plan import TABLES
 from somviz.study.results import Results
@@ -59,7 +59,7 @@ def write_outputs(results: Results) -> None:
 
         study.edit(record)
         for draft, path in versions.values():
-            draft.replace(path)
+            rename(draft, path)
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)

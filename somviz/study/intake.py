@@ -12,8 +12,8 @@ from somviz.model import InputError, Scaling
 from somviz.readers.sources import ColumnNames, Override, Reading, Source
 from somviz.settings import Settings
 from somviz.study.edits import rename_descriptor
-from somviz.study.storage.manifest import MANIFEST, Manifest
-from somviz.study.study import Study
+from somviz.study.storage.manifest import MANIFEST, Manifest, StoredFile
+from somviz.study.study import Received, Study
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,9 @@ class Edits:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Reads JSON, or JSON in single quotes, since Windows PowerShell drops double ones from an argument."""
         try:
-            return msgspec.json.decode(text, type=cls)
+            return msgspec.json.decode(text.replace("'", '"') if text.startswith("{'") else text, type=cls)
         except msgspec.DecodeError as error:
             raise InputError(f"The edits cannot be read ({error}). Copy them again from the Export page.") from None
 
@@ -79,16 +80,7 @@ def refill(
         def change(manifest: Manifest) -> Manifest:
             if any(file.uploaded for file in manifest.files):
                 raise InputError(f"{study.folder.name}: this study holds uploaded files. Choose another folder.")
-            files = tuple(
-                replace(
-                    file,
-                    labels_only=source.labels_only,
-                    corrections={key: dict(answers) for key, answers in source.corrections.items()},
-                    folder=str(source.folder) if source.folder else None,
-                    shared=str(source.shared) if source.shared else None,
-                )
-                for (file, _), source in zip(copies, sources, strict=True)
-            )
+            files = tuple(map(_stored, copies, sources))
             manifest = replace(manifest, files=files, column_names=names, renamed={})
             manifest = replace(study.with_reading(manifest, reading), settings=settings, removed=edits.removed)
             manifest = replace(manifest, renamed=edits.renamed)  # all at once, since two names may have been swapped
@@ -104,6 +96,29 @@ def refill(
             return manifest
 
         study.edit(change)
+
+
+def add_sources(study: Study, sources: Sequence[Source], names: ColumnNames) -> Manifest:
+    """Copies files into an empty study, and leaves them to be read, and corrected if need be, as uploads are."""
+    with ExitStack() as stack:
+        copies = [stack.enter_context(study.receiving(source.name, file_blocks(source.path))) for source in sources]
+
+        def change(manifest: Manifest) -> Manifest:
+            for copy in copies:
+                copy.keep()
+            return replace(manifest, files=tuple(map(_stored, copies, sources)), column_names=names, unread=True)
+
+        return study.edit(change)
+
+
+def _stored(copy: Received, source: Source) -> StoredFile:
+    return replace(
+        copy.file,
+        labels_only=source.labels_only,
+        corrections={key: dict(answers) for key, answers in source.corrections.items()},
+        folder=str(source.folder) if source.folder else None,
+        shared=str(source.shared) if source.shared else None,
+    )
 
 
 def _check_names(manifest: Manifest) -> None:

@@ -20,7 +20,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from somviz.descriptors import embedding
-from somviz.fileutils import DRAFT, draft_in, durable
+from somviz.fileutils import DRAFT, discard, draft_in, durable, rename
 from somviz.model import InputError, PictureFile
 from somviz.readers.files import read_files
 from somviz.readers.limits import check_file_size
@@ -42,8 +42,9 @@ class Received(NamedTuple):
     path: Path
 
     def keep(self) -> None:
-        """For use in an edit."""
-        self.path.replace(self.path.with_name(self.file.digest))
+        """Keeps the file in the study, if its like is not there yet. For use in an edit."""
+        if not (kept := self.path.with_name(self.file.digest)).exists():
+            rename(self.path, kept)
 
 
 class Study:
@@ -153,7 +154,7 @@ class Study:
 
     def delete(self) -> None:
         with self.locked(), FileLock(self.folder / _EDIT_LOCK):
-            (self.folder / MANIFEST).unlink()
+            discard(self.folder / MANIFEST)
             shutil.rmtree(self.files, ignore_errors=True)
             shutil.rmtree(self.parts.folder, ignore_errors=True)
         for path in (self.folder / _EDIT_LOCK, self.folder / _RUN_LOCK, *self.folder.glob(f"{DRAFT}*")):
@@ -206,5 +207,6 @@ class Study:
         """Deletes the files, and the parts of these kinds, that neither the draft nor the run refers to."""
         for path in self.files.glob("[!.]*"):
             if path.name not in manifest.all_files:
-                path.unlink()
+                with suppress(PermissionError):  # on Windows, while it is being read
+                    path.unlink()
         self.parts.discard({key for key in self.parts.saved() if key.startswith(kinds)} - manifest.all_parts)

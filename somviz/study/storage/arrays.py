@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from somviz.fileutils import draft_in, durable
+from somviz.fileutils import draft_in, durable, rename
 from somviz.model import InputError
 
 Arrays = Mapping[str, Any]
@@ -58,7 +59,7 @@ class ArrayStore:
                 suffix, write = _writer(value)
                 with durable(draft / f"{name}{suffix}") as file:
                     write(file)
-            draft.rename(self.folder / key)
+            rename(draft, self.folder / key)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
@@ -80,9 +81,11 @@ class ArrayStore:
         return part if scalars is None else part | dict(zip(scalars.dtype.names, scalars[0].item(), strict=True))
 
     def discard(self, keys: set[str]) -> None:
+        """Deletes these parts. Windows refuses one that a process has mapped, which stays whole until next time."""
         for key in keys:
-            # Renamed first, or a crash would leave half a part that looks finished.
-            shutil.rmtree((self.folder / key).rename(draft_in(self.folder)), ignore_errors=True)
+            with suppress(PermissionError):
+                # Renamed first, or a crash would leave half a part that looks finished.
+                shutil.rmtree((self.folder / key).rename(draft_in(self.folder)), ignore_errors=True)
 
 
 def as_loaded(part: Arrays) -> Arrays:
@@ -114,6 +117,13 @@ def _small_array(path: Path, *stamp: int) -> np.ndarray:
     return array
 
 
+def _mapped_array(path: Path) -> np.ndarray:
+    """Maps a .npy file through Arrow, since NumPy's own mapping keeps the file open, and macOS allows only 256."""
+    layout = np.load(path, mmap_mode="r", allow_pickle=False)
+    with pa.memory_map(str(path)) as file:
+        return np.ndarray(layout.shape, layout.dtype, file.read_buffer(), layout.offset, layout.strides)
+
+
 @lru_cache(maxsize=200)
 def _frame(path: Path, *stamp: int) -> pd.DataFrame:
     return pq.ParquetFile(path).read(use_threads=False).to_pandas(use_threads=False)
@@ -141,5 +151,5 @@ _READERS: dict[str, Callable[[Path], Any]] = {
     ".json": Path.read_bytes,
     ".table": lambda path: _frame(path, path.stat().st_mtime_ns).copy(deep=False),
     ".parquet": lambda path: pq.ParquetFile(path).read()["text"].to_numpy(),
-    ".npy": lambda path: np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)),
+    ".npy": _mapped_array,
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from somviz.fileutils import discard, draft_in, sweep
+from somviz.fileutils import discard, draft_in, read_latest, rename, sweep
 from somviz.model import InputError
 from somviz.study.storage.manifest import FORMAT, MANIFEST, format_of
 from somviz.study.study import Study
@@ -42,7 +42,7 @@ class StudyDirectory:
         draft.mkdir(mode=0o700)
         try:
             Study.create(draft, name)
-            draft.rename(self.folder / study_id)
+            rename(draft, self.folder / study_id)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         return study_id
@@ -81,5 +81,5 @@ class StudyDirectory:
 
     def _is_newer(self, study_id: str) -> bool:
         with suppress(OSError, msgspec.DecodeError):
-            return format_of((self.folder / study_id / MANIFEST).read_bytes()) > FORMAT
+            return format_of(read_latest(self.folder / study_id / MANIFEST)) > FORMAT
         return False

@@ -131,7 +131,10 @@ def long_command(folder, scheduler):
     (folder / "waves.npy").write_bytes(waves(600, 100))
     (folder / "labels.txt").write_bytes(b"ash\noak\n" * 300)
     (folder / "tmp").mkdir()
-    code = "import signal, somviz.cli as c; signal.signal(2, signal.default_int_handler); raise SystemExit(c.main())"
+    code = (
+        "import signal, somviz.cli, somviz.progress; somviz.progress.FIRST_PAUSE_SECONDS = 0;"
+        "signal.signal(2, signal.default_int_handler); raise SystemExit(somviz.cli.main())"
+    )
     options = "analyze waves.npy --labels labels.txt --out out --sides 4 --dims 1-100 --hidden 512 --scheduler"
     place = {"cwd": folder, "env": os.environ | {"TMPDIR": str(folder / "tmp")}, "start_new_session": True}
     command = [sys.executable, "-c", code, *options.split(), scheduler]
@@ -148,7 +151,7 @@ def test_ctrl_c_ends_a_local_cluster_quietly_and_leaves_nothing(tmp_path):
         children = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(60) == 130
-    assert [line[:15] for line in log().splitlines() if line.strip() and "% |" not in line] == ["somviz: stopped"]
+    assert [line[:15] for line in log().splitlines() if line[3:4] != "%"] == ["somviz: stopped"]
     assert list((tmp_path / "tmp").iterdir()) == []
     assert children
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, 2)[1])

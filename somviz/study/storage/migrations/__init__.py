@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from somviz.fileutils import read_latest
 from somviz.model import InputError
 from somviz.study.storage.arrays import ArrayStore, key_of
 from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, format_of
@@ -14,7 +15,7 @@ from somviz.study.storage.migrations import format1, format1_tables
 def read_manifest(folder: Path, parts: ArrayStore) -> Manifest:
     """Returns the manifest in a folder, migrated if an earlier release wrote it."""
     try:
-        text = (folder / MANIFEST).read_bytes()
+        text = read_latest(folder / MANIFEST)
         if (version := format_of(text)) > FORMAT:
             raise InputError(f"{folder.name}: this study has format {version}. Upgrade somviz to open it.")
         return format1.migrate(text, parts) if version == 1 else msgspec.json.decode(text, type=Manifest)
