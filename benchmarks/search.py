@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.parallel import all_cores
 from somviz.compute.relevance import best_unseen, rank, relevance_field
-from somviz.compute.scaling import Scaler, default_scaling, profile_columns
+from somviz.compute.scaling import default_scaling, fit_scaler, profile_columns
 from somviz.compute.som.tree import default_sides, train_tree
 from somviz.model import Collection, Labelling
 from somviz.readers.arrays import read_arrays
@@ -106,7 +106,9 @@ def main() -> None:
     features, maps = {}, []
     for descriptor in collection.descriptors:
         profile = profile_columns(descriptor.values)
-        X = features[descriptor.name] = Scaler(default_scaling(profile), profile).apply(descriptor.values)
+        X = features[descriptor.name] = fit_scaler(
+            descriptor.values, default_scaling(descriptor.values, profile)
+        ).apply(descriptor.values)
         trained = train_tree(X, default_sides(len(X)), seed=options.seed)
         maps += [(side, trained_map.units) for side, trained_map in trained.items()]
     # As in a study's pairs, each descriptor has the same total variance.

@@ -7,8 +7,20 @@ from typing import Literal, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-Scaling = Literal["standard", "unit", "none"]
+Scaling = Literal["standard", "unit", "none", "clipped", "robust", "centred", "hellinger", "centred-hellinger", "rank"]
 SCALINGS: tuple[Scaling, ...] = get_args(Scaling)
+ScalingSetting = Literal[Scaling, "auto"]
+SCALING_WORDS: dict[Scaling, str] = {
+    "none": "unscaled",
+    "standard": "standardised",
+    "clipped": "clipped",
+    "robust": "clipped and standardised",
+    "unit": "unit rows",
+    "centred": "centred unit rows",
+    "hellinger": "Hellinger",
+    "centred-hellinger": "centred Hellinger",
+    "rank": "ranks",
+}
 TargetKind = Literal["classes", "quantity"]
 EVERYTHING = "(all)"  # the whole collection, where it stands among the classes
 

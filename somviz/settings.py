@@ -7,7 +7,7 @@ from functools import partial
 from numbers import Integral
 from typing import Any, Literal
 
-from somviz.model import SCALINGS, InputError, Scaling
+from somviz.model import SCALINGS, InputError, Scaling, ScalingSetting
 
 SIDES = range(2, 513)
 DIMS = range(1, 200_001)
@@ -118,7 +118,7 @@ class Settings:
     Parameters
     ----------
     scales : mapping of str to str
-        Exceptions to `scale`, by descriptor.
+        Exceptions to `scale`, by descriptor. `scale` may be such a mapping too.
     twins : mapping of str to tuple of str
         Further scalings to study a descriptor under.
     """
@@ -127,11 +127,16 @@ class Settings:
     sides: tuple[int, ...] | None = _numbers(
         None, "Map sides", f"Units along a map’s edge, {SIDES[0]} to {SIDES[-1]}.", _check_sides, form="main"
     )
-    scale: Scaling | None = _setting(None, "Scaling", "Of every descriptor.", choices=SCALINGS)
+    scale: ScalingSetting | None = _setting(
+        None, "Scaling", "Of every descriptor. With auto, each gets the one that suits it.", choices=("auto", *SCALINGS)
+    )
     dims: tuple[int, ...] = _numbers(
         (1, 2, 3, 4), "Dimensions d", "Such as 1-4, 8, 16, or none.", _check_dims, form="curves"
     )
-    k: int = _number(5, "Neighbours k", "They vote, in the ranking and the curves.", range(1, 101), form="curves")
+    k: int | None = _number(
+        None, "Neighbours k", "They vote. By default 5, or fewer for tiny classes.", range(1, 101), form="curves"
+    )
+    balance: bool = _setting(True, "Balance classes", "Each counts equally, whatever its size.", form="curves")
     lattices: tuple[int, ...] = _numbers(
         (2500, 50, 15, 7), "Lattice sides", "Of the SOM reducer, for d = 1 to 4.", _check_lattices, form="curves"
     )
@@ -146,14 +151,20 @@ class Settings:
     sample: int | None = _number(
         None, "Sample", "Train on and score this many objects. By default, all that fit.", range(100, 10**8 + 1)
     )
-    scales: Mapping[str, Scaling] = field(default_factory=dict)
+    scales: Mapping[str, ScalingSetting] = field(default_factory=dict)
     twins: Mapping[str, tuple[Scaling, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if isinstance(self.scale, Mapping):
+            object.__setattr__(self, "scales", {**self.scale, **self.scales})
+        if isinstance(self.scale, Mapping) or self.scale == "auto":
+            object.__setattr__(self, "scale", None)
         for name, option in OPTIONS.items():
             if (value := getattr(self, name)) is not None or DEFAULTS[name] is not None:
                 object.__setattr__(self, name, option.check(value))
-        for scaling in (*self.scales.values(), *(one for twins in self.twins.values() for one in twins)):
+        for asked in self.scales.values():
+            OPTIONS["scale"].check(asked)
+        for scaling in (one for twins in self.twins.values() for one in twins):
             _one_of("scaling", SCALINGS, scaling)
 
 

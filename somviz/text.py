@@ -9,6 +9,12 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing if count == 1 else plural}"
 
 
+def score_text(value: float, measure: str, digits: int = 1) -> str:
+    """Writes a share as a percentage with so many decimals, and R² with one more. NaN is a dash."""
+    form = f"z.{digits + 1}f" if measure == "r2" else f"z.{digits}%"
+    return "–" if value != value else format(value, form).replace("-", "−")
+
+
 def quoted(text: str) -> str:
     shown = "".join(letter if letter.isprintable() else " " for letter in text[:60])
     return f'"{shown}…"' if len(text) > 60 else f'"{shown}"'

@@ -7,7 +7,6 @@ from scipy.ndimage import convolve
 from scipy.stats import entropy
 from sklearn.decomposition import PCA
 from sklearn.metrics import normalized_mutual_info_score
-from sklearn.preprocessing import scale
 
 import somviz
 
@@ -50,9 +49,10 @@ def test_mutual_information_follows_from_the_units_in_input_order(analysis):
         assert pair.relative == pytest.approx(normalized_mutual_info_score(a, b, average_method="min"))
 
 
-def test_a_curve_scores_the_standardised_descriptor(analysis, views):
+def test_a_curve_scores_the_descriptor_in_its_chosen_scaling(analysis, views):
     point = analysis.curves().set_index(["descriptor", "method", "d"]).loc["sharp", "pca", 1]
-    X, y = scale(views[0]["sharp"]), views[1]
+    X, y = views[0]["sharp"], views[1]
+    assert analysis.ranking().set_index("descriptors")["scaling"]["sharp"] == "none"
     assert point["accuracy"] == pytest.approx(somviz.knn_accuracy(PCA(1).fit_transform(X), y))
     assert point["all_columns"] == pytest.approx(somviz.knn_accuracy(X, y))
     assert point["chance"] == pytest.approx(1 / 3)
@@ -90,7 +90,7 @@ def test_one_row_or_identical_rows_leave_nothing_to_map(values, tmp_path):
 def test_a_handful_of_rows_gives_a_whole_study(views, rows):
     found = somviz.analyze({name: X[:rows] for name, X in views[0].items()}, np.resize(["a", "b"], rows))
     assert found.share_finished == 1
-    assert found.curves()["accuracy"].between(0, 1).all()
+    assert found.curves()["accuracy"].between(0, 1).all() == (rows > 3)  # or a class has no voter
 
 
 @pytest.mark.parametrize(("labels", "need"), [(None, "need labels"), (["oak"] * 240, "two classes")])

@@ -24,4 +24,4 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page(page):
 def test_the_python_example_runs(capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/commands.md").read_text(), re.DOTALL)
     exec(example, {})
-    assert "pixels leads" in capsys.readouterr().out
+    assert "pixels predicts" in capsys.readouterr().out

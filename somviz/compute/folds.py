@@ -1,4 +1,4 @@
-"""Scores on objects that the reducer never saw."""
+"""Folds that keep groups whole, and scores on objects that a reducer never saw."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,75 +7,80 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somviz.compute.knn.points import Ints
-from somviz.compute.knn.poll import Poll, prepare_poll, take_rows
-from somviz.compute.knn.scores import Score, no_score, summarise
-from somviz.compute.knn.vote import Outcome
+from somviz.compute.knn.scores import Score, no_score, pool
+from somviz.compute.knn.tally import Outcome
+from somviz.compute.knn.target import Target, take_rows
 from somviz.compute.parallel import Progress, kernel, quiet, stage
 
 FOLDS = 5
 
+Marks = NDArray[np.bool_]
 Fit = Callable[[NDArray, Progress], Callable[[NDArray], NDArray]]
 """Fits a reducer to the rows that it is given, and gives the function from any rows to their features."""
 
 
-def score_held_out(
-    X: NDArray[np.floating],
-    starts: Ints,
-    members: Ints,
-    fit: Fit,
-    *,
-    overlapping: bool,
-    k: int = 5,
-    seed: int,
-    groups: Ints | None = None,
-    progress: Progress = quiet,
-) -> Score:
-    """Score the same objects as `score_classes`, each by a reducer and by voters from the other folds."""
-    poll = prepare_poll(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
-    if not len(poll.objects):
-        return no_score(poll)
-    folds = deal_folds(poll, FOLDS, seed)
-    tested = np.unique(folds[poll.objects])
-    outcomes = []
+def score_held_out(X: NDArray[np.floating], target: Target, fit: Fit, progress: Progress = quiet) -> Score:
+    """Scores the same objects as `score_features`, each by a reducer and by voters from the other folds."""
+    if not target.can_be_scored:
+        return no_score(target)
+    folds = deal_folds(target, FOLDS)
+    tested = np.unique(folds[target.objects])
+    parts = []
     for turn, fold in enumerate(tested):
         report = stage(progress, turn / len(tested), (turn + 1) / len(tested))
-        training = folds != fold
-        reduce = fit(X[training], stage(report, 0, 0.8))
-        unseen = poll.objects[~training[poll.objects]]
-        voters = np.flatnonzero((poll.marks(poll.voters) & training) | poll.marks(unseen))
-        # As one group, the unseen objects cannot vote on each other.
-        trial = replace(poll.among(voters), objects=unseen, groups=training.astype(np.int64), grouped=True)
-        outcomes.append(trial.vote(np.asarray(reduce(take_rows(X, voters))), k, stage(report, 0.8, 1)))
-    place = np.argsort(np.argsort(folds[poll.owners[poll.scored]], kind="stable"))
-    return summarise(poll, Outcome(*(np.concatenate(parts)[place] for parts in zip(*outcomes, strict=True))), k)
+        reduce = fit(X[folds != fold], stage(report, 0, 0.8))
+        features = np.asarray(reduce(take_rows(X, target.voters)))
+        parts.append(vote_split(features, target, folds != fold, stage(report, 0.8, 1)))
+    return pool(target, parts)
 
 
-def deal_folds(poll: Poll, count: int, seed: int) -> Ints:
-    """The fold of each object. Groups stay whole, and each class is spread as evenly as they allow.
+def score_split(X: NDArray[np.floating], target: Target, training: Marks, progress: Progress = quiet) -> Score:
+    """Scores the objects that `training` does not mark, by the votes of those that it does. X has all rows."""
+    if not target.can_be_scored or training[target.objects].all() or not training[target.voters].any():
+        return no_score(target)
+    return pool(target, [vote_split(take_rows(X, target.voters), target, training, progress)])
+
+
+def vote_split(features: NDArray, target: Target, training: Marks, progress: Progress = quiet) -> tuple[Ints, Outcome]:
+    """Returns the objects to score outside `training`, and their outcome. `features` has a row for each voter."""
+    unseen = target.objects[~training[target.objects]]
+    return unseen, replace(target, objects=unseen).vote(features, progress, training=training)
+
+
+def deal_folds(target: Target, count: int = FOLDS, ranks: Ints | None = None) -> Ints:
+    """Returns the fold of each object. Groups stay whole, and each class is spread as evenly as they allow.
 
     Groups with a class are dealt first, so they share a fold only if there are more of them than folds.
+    With `ranks`, one for each object, the folds follow from those and not from the order of objects or classes.
     """
-    strata, sizes = _group_strata(poll), np.bincount(poll.groups)
-    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    rng, sizes = np.random.default_rng(target.seed), np.bincount(target.groups)
+    if ranks is None:
+        shuffled = rng.permutation(len(sizes))
+    else:
+        lots = rng.integers(2**30, size=len(ranks))[ranks]
+        shuffled = np.argsort(np.bincount(target.groups, lots), kind="stable")
+        class_lots = np.bincount(target.classes, lots[target.owners], target.class_count)
+        target = replace(target, classes=np.argsort(np.argsort(class_lots))[target.classes])
+    strata = _group_strata(target)
     order = shuffled[np.lexsort((-sizes[shuffled], strata[shuffled]))]
-    return _deal(order, strata, sizes, count)[poll.groups]
+    return _deal(order, strata, sizes, count)[target.groups]
 
 
-def _group_strata(poll: Poll) -> Ints:
-    """For each group, the class of which it holds the largest share, or a number past the last if it holds none."""
-    class_count = len(poll.sizes)
-    pairs, counts = np.unique(poll.groups[poll.owners] * class_count + poll.classes, return_counts=True)
+def _group_strata(target: Target) -> Ints:
+    """Returns, for each group, the class of which it holds the largest share, or one past the last if it has none."""
+    class_count = target.class_count
+    pairs, counts = np.unique(target.groups[target.owners] * class_count + target.classes, return_counts=True)
     groups, classes = np.divmod(pairs, class_count)
-    order = np.lexsort((-counts / poll.sizes[classes], groups))
+    order = np.lexsort((-counts / target.sizes[classes], groups))
     firsts = order[np.diff(groups[order], prepend=-1) > 0]
-    strata = np.full(poll.groups.max() + 1, class_count)
+    strata = np.full(target.groups.max() + 1, class_count)
     strata[groups[firsts]] = classes[firsts]
     return strata
 
 
 @kernel
 def _deal(order: Ints, strata: Ints, sizes: Ints, count: int) -> Ints:
-    """Give each group in turn to the fold with the fewest objects of its stratum, and then the fewest in all."""
+    """Gives each group in turn to the fold with the fewest objects of its stratum, and then the fewest in all."""
     folds = np.empty(len(order), np.int64)
     of_stratum, in_all = np.zeros(count, np.int64), np.zeros(count, np.int64)
     stratum = -1

@@ -1,6 +1,6 @@
 """How far to trust a score: intervals, paired tests, and classes beside chance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +14,10 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 WIDENING = 2.0  # of variances: neighbours vote on each other, so their scores tend to come in pairs
-TAIL = 0.025
+SIGNIFICANT = 0.05
+TAIL = SIGNIFICANT / 2
 LEAST_DISPERSION = 0.2  # that of five independent votes
-BLOCK_CELLS = 2**18
+WIDEST_LOG = 3.0  # keeps the interval of R² finite with two or three groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,52 +34,80 @@ class ClassScores:
 
 
 def standard_error(score: "Score") -> float:
-    """Clustered and widened. NaN if there is nothing to score."""
+    """Returns the clustered and widened standard error, or NaN if there is nothing to score."""
     if not len(score.scores):
         return np.nan
-    return float(np.sqrt(WIDENING * _variance(score.scores, _strata(score), score.clusters)))
+    # R² is a ratio, whose denominator moves with the objects too.
+    values = score.scores + (1 - score.score) * score.baseline if score.measure == "r2" else score.scores
+    return float(np.sqrt(WIDENING * _variance(values, score.weights, _strata(score), score.clusters)))
 
 
-def interval(score: "Score") -> tuple[float, float]:
-    """The 95% interval of a score, or NaNs.
+def interval(score: "Score", tail: float = TAIL) -> tuple[float, float]:
+    """Returns the 95% interval of a score, or one with another chance in each `tail`. NaNs if nothing was scored.
 
-    It is Wilson's, with the measured variance in place of the binomial one, so it stays within 0 and 1.
+    For a share it is Wilson's, with the measured variance in place of the binomial one, so it stays within 0 and 1.
     It spans two counts of trials: the one that the variance implies, and a cautious one, which leaves
-    room for failures that a small sample happened not to hold.
+    room for failures that a small sample happened not to hold. For R² it is symmetric in log(1 − R²).
     """
     if not len(score.scores):
         return np.nan, np.nan
-    value, weights = float(score.score), _weights(_strata(score))
+    value, weights = float(score.score), score.weights
     clusters = _effective_count(weights, score.clusters)
+    margin = -stdtrit(max(clusters - 1, 1), tail) * standard_error(score)
+    if score.measure == "r2":
+        factor = np.exp(min(margin / (1 - value), WIDEST_LOG)) if value < 1 else 1.0
+        return float(1 - (1 - value) * factor), float(1 - (1 - value) / factor)
     # Groups may fail as wholes, so each is one trial, unless both hits and misses are seen spread over many.
     mixing = min(_effective_count(weights * part, score.clusters) for part in (score.scores, 1 - score.scores))
     count = min(clusters * mixing, _effective_count(weights, score.owners) / WIDENING)
-    margin = stdtrit(max(clusters - 1, 1), TAIL) * standard_error(score)
-    pulls = np.array([1 / (1 + count / ndtri(TAIL) ** 2), margin**2 / (margin**2 + value * (1 - value) or 1)])
+    pulls = np.array([1 / (1 + count / ndtri(tail) ** 2), margin**2 / (margin**2 + value * (1 - value) or 1)])
     centres, reaches = value + pulls * (0.5 - value), np.hypot((1 - pulls) * margin, pulls / 2)
     return float(np.clip(min(centres - reaches), 0, value)), float(np.clip(max(centres + reaches), value, 1))
 
 
+def is_above_chance(score: "Score", rivals: int = 1) -> bool:
+    """Tells whether a score is clearly above chance, by Bonferroni's rule if it is the best of several `rivals`."""
+    return bool(interval(score, min(TAIL, SIGNIFICANT / rivals))[0] > score.chance)
+
+
+def is_better(a: "Score", b: "Score") -> bool:
+    """Tells whether one score of a target is clearly above another."""
+    return difference(a, b) > 0 and p_value(a, b) < SIGNIFICANT
+
+
+def difference(a: "Score", b: "Score") -> float:
+    """Returns how far one score of a target lies above another, on the memberships that both scored."""
+    _, differences, weights = _paired(a, b)
+    return float(np.sum(weights * differences)) if len(weights) else np.nan
+
+
+def aligned(score: "Score", reference: "Score") -> "Score":
+    """Returns a score of fewer objects than the reference's, moved by the luck that the reference had on them."""
+    if not 0 < len(score.scores) < len(reference.scores):
+        return score
+    luck = score.score - difference(score, reference) - reference.score
+    lowest = -np.inf if score.measure == "r2" else 0
+    moved = np.clip(np.array([score.score, score.accuracy, score.recall]) - luck, lowest, 1).tolist()
+    return replace(score, score=moved[0], accuracy=moved[1], recall=moved[2])
+
+
 def p_value(a: "Score", b: "Score") -> float:
-    """The two-sided paired test of two scores of one labelling, on the memberships that both scored."""
-    keys_a, keys_b = (score.owners * len(a.class_chance) + score.classes for score in (a, b))
-    _, in_a, in_b = np.intersect1d(keys_a, keys_b, assume_unique=True, return_indices=True)
-    differences = np.round(a.scores[in_a] - b.scores[in_b], 12)  # shared votes add up with rounding
+    """Returns the p-value of the two-sided paired test of two scores, on the memberships that both scored."""
+    in_a, differences, weights = _paired(a, b)
     if not differences.any():
         return 1.0
-    strata, clusters = _strata(a)[in_a], a.clusters[in_a]
-    weights = _weights(strata)
+    clusters = a.clusters[in_a]
     freedom = _effective_count(weights, clusters) - 1
     if freedom < 1e-9:
         return 1.0
     # McNemar's variance is the floor, or a few differences that happen to be equal would prove anything.
     floor = float(np.sum(np.bincount(_dense(a.owners[in_a]), weights * differences) ** 2))
-    variance = WIDENING * max(_variance(differences, strata, clusters), floor)
+    variance = WIDENING * max(_variance(differences, weights, _strata(a)[in_a], clusters), floor)
     return float(2 * stdtr(freedom, -abs(weights @ differences) / np.sqrt(variance))) if variance else 1.0
 
 
 def holm(p_values: ArrayLike) -> Floats:
-    """Each p-value, adjusted for all the others by Holm's step-down rule. NaN stays so, and is no test."""
+    """Returns each p-value, adjusted for the others by Holm's step-down rule. NaN stays so, and is no test."""
     values = np.asarray(p_values, np.float64)
     rising = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     adjusted = np.full(len(values), np.nan)
@@ -87,7 +116,7 @@ def holm(p_values: ArrayLike) -> Floats:
 
 
 def by_class(score: "Score") -> ClassScores:
-    """Each class beside its chance level, by a one-sided binomial test at 2.5% on its independent members."""
+    """Compares each class with its chance level, by a one-sided binomial test at 2.5% on its independent members."""
     size, chance = len(score.class_chance), np.array(score.class_chance)
     scored = np.bincount(score.classes, minlength=size)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -105,38 +134,17 @@ def by_class(score: "Score") -> ClassScores:
         return ClassScores(means, chance, scored, above, above | clear(score.class_best, level))
 
 
-def join(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Two descriptors side by side, each with a total variance of 1, or of 0 if it is constant."""
-    if len(a) != len(b):
-        raise ValueError(f"The descriptors have {len(a):,} and {len(b):,} rows, so they are not of the same objects.")
-    # The vote allows for rounding by dtype, so the coarser one rules.
-    kind = np.float32 if np.float32 in (a.dtype, b.dtype) else np.float64
-    joined: NDArray = np.empty((len(a), a.shape[1] + b.shape[1]), kind)
-    for part, target in ((a, joined[:, : a.shape[1]]), (b, joined[:, a.shape[1] :])):
-        _write_with_unit_variance(part, target)
-    return joined
-
-
-def _write_with_unit_variance(X: NDArray[np.floating], target: NDArray[np.floating]) -> None:
-    if not X.size:
-        return
-    step = max(1, BLOCK_CELLS // X.shape[1])
-    blocks = [slice(start, start + step) for start in range(0, len(X), step)]
-    # From the first row and in units of the largest value, no square overflows or drowns in an offset.
-    origin, size = X[0].astype(np.float64), float(max(X.max(), -X.min())) or 1.0
-    sums, squares = np.zeros(X.shape[1]), 0.0
-    for rows in blocks:
-        moved = (X[rows] - origin) / size
-        sums += moved.sum(axis=0)
-        squares += np.einsum("ij,ij->", moved, moved)
-    spread = size * np.sqrt(max(squares / len(X) - np.sum((sums / len(X)) ** 2), 0)) or 1.0
-    narrowed = target.dtype != X.dtype  # an offset would then use up the digits
-    for rows in blocks:
-        target[rows] = (X[rows] - (origin if narrowed else np.zeros(1))) / spread
+def _paired(a: "Score", b: "Score") -> tuple[Ints, Floats, Floats]:
+    """Returns the memberships that both scored, by their place in `a`, with their differences and weights."""
+    keys_a, keys_b = (score.owners * len(a.class_chance) + score.classes for score in (a, b))
+    _, in_a, in_b = np.intersect1d(keys_a, keys_b, assume_unique=True, return_indices=True)
+    weights = np.maximum(a.weights[in_a], b.weights[in_b])  # those of the smaller sample
+    differences = np.round(a.scores[in_a] - b.scores[in_b], 12)  # shared votes add up with rounding
+    return in_a, differences, weights / (weights.sum() or 1)
 
 
 def _dispersion(score: "Score", means: Floats) -> float:
-    """The variance of scores within classes, over that of a coin. A share of several votes varies less than a coin."""
+    """Returns the variance of scores within classes, over that of a coin. A share of several votes varies less."""
     expected = means[score.classes]
     of_coins = np.sum(expected * (1 - expected))
     if not score.overlapping or of_coins < 1e-9:
@@ -145,34 +153,35 @@ def _dispersion(score: "Score", means: Floats) -> float:
 
 
 def _strata(score: "Score") -> Ints:
-    """A score is the mean of the means of its strata: the classes for precision, and all objects for accuracy."""
+    """Returns the parts within which scores vary by luck: the classes for precision, and otherwise all objects.
+
+    In a tiny class the members vote for each other, and are right or wrong together, so its own variance is no guide.
+    """
     return score.classes if score.overlapping else np.zeros_like(score.classes)
 
 
-def _weights(strata: Ints) -> Floats:
-    counts = np.bincount(strata)
-    return 1 / (counts[strata] * np.count_nonzero(counts))
-
-
-def _variance(values: Floats, strata: Ints, clusters: Ints) -> float:
-    """The variance of the mean of the strata's means, if only the clusters are independent."""
-    weights = _weights(strata)
-    means = np.bincount(strata, values)[strata] / np.bincount(strata)[strata]
+def _variance(values: Floats, weights: Floats, strata: Ints, clusters: Ints) -> float:
+    """Returns the variance of a weighted mean, if only the clusters are independent."""
+    counted = weights > 0
+    values, weights, strata, clusters = values[counted], weights[counted], strata[counted], clusters[counted]
+    totals = np.bincount(strata, weights)[strata]
+    means = np.bincount(strata, weights * values)[strata] / totals
     # A cluster that makes up the share h of a stratum pulls the stratum's mean towards itself.
     cell_of, _ = _cells(strata, clusters)
-    rest = 1 - np.bincount(cell_of)[cell_of] / np.bincount(strata)[strata]
-    residuals = np.where(rest > 0, (values - means) / np.sqrt(np.where(rest > 0, rest, 1)), values - weights @ values)
+    rest = 1 - np.bincount(cell_of, weights)[cell_of] / totals
+    alone = rest < 1e-12
+    residuals = np.where(alone, values - weights @ values, (values - means) / np.sqrt(np.where(alone, 1, rest)))
     return float(np.sum(np.bincount(_dense(clusters), weights * residuals) ** 2))
 
 
 def _effective_count(weights: Floats, clusters: Ints) -> float:
-    """Kish's number of equal clusters that these are worth, and 1 if they weigh nothing."""
+    """Returns Kish's number of equal clusters that these are worth, and 1 if they weigh nothing."""
     totals = np.bincount(_dense(clusters), weights)
     return float(totals.sum() ** 2 / np.sum(totals**2)) if totals.any() else 1.0
 
 
 def _cells(strata: Ints, clusters: Ints) -> tuple[Ints, Ints]:
-    """A cell is the part of one cluster in one stratum. Gives the cell of each entry, and the stratum of each cell."""
+    """Returns the cell of each entry and the stratum of each cell. A cell is one cluster's part of one stratum."""
     width = int(clusters.max(initial=0)) + 1
     cells, cell_of = np.unique(strata * width + clusters, return_inverse=True)
     return cell_of, cells // width

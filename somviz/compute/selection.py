@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from somviz.compute.folds import deal_folds
 from somviz.compute.knn.points import Floats, Ints
-from somviz.compute.knn.poll import Poll, prepare_poll, read_labels
-from somviz.compute.knn.scores import mean_over_classes, summarise
+from somviz.compute.knn.scores import merit_weights, merits, summarise, weighted_mean
+from somviz.compute.knn.target import Target, read_labels
 from somviz.compute.parallel import Progress, all_cores, quiet, stage
 from somviz.compute.ranking import interval, standard_error
 from somviz.compute.screening import screen_columns
@@ -71,38 +71,28 @@ def select_features(
     """
     _check_count("max_features", max_features, 1)
     _check_count("max_objects", max_objects, 2)
-    X, poll = read_labels(X, y)
-    choosers = poll.among(_sample(poll, poll.voters, max_objects, random_state))
-    found, candidates = _choose(X, choosers, max_features, max_candidates, k, quiet)
+    X, target = read_labels(X, y, k)
+    choosers = target.among(_sample(target, target.voters, max_objects, random_state))
+    found, candidates = _choose(X, choosers, max_features, max_candidates, quiet)
     subsets = {len(columns): columns for columns, _ in found}
     return Subsets(subsets, {len(columns): merit for columns, merit in found}, len(choosers.voters), candidates)
 
 
-def select_for_classes(
-    X: NDArray[np.floating],
-    starts: Ints,
-    members: Ints,
-    *,
-    overlapping: bool,
-    max_features: int,
-    k: int = 5,
-    seed: int,
-    groups: Ints | None = None,
-    progress: Progress = quiet,
+def select_for_target(
+    X: NDArray[np.floating], target: Target, *, max_features: int, progress: Progress = quiet
 ) -> Selection:
-    """Choose columns on up to half of the objects, and score them on the others, as `score_classes` would."""
+    """Chooses columns on up to half of the objects, and scores them on the others, as `score_features` would."""
     _check_count("max_features", max_features, 1)
-    poll = prepare_poll(len(X), starts, members, overlapping=overlapping, seed=seed, groups=groups)
-    parts = _split(poll, seed)
+    parts = _split(target)
     if parts is None:
         none = np.empty(0)
         return Selection(np.empty((0, 0), np.int64), none, none, none, none, 0, 0, 0, 0)
     choosers, judges = parts
-    found, candidates = _choose(X, choosers, max_features, MOST_CANDIDATES, k, stage(progress, 0, 0.7))
+    found, candidates = _choose(X, choosers, max_features, MOST_CANDIDATES, stage(progress, 0, 0.7))
     columns, (choosing, score, low, high, errors) = np.full((len(found),) * 2, -1), np.empty((5, len(found)))
     for row, (subset, merit) in enumerate(found):
         report = stage(progress, 0.7 + 0.3 * row / len(found), 0.7 + 0.3 * (row + 1) / len(found))
-        result = summarise(judges, judges.vote(X[np.ix_(judges.voters, subset)], k, report), k)
+        result = summarise(judges, judges.vote(X[np.ix_(judges.voters, subset)], report))
         columns[row, : row + 1], choosing[row], score[row] = subset, merit, result.score
         (low[row], high[row]), errors[row] = interval(result), standard_error(result)
     progress(1)
@@ -138,7 +128,7 @@ def floating_search(
 
 
 def _choose(
-    X: NDArray, choosers: Poll, most: int, most_candidates: int, k: int, progress: Progress
+    X: NDArray, choosers: Target, most: int, most_candidates: int, progress: Progress
 ) -> tuple[list[tuple[Ints, float]], int]:
     """The best columns of each size with their criterion, and how many columns were tried."""
     table: NDArray = np.asarray(X[choosers.voters], np.float32 if X.dtype == np.float32 else np.float64)
@@ -146,13 +136,13 @@ def _choose(
         raise ValueError("X has a missing or infinite value.")
     choosers = choosers.renumbered()
     candidates = screen_columns(table, choosers.owners, choosers.classes, max(most_candidates, 2 * most))
-    table = table[:, candidates]
+    table, weights = table[:, candidates], merit_weights(choosers)
 
     @cache
     def merit(subset: Subset) -> Merit:
-        share, credit, _ = choosers.vote(table.take(subset, axis=1), k, name_winners=False)
-        criterion = mean_over_classes(share, choosers.classes) if choosers.overlapping else float(credit.mean())
-        return round(criterion, 12), round(float(share.mean()), 12)
+        outcome = choosers.vote(table.take(subset, axis=1), name_winners=False)
+        shares = outcome.share if choosers.quantity is None else np.zeros(1)
+        return weighted_mean(merits(choosers, outcome), weights), round(float(shares.mean()), 12)
 
     with all_cores() as cores:
 
@@ -163,25 +153,26 @@ def _choose(
     return [(candidates[list(subset)], criterion) for (criterion, _), subset in found], len(candidates)
 
 
-def _split(poll: Poll, seed: int) -> tuple[Poll, Poll] | None:
+def _split(target: Target) -> tuple[Target, Target] | None:
     """Those who choose and those who are scored, with no group in both. None if there are too few for that."""
-    if not len(poll.objects):
+    if not target.can_be_scored:
         return None
-    halves = deal_folds(poll, 2, seed)[poll.voters]
+    halves = deal_folds(target, 2)[target.voters]
     for side in (halves == 0, halves == 1):  # of three groups, the half with two must choose
-        choosers = poll.among(_sample(poll, poll.voters[side], MOST_CHOOSING, seed))
-        involved = np.isin(poll.groups[poll.objects], poll.groups[choosers.voters])
-        if len(choosers.objects) and np.ptp(poll.groups[choosers.voters]) and not involved.all():
-            return choosers, replace(poll, objects=poll.objects[~involved])
+        choosers = target.among(_sample(target, target.voters[side], MOST_CHOOSING, target.seed))
+        involved = np.isin(target.groups[target.objects], target.groups[choosers.voters])
+        judges = replace(target, objects=target.objects[~involved])
+        if choosers.can_be_scored and judges.can_be_scored:
+            return choosers, judges
     return None
 
 
-def _sample(poll: Poll, objects: Ints, count: int, seed: int) -> Ints:
+def _sample(target: Target, objects: Ints, count: int, seed: int) -> Ints:
     """At most `count` of the objects. Those with a class come first, up to half, in case they are rare."""
     if len(objects) <= count:
         return objects
     shuffled = np.random.default_rng(seed).permutation(objects)
-    classed = poll.marks(poll.owners)[shuffled]
+    classed = target.marks(target.owners)[shuffled]
     early = classed & (np.cumsum(classed) <= count // 2)
     return np.sort(shuffled[np.argsort(~early, kind="stable")[:count]])
 

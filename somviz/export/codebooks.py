@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.lib import format as npy
 
 from somviz.fileutils import BLOCK_BYTES
-from somviz.study.analyses.scaling import scaler_of
+from somviz.model import SCALING_WORDS
+from somviz.study.analyses.scaling import scaler_of, scaling_of
 from somviz.study.results import Results, require
-from somviz.study.storage.manifest import TWIN_WORDS
 
 _COD_VALUES = 50_000
 
@@ -27,9 +27,9 @@ def npy_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
 
 def cod_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
     """SOM_PAK's map file. It lists units with x running fastest, so x is a unit's column and y its row."""
-    codebook, manifest = results.codebook(descriptor, side), results.manifest
+    codebook = results.codebook(descriptor, side)
     names = " ".join(re.sub(r"\s+", "_", name) for name in results.codebook_columns(descriptor))
-    scaling = TWIN_WORDS[manifest.scaling(manifest.studied[descriptor])]
+    scaling = SCALING_WORDS[scaling_of(results, descriptor)]
     yield f"{codebook.shape[1]} rect {side} {side} gaussian\n# scaling: {scaling}\n#n {names}\n".encode()
     for rows in np.array_split(codebook, codebook.size // _COD_VALUES + 1):
         np.savetxt(text := io.BytesIO(), rows, fmt="%.9g")  # all that SOM_PAK's single precision holds
@@ -37,10 +37,14 @@ def cod_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
 
 
 def scaling_table(results: Results, descriptor: str) -> pd.DataFrame:
-    """For each column of the codebooks, the mean that fills a gap, and what is subtracted and then divided by."""
+    """Returns, for each column of the codebooks, the mean that fills a gap, and what is subtracted and divided by.
+
+    If values are first mapped one by one, `first` says how, and the `knot` columns hold the bounds or the quantiles.
+    """
     require(descriptor, results.mapped, "mapped descriptor")
     scaler = scaler_of(results, descriptor)
-    profile, is_standard = scaler.profile, scaler.scaling == "standard"
-    table = pd.DataFrame({"column": results.values(descriptor)["columns"], "mean": profile.mean})
-    table = table.assign(subtract=profile.mean if is_standard else 0.0, divide=profile.spread if is_standard else 1.0)
-    return table.assign(unit_rows=scaler.scaling == "unit")[~profile.constant]
+    table = pd.DataFrame({"column": results.values(descriptor)["columns"][scaler.kept], "mean": scaler.mean})
+    first, centred, standardised, unit_rows = scaler.stages
+    table = table.assign(subtract=scaler.mean if centred else 0.0, divide=scaler.spread if standardised else 1.0)
+    table = table.assign(unit_rows=unit_rows, **({"first": first} if first else {}))
+    return table.join(pd.DataFrame(scaler.knots).add_prefix("knot "))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ class Survey:
     default_scaling: Scaling
     warnings: tuple[str, ...]
     unscaled_warning: str | None
-    """Applies unless the columns are standardised."""
+    """Applies if the user fixes a scaling that keeps the columns' sizes."""
 
 
 def survey(descriptor: Descriptor) -> Survey:
@@ -32,7 +32,7 @@ def survey(descriptor: Descriptor) -> Survey:
         missing=int(profile.missing.sum()),
         mean=float(np.nansum(profile.mean * (present / present.sum()))) if present.any() else None,
         varying_columns=int((~profile.constant).sum()),
-        default_scaling=descriptor.scaling or default_scaling(profile),
+        default_scaling=descriptor.scaling or cast(Scaling, default_scaling(descriptor.values, profile)),
         warnings=tuple(_warnings(descriptor, profile)),
         unscaled_warning=None if descriptor.scaling else _dominance(descriptor, profile),
     )
@@ -51,8 +51,6 @@ def _warnings(descriptor: Descriptor, profile: ColumnProfile) -> Iterator[str]:
         yield f"Constant columns contribute nothing: {_named(descriptor, profile.constant)}."
     if repeats := _repeated_rows(descriptor.values):
         yield f"Rows that repeat an earlier one, and are kept: {repeats:,}."
-    if default_scaling(profile) == "unit":
-        yield f"{profile.zero_share:.0%} of its values are zero, so by default its rows are scaled to length 1."
 
 
 def _dominance(descriptor: Descriptor, profile: ColumnProfile) -> str | None:

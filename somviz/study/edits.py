@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from somviz.model import InputError, Scaling
+from somviz.model import SCALING_WORDS, InputError, Scaling
 from somviz.readers.sources import Override
-from somviz.study.storage.manifest import TWIN_WORDS, Manifest, StoredFile
+from somviz.study.storage.manifest import Manifest, StoredFile
 
 NAME_LENGTH = 200
 
@@ -40,7 +40,7 @@ def add_twin(manifest: Manifest, descriptor: str, scaling: Scaling) -> Manifest:
     twins = manifest.settings.twins
     scalings = tuple(dict.fromkeys([*twins.get(descriptor, ()), scaling]))
     manifest = change_settings(manifest, twins={**twins, descriptor: scalings})
-    return use_descriptor(manifest, f"{descriptor} ({TWIN_WORDS[scaling]})", True)
+    return use_descriptor(manifest, f"{descriptor} ({SCALING_WORDS[scaling]})", True)
 
 
 def remove_file(manifest: Manifest, key: str) -> Manifest:

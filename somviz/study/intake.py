@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 
 from somviz.fileutils import file_blocks
-from somviz.model import InputError, Scaling
+from somviz.model import InputError, Scaling, ScalingSetting
 from somviz.readers.sources import ColumnNames, Override, Reading, Source
 from somviz.settings import Settings
 from somviz.study.edits import rename_descriptor
@@ -24,7 +24,7 @@ class Edits:
     """By file name."""
     renamed: dict[str, str] = field(default_factory=dict)
     removed: tuple[str, ...] = ()
-    scales: dict[str, Scaling] = field(default_factory=dict)
+    scales: dict[str, ScalingSetting] = field(default_factory=dict)
     twins: dict[str, tuple[Scaling, ...]] = field(default_factory=dict)
 
     @classmethod

@@ -1,6 +1,17 @@
 """The list of analyses, and the tasks, tables and versions that follow from it."""
 
-from somviz.study.analyses import entropy, information, intrinsic, maps, ranking, reduction, redundancy, scaling
+from somviz.study.analyses import (
+    entropy,
+    information,
+    intrinsic,
+    maps,
+    probe,
+    ranking,
+    reduction,
+    redundancy,
+    scaling,
+    sets,
+)
 from somviz.study.analyses.base import Plan
 from somviz.study.pictures import steps as picture_steps
 from somviz.study.storage.arrays import ArrayStore
@@ -9,10 +20,12 @@ from somviz.study.storage.manifest import Manifest, StoredRun
 # In the order that they run. Each may use the tasks of those before it.
 ANALYSES = (
     scaling.ANALYSIS,
+    ranking.ANALYSIS,
     maps.ANALYSIS,
     entropy.ANALYSIS,
     information.ANALYSIS,
-    ranking.ANALYSIS,
+    probe.ANALYSIS,
+    sets.ANALYSIS,
     redundancy.ANALYSIS,
     reduction.ANALYSIS,
     intrinsic.ANALYSIS,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from somviz.compute.knn.poll import MOST_SCORED
+from somviz.compute.knn.target import MOST_SCORED, USUAL_K, Measure
 from somviz.compute.som.tree import default_sides
 from somviz.model import EVERYTHING, InputError, Labelling
 from somviz.readers.sources import Reading, TableReport
@@ -18,6 +18,7 @@ from somviz.study.storage.arrays import Arrays
 from somviz.study.storage.collection import load_labelling
 from somviz.study.storage.manifest import Manifest
 from somviz.study.storage.migrations import format1, format1_tables
+from somviz.text import score_text
 
 if TYPE_CHECKING:
     from somviz.study.study import Study
@@ -35,6 +36,7 @@ class Output(Generic[K]):
 
 
 MAPS = Output[str]("maps")
+SCORES = Output[str]("scores")
 
 
 def sides_of(manifest: Manifest) -> tuple[int, ...]:
@@ -164,17 +166,46 @@ class Results:
         return sizes
 
     @property
-    def measure(self) -> str:
+    def measure(self) -> Measure:
         """What the score of the ranking and the curves is."""
-        return "precision" if self.manifest.labelling and self.manifest.labelling.overlapping else "accuracy"
+        stored = self.manifest.labelling
+        return "r2" if stored and stored.is_quantity else "precision" if stored and stored.overlapping else "accuracy"
+
+    @property
+    def measure_name(self) -> str:
+        """The score's name in a sentence. With equal classes, balanced accuracy is plain accuracy."""
+        if self.measure == "accuracy" and self.manifest.settings.balance and self.labelling:
+            return "balanced accuracy" if np.ptp(self.labelling.sizes) else "accuracy"
+        return "R²" if self.measure == "r2" else self.measure
+
+    @property
+    def measure_title(self) -> str:
+        return self.measure_name[0].upper() + self.measure_name[1:]
+
+    @property
+    def target_name(self) -> str:
+        return f"“{self.manifest.labelling.name}”" if self.manifest.labelling else "the target"
+
+    def score_text(self, score: float, digits: int = 1) -> str:
+        return score_text(score, self.measure, digits)
+
+    def measured(self, score: float) -> str:
+        """Writes a score with its name: `97.9% accuracy`, or `R² of 0.42`."""
+        text = self.score_text(score)
+        return f"R² of {text}" if self.measure == "r2" else f"{text} {self.measure_name}"
 
     @property
     def what_is_scored(self) -> str:
-        k, groups = self.manifest.settings.k, self.manifest.groups
+        groups = self.manifest.groups
+        k = self.manifest.settings.k or next((part["k"] for _, part in self.parts(SCORES, "k") if "k" in part), USUAL_K)
         voters = f"{k} nearest neighbours" if k > 1 else "nearest neighbour"
-        text = f"Accuracy is the share of objects that a vote of their {voters} puts in the right class."
-        if self.measure == "precision":
-            text = f"Precision is the share of a member’s {voters} in its class too, averaged over classes."
+        text = {
+            "accuracy": f"Accuracy is the share of objects that a vote of their {voters} puts in the right class.",
+            "balanced accuracy": f"Balanced accuracy is the share of a class that a vote of each member’s {voters} "
+            "gets right, averaged over classes. Each vote is divided by the size of its class.",
+            "precision": f"Precision is the share of a member’s {voters} in its class too, averaged over classes.",
+            "R²": f"R² is the share of the target’s variance that the mean of an object’s {voters} explains.",
+        }[self.measure_name]
         if groups:
             text += f" Objects with the same {groups.name} do not vote for each other."
         if sample := self.manifest.sample:

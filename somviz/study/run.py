@@ -31,6 +31,7 @@ def run_analyses(study: "Study", report: Report, runner: Runner) -> None:
         run_tasks(plan.tasks[: last + 1], study.parts, _within(report, start, span), runner)
         start += span
     run_tasks(plan.tasks, study.parts, _within(report, start, 1 - start), runner)
+    report(1, "Done")
 
     results, key = Results(study, replace(manifest, run=run)), key_of("tables", run)
     if key not in study.parts.saved():

@@ -46,7 +46,7 @@ def test_a_guess_can_be_corrected_and_the_correction_undone(user, views, write):
 def test_descriptors_are_renamed_rescaled_removed_and_added(user, files, views, write):
     page = user.page
     user.drop(write("lopsided.csv", pd.DataFrame(views[0]["noise"] * [1, 1, 500]).add_prefix("x")), files["twin"])
-    user.pick("Scaling of lopsided", "Leave as it is")
+    user.pick("Scaling of lopsided", "Unscaled")
     expect(page.locator(".warnings").first).to_contain_text("“x2” holds 100%")
     page.get_by_role("textbox", name="Name of twin").fill("lopsided")
     page.keyboard.press("Enter")

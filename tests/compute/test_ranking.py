@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from somviz.compute.knn import knn_accuracy, score_classes
-from somviz.compute.ranking import by_class, holm, interval, join, p_value, standard_error
+from somviz.compute.knn import score_features
+from somviz.compute.ranking import by_class, difference, holm, interval, p_value, standard_error
 from tests.compute.small_studies import labels_and_groups
 
 TRIALS = 300
@@ -34,7 +34,7 @@ def draw(labelled):
         groups = np.repeat(np.arange(len(labels)), copies)
         X = (gap * centres + rng.normal(size=centres.shape))[groups]
         X += (copies > 1) * 0.3 * rng.normal(size=X.shape)
-        return score_classes(X, **labelled(labels[groups]), groups=groups if copies > 1 else None)
+        return score_features(X, labelled(labels[groups], groups=groups if copies > 1 else None))
 
     return score
 
@@ -45,7 +45,7 @@ def scoring(labelled):
 
     def score(outcomes, groups=None):
         rows = np.arange(len(outcomes))
-        found = score_classes(rows[:, None] * 1.0, **labelled(rows % 2), groups=groups)
+        found = score_features(rows[:, None] * 1.0, labelled(rows % 2, groups=groups))
         return replace(found, scores=np.asarray(outcomes, float), score=np.mean(outcomes))
 
     return score
@@ -119,9 +119,12 @@ def test_rounding_and_a_few_equal_differences_prove_nothing(scoring):
 
 def test_only_objects_that_both_scored_are_compared(labelled):
     rng, y = np.random.default_rng(0), np.arange(200) % 2
-    whole = score_classes(rng.normal(size=(200, 2)), **labelled(y))
-    half = replace(whole, **{name: getattr(whole, name)[100:] for name in ("scores", "owners", "classes", "clusters")})
+    whole = score_features(rng.normal(size=(200, 2)), labelled(y))
+    half = replace(
+        whole, **{name: getattr(whole, name)[100:] for name in ("scores", "weights", "owners", "classes", "clusters")}
+    )
     assert p_value(whole, half) == p_value(half, whole) == 1
+    assert difference(whole, replace(half, scores=half.scores - 0.25)) == pytest.approx(0.25)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -169,16 +172,17 @@ def test_a_large_class_that_wins_every_vote_by_its_size_is_not_above_chance(draw
 def test_a_class_inside_one_group_cannot_be_judged(labelled):
     y = np.arange(300) // 100
     groups = np.where(y == 0, 0, np.arange(300))
-    found = by_class(score_classes(y[:, None] * 1.0, **labelled(y), groups=groups))
+    found = by_class(score_features(y[:, None] * 1.0, labelled(y, groups=groups)))
     assert found.judgeable.tolist() == [False, True, True]
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)
-@given(st.integers(0, 2**32), st.integers(2, 25), st.integers(0, 6), st.booleans())
-def test_any_small_study_has_a_sound_interval_and_test(labelled, seed, count, group_count, overlapping):
+@given(st.integers(0, 2**32), st.integers(2, 25), st.integers(0, 6), st.booleans(), st.booleans())
+def test_any_small_study_has_a_sound_interval_and_test(labelled, seed, count, group_count, overlapping, balanced):
     rng = np.random.default_rng(seed)
     labels, groups = labels_and_groups(rng, count, group_count, overlapping, density=0.4)
-    a, b = (score_classes(rng.integers(3, size=(count, 2)) * 1.0, **labelled(labels), groups=groups) for _ in "ab")
+    target = labelled(labels, groups=groups, balanced=balanced)
+    a, b = (score_features(rng.integers(3, size=(count, 2)) * 1.0, target) for _ in "ab")
     low, high = interval(a)
     if np.isnan(a.score):
         assert np.isnan([low, high, standard_error(a)]).all()
@@ -188,26 +192,3 @@ def test_any_small_study_has_a_sound_interval_and_test(labelled, seed, count, gr
     assert 0 < p_value(a, b) == p_value(b, a) <= 1
     classes = by_class(a)
     assert not (classes.above_chance & ~(classes.score > classes.chance)).any()
-
-
-@pytest.mark.parametrize(("factor", "offset"), [(1, 0), (1e-200, 0), (1e200, 0), (1, 1e8)])
-def test_each_half_of_a_pair_has_a_total_variance_of_one(factor, offset):
-    rng = np.random.default_rng(0)
-    a, b = rng.normal(size=(3_000, 100)) * rng.random(100), rng.normal(size=(3_000, 2))
-    expected = np.hstack([(X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum()) for X in (a, b)])
-    for other in (b, b.astype(np.float32)):
-        joined = join(a * factor + offset, other)
-        assert joined.dtype == other.dtype
-        np.testing.assert_allclose(joined - joined.mean(axis=0, dtype=float), expected, atol=1e-6)
-
-
-def test_a_constant_half_adds_nothing_and_ties_survive_the_join():
-    rng = np.random.default_rng(0)
-    X, y = rng.integers(5, size=(300, 2)) * 1.0, rng.integers(3, size=300)
-    for other in (np.full((300, 3), 7.0), np.empty((300, 0)), X.astype(np.float32)):
-        assert knn_accuracy(join(X, other), y) == pytest.approx(knn_accuracy(X, y))
-
-
-def test_descriptors_of_different_lengths_are_not_joined():
-    with pytest.raises(ValueError, match="3 and 4 rows"):
-        join(np.ones((3, 1)), np.ones((4, 1)))

@@ -3,16 +3,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.stats import rankdata
+from sklearn import datasets
+from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 
-from somviz.compute.scaling import default_scaling, fit_scaler, profile_columns
+from somviz.compute.scaling import STAGES, candidate_scalings, default_scaling, fit_scaler, profile_columns
 
 SCALINGS = {
     "standard": [StandardScaler(), SimpleImputer()],
     "unit": [SimpleImputer(), Normalizer()],
     "none": [SimpleImputer()],
+    "centred": [SimpleImputer(), StandardScaler(with_std=False), Normalizer()],
 }
 
 
@@ -44,7 +48,31 @@ def test_filling_and_scaling_agree_with_scikit_learn(scaling):
     assert np.allclose(scaler.apply(new), expected.transform(new))
 
 
-@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize("centred", [False, True])
+def test_hellinger_is_unit_rows_of_square_roots(centred):
+    values = np.abs(table(gaps=0.1))
+    centring = StandardScaler(with_mean=centred, with_std=False)
+    expected = make_pipeline(FunctionTransformer(np.sqrt), SimpleImputer(), centring, Normalizer())
+    assert np.allclose(scaled(values, "centred-" * centred + "hellinger"), expected.fit_transform(values))
+
+
+@pytest.mark.parametrize("rows", [30, 3_000])
+def test_ranks_are_scipys_with_ties_at_their_mean(rows):
+    values = np.column_stack([np.exp(table(rows)), np.round(table(rows) / 4), np.arange(rows) % 10 == 0])
+    assert np.allclose(scaled(values, "rank"), (rankdata(values, axis=0) - 1) / (rows - 1), atol=0.02)
+    new = fit_scaler(values, "rank").apply(np.array([[-1e9] * 11, [1e99] * 11]))
+    assert np.array_equal(new, [scaled(values, "rank").min(axis=0), scaled(values, "rank").max(axis=0)])
+
+
+def test_robust_is_standard_but_for_the_wild_cells():
+    values = table(600)
+    assert np.allclose(scaled(values, "robust"), scaled(values))
+    values[:4, 0] = -9999
+    assert scaled(values)[4:, 0].std() < 0.01
+    assert scaled(values, "robust")[4:, 0].std() > 0.75
+
+
+@pytest.mark.parametrize("scaling", STAGES)
 @pytest.mark.parametrize("idle", [[7, 7], [0, 0], [1.000000000000001, 1.000000000000009], [np.nan] * 2, [np.nan, 2]])
 def test_a_column_that_says_nothing_contributes_nothing(scaling, idle):
     values = table()
@@ -76,14 +104,47 @@ def test_unit_rows_leave_a_row_of_zeros_alone():
     assert np.allclose(scaled(values, "unit"), [[0.6, 0.8], [0, 0], [0, 1], [0.6, -0.8]])
 
 
-@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize("scaling", STAGES)
 def test_equal_rows_leave_no_column(scaling):
     assert scaled(np.ones((5, 3)), scaling).shape == (5, 0)
 
 
-@pytest.mark.parametrize(("zeros", "expected"), [(80, "standard"), (81, "unit")])
-def test_mostly_zero_data_gets_unit_rows(zeros, expected):
-    assert default_scaling(profile_columns((np.arange(100) >= zeros).reshape(20, 5) * 1.0)) == expected
+def embedding(rng):
+    return rng.normal(size=(10, 128))[np.arange(500) % 10] + rng.normal(size=(500, 128))
+
+
+def with_wild_cells(values):
+    values[:4, 0] = -9999
+    return values
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"),
+    [
+        (embedding, "none"),
+        (lambda rng: embedding(rng) * np.r_[8, 5, np.ones(126)], "none"),
+        (lambda rng: PCA().fit_transform(embedding(rng)), "none"),
+        (lambda rng: PCA(4).fit_transform(rng.normal(size=(500, 6)) * [30, 9, 3, 1, 1, 1]), "none"),
+        (lambda rng: datasets.load_digits().data, "none"),
+        (lambda rng: rng.poisson(np.geomspace(0.3, 4, 40), (500, 40)) * 1.0, "none"),
+        (lambda rng: rng.poisson(0.1, (500, 40)) * 1.0, "unit"),
+        (lambda rng: datasets.load_wine().data, "standard"),
+        (lambda rng: datasets.load_breast_cancer().data, "standard"),
+        (lambda rng: rng.normal(size=(500, 5)) * [1e4, 1, 1, 1, 1], "standard"),
+        (lambda rng: rng.normal(size=(500, 4)) * [1, 1, 1e-3, 1], "standard"),
+        (lambda rng: np.c_[embedding(rng), 1e3 * rng.random(500)], "standard"),
+        (lambda rng: with_wild_cells(datasets.load_wine().data), "robust"),
+        (lambda rng: with_wild_cells(rng.normal(size=(500, 4))), "clipped"),
+    ],
+)
+def test_columns_of_one_unit_keep_their_sizes_and_others_are_standardised(make, expected):
+    values = make(np.random.default_rng(0))
+    assert default_scaling(values, profile_columns(values)) == expected
+
+
+def test_roots_are_tried_only_where_no_value_is_negative():
+    assert "hellinger" in candidate_scalings("none", profile_columns(np.abs(table())))
+    assert candidate_scalings("unit", profile_columns(table())) == ["unit", "none", "standard", "centred", "rank"]
 
 
 def test_a_mapped_file_in_column_order_is_read_as_it_is(tmp_path):
@@ -94,8 +155,8 @@ def test_a_mapped_file_in_column_order_is_read_as_it_is(tmp_path):
 
 
 def test_wrong_input_is_refused():
-    with pytest.raises(ValueError, match="no scaling 'robust'"):
-        fit_scaler(table(), "robust")
+    with pytest.raises(ValueError, match="no scaling 'log'"):
+        fit_scaler(table(), "log")
     with pytest.raises(ValueError, match="5 columns"):
         fit_scaler(table(), "none").apply(table(columns=4))
 
@@ -103,7 +164,7 @@ def test_wrong_input_is_refused():
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(
     arrays(float, st.tuples(st.integers(1, 6), st.integers(1, 4)), elements=st.floats(allow_infinity=False)),
-    st.sampled_from(list(SCALINGS)),
+    st.sampled_from(list(STAGES)),
 )
 def test_the_result_is_always_finite(values, scaling):
     assert np.isfinite(scaled(values, scaling)).all()

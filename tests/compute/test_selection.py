@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
 import somviz
-from somviz.compute.selection import floating_search, select_features, select_for_classes
+from somviz.compute.selection import floating_search, select_features, select_for_target
 from tests.compute.small_studies import labels_and_groups
 
 
@@ -94,7 +94,7 @@ def test_wrong_input_is_refused(change, message):
 def test_the_estimate_is_the_number_of_columns_that_matter(labelled, overlapping):
     X, y = planted(600, 8)
     labels = np.column_stack([y > 0, X[:, 1] > 0.5]) if overlapping else y
-    found = select_for_classes(X, **labelled(labels), max_features=4)
+    found = select_for_target(X, labelled(labels), max_features=4)
     assert found.estimate == 2
     assert found.columns[1].tolist() == [1, 4, -1, -1]
     assert found.chosen_on == 300
@@ -103,7 +103,7 @@ def test_the_estimate_is_the_number_of_columns_that_matter(labelled, overlapping
 
 def test_the_smallest_subset_within_one_standard_error_beats_the_best(labelled):
     X, y = np.random.default_rng(0).normal(size=(400, 8)), np.arange(400) % 2
-    found = select_for_classes(X + 1.5 * y[:, None] / np.arange(1, 9) ** 0.5, **labelled(y), max_features=8)
+    found = select_for_target(X + 1.5 * y[:, None] / np.arange(1, 9) ** 0.5, labelled(y), max_features=8)
     best = found.score.max()
     within = found.score >= best - np.sqrt(2 * best * (1 - best) / (found.scored_on - 1))
     assert found.estimate == np.argmax(within) + 1 < np.argmax(found.score) + 1
@@ -111,7 +111,7 @@ def test_the_smallest_subset_within_one_standard_error_beats_the_best(labelled):
 
 def test_noise_flatters_the_objects_that_chose_and_not_the_others(labelled):
     rng, y = np.random.default_rng(0), np.arange(100) % 2
-    found = [select_for_classes(rng.normal(size=(100, 15)), **labelled(y), max_features=2) for _ in range(15)]
+    found = [select_for_target(rng.normal(size=(100, 15)), labelled(y), max_features=2) for _ in range(15)]
     assert np.mean([one.choosing for one in found]) > 0.62
     assert np.mean([one.score for one in found]) == pytest.approx(0.5, abs=0.04)
 
@@ -119,7 +119,7 @@ def test_noise_flatters_the_objects_that_chose_and_not_the_others(labelled):
 def test_no_group_both_chooses_and_is_scored(labelled, monkeypatch):
     monkeypatch.setattr("somviz.compute.selection.MOST_CHOOSING", 30)
     groups = np.arange(400) // 100
-    found = select_for_classes(planted(400, 5)[0], **labelled(np.arange(400) % 2), max_features=1, groups=groups)
+    found = select_for_target(planted(400, 5)[0], labelled(np.arange(400) % 2, groups=groups), max_features=1)
     assert (found.chosen_on, found.scored_on) == (30, 200)
 
 
@@ -127,15 +127,15 @@ def test_a_column_that_only_tells_the_groups_apart_is_not_chosen(labelled):
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(60), 10)
     y = groups % 2
     X = np.column_stack([groups, rng.normal(size=600) + 2 * y])
-    assert select_for_classes(X, **labelled(y), max_features=1).columns.tolist() == [[0]]
-    found = select_for_classes(X, **labelled(y), max_features=1, groups=groups)
+    assert select_for_target(X, labelled(y), max_features=1).columns.tolist() == [[0]]
+    found = select_for_target(X, labelled(y, groups=groups), max_features=1)
     assert found.columns.tolist() == [[1]]
 
 
 def test_a_long_study_chooses_on_a_thousand_and_scores_all_the_rest(labelled):
     X, y = planted(2_500, 5)
     shares = []
-    found = select_for_classes(X, **labelled(y), max_features=1, progress=shares.append)
+    found = select_for_target(X, labelled(y), max_features=1, progress=shares.append)
     assert (found.chosen_on, found.scored_on) == (1_000, 1_500)
     assert np.diff(shares).min() > -1e-12
     assert shares[-1] == 1
@@ -144,14 +144,14 @@ def test_a_long_study_chooses_on_a_thousand_and_scores_all_the_rest(labelled):
 def test_rare_members_are_among_those_who_choose(labelled):
     X, keywords = np.random.default_rng(0).normal(size=(20_000, 3)), np.arange(20_000)[:, None] < 12
     X[:12, 2] += 50
-    found = select_for_classes(X, **labelled(keywords), max_features=1)
+    found = select_for_target(X, labelled(keywords), max_features=1)
     assert (found.columns.tolist(), found.choosing.tolist(), found.scored_on) == ([[2]], [1], 6)
 
 
 @pytest.mark.parametrize(("group_count", "sizes"), [(2, 0), (3, 2)])
 def test_it_takes_three_groups(labelled, group_count, sizes):
     X, y = planted(90, 5)
-    found = select_for_classes(X, **labelled(y), max_features=2, groups=np.arange(90) % group_count)
+    found = select_for_target(X, labelled(y, groups=np.arange(90) % group_count), max_features=2)
     assert len(found.columns) == len(found.score) == sizes
 
 
@@ -168,7 +168,7 @@ def test_a_study_lists_no_subset_that_was_not_found():
 def test_any_small_study_gives_whole_entries(labelled, seed, count, group_count, overlapping):
     rng = np.random.default_rng(seed)
     labels, groups = labels_and_groups(rng, count, group_count, overlapping, density=0.3)
-    found = select_for_classes(rng.poisson(0.3, (count, 3)) * 1.0, **labelled(labels), max_features=3, groups=groups)
+    found = select_for_target(rng.poisson(0.3, (count, 3)) * 1.0, labelled(labels, groups=groups), max_features=3)
     assert (found.columns >= 0).sum(axis=1).tolist() == list(range(1, len(found.score) + 1))
     assert ((found.low <= found.score) & (found.score <= found.high)).all()
     assert min(1, len(found.score)) <= found.estimate <= len(found.score)

@@ -34,7 +34,6 @@ def test_a_dominating_column_is_named(values):
     assert "“b” holds 100%" in surveyed(values * [1, 1000, 1, 1]).unscaled_warning
 
 
-def test_mostly_zero_data_gets_unit_rows_with_a_note(values):
+def test_mostly_zero_data_gets_unit_rows(values):
     found = surveyed(values * (values > 1.3))
     assert found.default_scaling == "unit"
-    assert any("length 1" in warning for warning in found.warnings)

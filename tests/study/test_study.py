@@ -49,13 +49,17 @@ def test_adding_renaming_or_removing_a_descriptor_retrains_no_other(study_of, fi
     study.edit(lambda manifest: edits.rename_descriptor(manifest, "sharp", "Leaves"))
     study.upload("twin.txt", [files["twin"].read_bytes()])
     maps = ["twin: maps", "twin: entropies", "Leaves and twin: mutual information"]
-    assert run(study) == [*maps, "twin: all columns", "Leaves with twin"]
+    assert run(study) == [
+        *("twin: choosing a scaling", "twin: the vote"),
+        *maps,
+        *("twin: linear probe", "Pairs and the best set"),
+    ]
     study.edit(lambda manifest: edits.use_descriptor(manifest, "twin", used=False))
     assert run(study) == []
     assert list(Analysis(study).units()) == ["id", "Leaves@4", "Leaves@16"]
 
 
-@pytest.mark.parametrize("change", [{"seed": 1}, {"sides": (5,)}, {"scale": "none"}, {"scales": {"sharp": "unit"}}])
+@pytest.mark.parametrize("change", [{"seed": 1}, {"sides": (5,)}, {"scale": "rank"}, {"scales": {"sharp": "unit"}}])
 def test_other_settings_never_show_old_results_nor_keep_them(study_of, change):
     study = study_of("sharp")
     run(study)

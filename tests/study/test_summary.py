@@ -8,12 +8,12 @@ import somviz
 
 
 def said(analysis):
-    return {answer.evidence + ("/pair" if "pair" in answer.question else ""): answer for answer in analysis.answers()}
+    return {"set" if "together" in one.question else one.evidence: one for one in analysis.answers()}
 
 
 @pytest.fixture(scope="module")
 def analysis(views):
-    return somviz.analyze(*views, dims=(1, 2))
+    return somviz.analyze(*views, dims=(1, 2), scale="standard")
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_a_turned_copy_is_level_and_redundant_and_noise_is_neither(views):
     answers = said(somviz.analyze(*views, dims=(1, 2), scale="none"))
     assert answers["ranking"].headline == "sharp"
     assert "twin is not distinguishable" in answers["ranking"].text
-    assert answers["ranking/pair"].headline == "No"
+    assert answers["set"].headline == "No: sharp is enough"
     assert answers["redundancy"].headline == "sharp + twin"
     assert answers["dimensions"].headline.startswith("1 by")
     assert answers["classes"].headline == "None"
@@ -47,7 +47,7 @@ def test_a_turned_copy_is_level_and_redundant_and_noise_is_neither(views):
 
 def test_complementary_descriptors_make_a_better_pair(halves):
     answers = said(halves)
-    assert answers["ranking/pair"].headline == "Yes: left + right"
+    assert answers["set"].headline in ("Yes: left + right", "Yes: right + left")
     assert answers["redundancy"].headline == "None clearly"
 
 
@@ -69,8 +69,9 @@ def test_a_class_drawn_at_random_is_scattered_and_a_tiny_one_is_not_judged(views
 
 def test_noise_alone_has_no_winner_and_no_fewest_dimensions(views):
     answers = said(somviz.analyze({"noise": views[0]["noise"]}, views[1], dims=(1,), sides=(4,)))
-    assert answers["ranking"].headline == "None stands out"
-    assert not {"ranking/pair", "redundancy", "dimensions"} & set(answers)
+    assert answers["ranking"].headline == "No better than chance"
+    assert answers["ranking"].question.startswith("How well is")
+    assert set(answers) == {"ranking"}
 
 
 def test_without_labels_nothing_is_called_redundant(views):
@@ -96,7 +97,7 @@ def test_groups_stop_near_copies_from_voting_for_each_other():
     data, labels = {"scan": rng.normal(size=(40, 8))[patient] + rng.normal(scale=0.01, size=(240, 8))}, patient % 2
     assert somviz.analyze(data, labels, dims=(), sides=(4,)).ranking()["score"][0] == 1
     apart = somviz.analyze(data, labels, groups=patient, dims=(8,), sides=(4,), held_out=True)
-    assert said(apart)["ranking"].headline == "None stands out"
+    assert said(apart)["ranking"].headline == "No better than chance"
     assert apart.curves()["accuracy"].max() < 0.75
 
 

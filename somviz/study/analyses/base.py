@@ -43,7 +43,7 @@ class Plan:
         """Returns the results of tasks that get saved, or None if planning must be repeated once they have run."""
         if self.parts.saved() >= {task.key for task in tasks}:
             return [self.parts.load(task.key, *names) for task in tasks]
-        self.awaited += tasks
+        self.awaited = self.awaited or list(tasks)  # later tasks may change once the first awaited are known
         return None
 
 

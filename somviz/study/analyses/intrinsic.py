@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from somviz.compute.fractal import CorrelationCurve, correlation_curve
+from somviz.compute.knn import prepare_target
 from somviz.compute.parallel import Progress
-from somviz.compute.selection import select_for_classes
+from somviz.compute.selection import select_for_target
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
 from somviz.study.analyses.ranking import voters_task
 from somviz.study.analyses.scaling import scaled_task
@@ -26,7 +27,9 @@ SELECTIONS = Output[str]("selections")
 def _selection(data: Arrays, voters: Arrays, *, most: int, progress: Progress) -> Arrays:
     """Its `columns` count the descriptor's constant ones too."""
     start = time.perf_counter()
-    found = select_for_classes(data["features"], **voters, max_features=most, progress=progress)
+    found = select_for_target(
+        data["features"], prepare_target(len(data["features"]), **voters), max_features=most, progress=progress
+    )
     columns = np.where(found.columns < 0, -1, data["kept"][found.columns])
     return asdict(found) | {"columns": columns, "seconds": time.perf_counter() - start}
 

@@ -33,10 +33,11 @@ TRAIN = Step("maps", 1, _train)
 def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
     """Returns the task that gives a descriptor's codebooks, and the units of all objects."""
     options = {"sides": sides_of(plan.manifest), "seed": (plan.settings.seed + seed_offset) % len(SEEDS)}
-    trained = Task(TRAIN, (scaled_task(plan, descriptor),), options, f"{descriptor}: maps", 2)
+    data = scaled_task(plan, descriptor)
+    trained = Task(TRAIN, (data,), options, f"{descriptor}: maps", 2)
     if not plan.manifest.sample:
         return trained
-    *shards, whole = sharding.shard_tasks(plan.manifest, plan.parts, plan.manifest.studied[descriptor], trained)
+    *shards, whole = sharding.shard_tasks(plan.manifest, plan.parts, plan.manifest.studied[descriptor], data, trained)
     for task in (trained, *shards):
         plan.save(task)
     return whole

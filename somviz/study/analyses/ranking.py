@@ -1,73 +1,45 @@
-"""Ranks descriptors, and pairs of them, by how well a vote of neighbours keeps the classes together."""
+"""Ranks descriptors by how well a vote of neighbours predicts the target, beside their pairs and linear probes."""
 
-from dataclasses import asdict
-from itertools import combinations
-from typing import Any
+from dataclasses import asdict, fields, replace
 
 import numpy as np
 import pandas as pd
 
-from somviz.compute.knn import Score, score_classes
+from somviz.compute.knn import Score, prepare_target, score_features
 from somviz.compute.parallel import Progress
-from somviz.compute.ranking import by_class, holm, interval, join, p_value
+from somviz.compute.ranking import SIGNIFICANT, aligned, by_class, holm, interval, is_above_chance, p_value
+from somviz.compute.supervised.scalings import score_scaled
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
-from somviz.study.analyses.scaling import scaled_task
+from somviz.study.analyses.scaling import CHOICES, scaled_task, scaling_of
+from somviz.study.analyses.voters import voters_task
 from somviz.study.execution.tasks import Step, Task
-from somviz.study.results import Output, Results
+from somviz.study.results import SCORES, Output, Results
 from somviz.study.storage.arrays import Arrays
 from somviz.study.storage.manifest import Manifest
 
-SIGNIFICANT = 0.05
-MOST_PAIRED = 8
 FEWEST_CONFUSED = 5
 """Objects, below which a confusion is an accident."""
 LEADER, BETTER, LEVEL, WORSE, SAW_LABELS = "leader", "better", "not distinguishable", "worse", "saw the labels"
+SET_FIELDS = ("score", "accuracy", "recall", "scores")
+"""The fields of a score that are saved for each pair and set. The others are saved once."""
 
-SCORES = Output[str]("scores")
-PAIR_SCORES = Output[tuple[str, str]]("pair_scores")
-
-
-def _voters(
-    labelling: Arrays, groups: Arrays | None = None, *, overlapping: bool, k: int, seed: int, **_: Any
-) -> Arrays:
-    """Who votes and how, as the arguments that every scoring function takes."""
-    classes = {"starts": labelling["starts"], "members": labelling["members"], "overlapping": overlapping}
-    return classes | {"groups": groups["codes"] if groups else None, "k": k, "seed": seed}
-
-
-def _sample_voters(everyone: Arrays, sample: Arrays, **_: Any) -> Arrays:
-    """The same classes, even those that the sample misses, among its objects."""
-    objects, groups = sample["objects"], everyone["groups"]
-    inside = np.isin(everyone["members"], objects)
-    starts = np.append(0, np.cumsum(inside))[everyone["starts"]]
-    members = np.searchsorted(objects, everyone["members"][inside])
-    return {**everyone, "starts": starts, "members": members, "groups": None if groups is None else groups[objects]}
+PROBES = Output[str]("probes")
+SETS = Output[tuple[str, ...]]("sets")
+"""One result, about the descriptors that were combined."""
 
 
 def _score(data: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
-    return asdict(score_classes(data["features"], **voters, progress=progress))
+    features = data["features"]
+    return asdict(score_features(features, prepare_target(len(features), **voters), progress))
 
 
-def _pair_score(a: Arrays, b: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
-    return _score({"features": join(a["features"], b["features"])}, voters, progress=progress)
+def _score_choice(descriptor: Arrays, choice: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
+    values, target = descriptor["values"], prepare_target(len(descriptor["values"]), **voters)
+    return asdict(score_scaled(values, target, choice["candidates"].tolist(), choice["held_out"], progress))
 
 
-VOTERS = Step("voters", 1, _voters)
-SAMPLE_VOTERS = Step("sample_voters", 1, _sample_voters)
-SCORE = Step("score", 1, _score)
-PAIR_SCORE = Step("pair_score", 1, _pair_score)
-
-
-def voters_task(plan: Plan) -> Task | None:
-    """Returns the task that says who votes and how, or None if nothing can be scored."""
-    manifest, labelling = plan.manifest, plan.manifest.labelling
-    if not labelling or manifest.why_no_scores:
-        return None
-    needs = (labelling.part, manifest.groups.part) if manifest.groups else (labelling.part,)
-    voters = Task(
-        VOTERS, needs, {"overlapping": labelling.overlapping, "k": plan.settings.k, "seed": plan.settings.seed}
-    )
-    return Task(SAMPLE_VOTERS, (voters, manifest.sample.part)) if manifest.sample else voters
+SCORE = Step("score", 2, _score)
+SCORE_CHOICE = Step("score_choice", 1, _score_choice)
 
 
 def contenders(manifest: Manifest) -> list[str]:
@@ -79,84 +51,122 @@ def contenders(manifest: Manifest) -> list[str]:
 def _plan(plan: Plan) -> None:
     if not (voters := voters_task(plan)):
         return
-    data = {name: scaled_task(plan, name) for name in plan.manifest.studied}
-    for name in data:
-        plan.add(SCORES, name, Task(SCORE, (data[name], voters), {}, f"{name}: all columns", 0.3))
-    paired = contenders(plan.manifest)
-    if len(paired) > MOST_PAIRED:
-        singles = plan.results_of([plan[SCORES][name] for name in paired], "score") or []
-        best = np.argsort([-single["score"] for single in singles], kind="stable")[:MOST_PAIRED]
-        paired = [paired[index] for index in sorted(best)]
-    for a, b in combinations(paired, 2):
-        plan.add(PAIR_SCORES, (a, b), Task(PAIR_SCORE, (data[a], data[b], voters), {}, f"{a} with {b}", 0.4))
+    for name in plan.manifest.studied:
+        data, choice = scaled_task(plan, name), plan[CHOICES].get(name)
+        step, needs = (SCORE_CHOICE, (data.needs[0], choice, voters)) if choice else (SCORE, (data, voters))
+        plan.add(SCORES, name, Task(step, needs, {}, f"{name}: the vote", 0.5))
+
+
+def score_in(part: Arrays) -> Score:
+    """Returns the score that a result holds among its other arrays."""
+    return Score(**{field.name: part[field.name] for field in fields(Score)})
+
+
+def set_scores(part: Arrays) -> list[Score]:
+    """Returns the scores in a result of `SETS`: one for each pair, then the best set's and the smaller set's."""
+    each = zip(*(part[f"each_{name}"] for name in SET_FIELDS), strict=True)
+    return [replace(score_in(part), **dict(zip(SET_FIELDS, values, strict=True))) for values in each]
 
 
 def scores_of(results: Results) -> dict[tuple[str, ...], Score]:
     """Returns the finished scores of descriptors and pairs. A pair is only ever given beside its members."""
     scores: dict[tuple[str, ...], Score] = {(name,): Score(**part) for name, part in results.parts(SCORES)}
-    pairs = results.parts(PAIR_SCORES) if results.all_finished(SCORES) else ()
-    return scores | {names: Score(**part) for names, part in pairs}
+    if results.all_finished(SCORES) and (leader := _leader(results, scores)):
+        for names, part in results.parts(SETS):
+            pairs = zip(part["pairs"], set_scores(part), strict=False)
+            scores |= {(names[a], names[b]): aligned(score, scores[leader]) for (a, b), score in pairs}
+    return scores
 
 
-@table("ranking", "Descriptors and pairs by score, with intervals and verdicts")
+def _leader(results: Results, scores: dict[tuple[str, ...], Score]) -> tuple[str, ...] | None:
+    singles = [(name,) for name in contenders(results.manifest) if (name,) in scores]
+    return max(singles, key=lambda names: scores[names].score, default=None)
+
+
+def verdict_of(score: Score, leader: Score, p: float) -> str:
+    return LEVEL if not p < SIGNIFICANT else BETTER if score.score > leader.score else WORSE
+
+
+_FIGURES = ["descriptors", "score", "low", "high", "recall", "chance", "size", "p", "verdict", "a", "b", "measure"]
+_OF_PROBES = ["linear", "linear_p", "linear_above_chance"]
+_COLUMNS = [*_FIGURES, "accuracy", "above_chance", "scaling", *_OF_PROBES]
+
+
+@table("ranking", "Descriptors and pairs by score, with intervals and verdicts", _COLUMNS)
 def ranking(results: Results) -> pd.DataFrame:
     """Returns descriptors and pairs, best first, each compared with the leading single descriptor.
 
-    `p` has Holm's correction over all those comparisons. A descriptor that saw the labels comes last.
+    `p` has Holm's correction over all those comparisons, and so has `linear_p`, which compares the linear probes.
+    `above_chance` allows for the choice among the descriptors. One that saw the labels comes last.
     """
-    scores = scores_of(results)
-    rows = [("+".join(names), one.score, *interval(one), one.recall, one.chance, len(names))
-            for names, one in scores.items()]  # fmt: skip
-    found = pd.DataFrame(rows, columns=["descriptors", "score", "low", "high", "recall", "chance", "size"])
-    fair = [names for names in scores if names[0] in contenders(results.manifest)]
-    leader = max((names for names in fair if len(names) == 1), key=lambda names: scores[names].score, default=None)
-    rivals = [names for names in fair if names != leader]
-    raw = [p_value(scores[names], scores[leader]) for names in rivals] if leader else []
-    p = dict(zip(rivals, holm(raw), strict=True)) if raw else {}
+    scores, fair = scores_of(results), contenders(results.manifest)
+    leader, count = _leader(results, scores), max(len(fair), 1)
+    probes: dict[tuple[str, ...], Score] = {(name,): score_in(part) for name, part in results.parts(PROBES)}
 
-    def verdict(names: tuple[str, ...]) -> str:
-        if not leader or names not in p:
-            return LEADER if names == leader else SAW_LABELS
-        if not p[names] < SIGNIFICANT:
-            return LEVEL
-        return BETTER if scores[names].score > scores[leader].score else WORSE
+    def compared(found: dict[tuple[str, ...], Score]) -> dict[tuple[str, ...], float]:
+        rivals = [names for names in found if names[0] in fair and names != leader] if leader in found else []
+        return dict(zip(rivals, holm([p_value(found[names], found[leader or ()]) for names in rivals]), strict=True))
 
-    found = found.assign(p=[p.get(names, np.nan) for names in scores], verdict=list(map(verdict, scores)))
-    found = found.assign(a=[names[0] for names in scores], b=[[*names, None][1] for names in scores])
-    order = np.lexsort((-found["score"], found["verdict"] == SAW_LABELS))
-    return found.iloc[order].reset_index(drop=True).assign(measure=results.measure)
+    p, linear_p, rows = compared(scores), compared(probes), []
+    for names, one in scores.items():
+        verdict = LEADER if names == leader else SAW_LABELS
+        if leader and names in p:
+            verdict = verdict_of(one, scores[leader], p[names])
+        probe, scaling = probes.get(names), scaling_of(results, names[0]) if len(names) == 1 else None
+        row = ["+".join(names), one.score, *interval(one), one.recall, one.chance, len(names), p.get(names, np.nan)]
+        row += [verdict, *[*names, None][:2], one.measure, one.accuracy, is_above_chance(one, count), scaling]
+        row += [probe.score if probe else np.nan, linear_p.get(names, np.nan), probe and is_above_chance(probe, count)]
+        rows.append(row)
+    found = pd.DataFrame(rows, columns=_COLUMNS).astype({"score": float, "linear_above_chance": "boolean"})
+    return found.iloc[np.lexsort((-found["score"], found["verdict"] == SAW_LABELS))].reset_index(drop=True)
 
 
-@table("classes", "Each class’s score on each descriptor, beside chance")
+_OF_CLASSES = ["score", "chance", "above_chance", "judgeable"]
+_CLASS_COLUMNS = ["descriptor", "class", "count", *_OF_CLASSES, "counted"]
+
+
+@table("classes", "Each class’s score on each descriptor, beside chance", _CLASS_COLUMNS)
 def class_scores(results: Results) -> pd.DataFrame:
-    """Returns each class's score on each descriptor. One that is not `judgeable` is too small to clear chance."""
-    columns = ["score", "chance", "above_chance", "judgeable"]
-    classes = list(results.class_sizes.items())[1:]
-    rows = [
-        (descriptor, *named, *values)
-        for descriptor, part in results.parts(SCORES)
-        for found in [by_class(Score(**part))]
-        for named, *values in zip(classes, *(getattr(found, name) for name in columns), strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["descriptor", "class", "count", *columns])
+    """Returns each class's score on each descriptor. A quantity has none.
+
+    A class that is not `judgeable` is too small to clear chance, and one that is not `counted` has no possible voter.
+    """
+    classes, rows = list(results.class_sizes.items())[1:], []
+    for descriptor, part in results.parts(SCORES) if results.measure != "r2" else ():
+        found, counted = by_class(Score(**part)), np.bincount(part["classes"], part["weights"], len(classes)) > 0
+        figures = zip(classes, *(getattr(found, name) for name in _OF_CLASSES), counted, strict=True)
+        rows += [(descriptor, *named, *values) for named, *values in figures]
+    return pd.DataFrame(rows, columns=_CLASS_COLUMNS)
 
 
-@table("confusions", "Pairs of classes that are taken for each other")
+def small_classes(results: Results) -> list[str]:
+    """Lists the classes that are too small to judge: they would not clear chance even if they lay apart."""
+    found = class_scores(results)
+    judgeable = found.groupby("class", sort=False)["judgeable"].any()
+    return [name for name, size in results.class_sizes.items() if not judgeable.get(name, size > 1)]
+
+
+_CONFUSION_COLUMNS = ["descriptor", "class", "confused_with", "share", "objects"]
+
+
+@table("confusions", "Pairs of classes that are taken for each other", _CONFUSION_COLUMNS)
 def confusions(results: Results) -> pd.DataFrame:
-    """Returns pairs of classes, by the `share` of their objects that the vote gives to the other. Worst first."""
-    names = list(results.class_sizes)[1:]
-    rows = []
-    for descriptor, part in results.parts(SCORES):
-        scored = np.bincount(part["classes"], minlength=len(names))
-        source, target = part["confused_from"], part["confused_to"]
-        mistaken = pd.Series(part["confused_share"] * scored[source])
+    """Returns pairs of classes, by the `share` of their objects that the vote gives to the other.
+
+    The leader's come first, and then the worst.
+    """
+    names, rows = list(results.class_sizes)[1:], []
+    scores: dict[tuple[str, ...], Score] = {key: one for key, one in scores_of(results).items() if len(key) == 1}
+    for (descriptor,), one in scores.items():
+        scored = np.bincount(one.classes, minlength=len(names))
+        source, target = one.confused_from, one.confused_to
+        mistaken = pd.Series(one.confused_share * scored[source])
         for (a, b), objects in mistaken.groupby([np.minimum(source, target), np.maximum(source, target)]).sum().items():
             if round(objects, 6) >= FEWEST_CONFUSED:
                 rows.append((descriptor, names[a], names[b], objects / (scored[a] + scored[b]), objects))
-    found = pd.DataFrame(rows, columns=["descriptor", "class", "confused_with", "share", "objects"])
-    return found.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+    leader = _leader(results, scores)
+    rows.sort(key=lambda row: (row[:1] != leader, -row[3]))
+    return pd.DataFrame(rows, columns=_CONFUSION_COLUMNS)
 
 
-ANALYSIS = AnalysisSpec(
-    "ranking", 1, _plan, (VOTERS, SAMPLE_VOTERS, SCORE, PAIR_SCORE), (ranking, class_scores, confusions)
-)
+ANALYSIS = AnalysisSpec("ranking", 2, _plan, (SCORE, SCORE_CHOICE), (ranking, class_scores, confusions))

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from somviz.compute.folds import score_held_out
-from somviz.compute.knn import Score
+from somviz.compute.knn import Score, prepare_target
 from somviz.compute.parallel import Progress
 from somviz.compute.ranking import interval, p_value
 from somviz.compute.reducers import LARGEST_LATTICE, fit_reducer
@@ -66,7 +66,8 @@ def _held_out_score(
         fitted = fit_reducer(features, **reducer | {"d": min(reducer["d"], features.shape[1])}, progress=progress)
         return lambda values: fitted.transform(scaler.apply(values))
 
-    return asdict(score_held_out(descriptor["values"], fit=fit, **voters, progress=progress))
+    values = descriptor["values"]
+    return asdict(score_held_out(values, prepare_target(len(values), **voters), fit, progress))
 
 
 def _point(scored: Arrays, full: Arrays, *, progress: Progress) -> Arrays:

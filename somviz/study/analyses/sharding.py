@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from somviz.compute.parallel import Progress, chunks
-from somviz.compute.scaling import ColumnProfile, Scaler, fit_scaler
+from somviz.compute.scaling import fit_scaler
 from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError, Scaling, Shard
@@ -17,12 +17,14 @@ from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
 from somviz.study.storage.manifest import Manifest, StoredDescriptor
 
 
-def shard_tasks(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor, trained: Task) -> list[Task]:
-    """The last one gives what `trained` does, with the units of all objects."""
+def shard_tasks(
+    manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor, data: Task, trained: Task
+) -> list[Task]:
+    """Returns tasks of which the last gives what `trained` does on `data`, with the units of all objects."""
     assert descriptor.whole
     assert manifest.collection
     whole, sides, title = descriptor.whole, {"sides": trained.options["sides"]}, manifest.title(descriptor)
-    scaling = Task(SCALER, (descriptor.part,), {"scaling": manifest.scaling(descriptor)})
+    scaling = Task(SCALER, data.needs, data.options)
     inputs = list(_inputs(manifest, parts, descriptor))
     tasks = [
         Task(SHARD_UNITS, (shard, scaling, trained), sides, f"{title}: units, shard {number:,} of {len(inputs):,}")
@@ -34,11 +36,11 @@ def shard_tasks(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescrip
 
 def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Arrays:
     values = descriptor["values"]
-    return {"scaling": scaling, "profile": vars(fit_scaler(values, scaling).profile), "precision": values.dtype.name}
+    return {"scaler": fit_scaler(values, scaling), "precision": values.dtype.name}
 
 
 def shard_units(shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Sequence[int], progress: Progress) -> Arrays:
-    scale, done = Scaler(scaling["scaling"], ColumnProfile(**scaling["profile"])).apply, 0
+    scale, done = scaling["scaler"].apply, 0
     units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
     for block in shard["blocks"]():
         progress(done / shard["rows"])

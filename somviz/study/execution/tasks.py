@@ -120,4 +120,3 @@ def run_locally(run: Run) -> None:
 def run_tasks(tasks: Sequence[Task], parts: ArrayStore, report: Report, workers: Runner = run_locally) -> None:
     """Runs and saves the tasks that are not saved yet. Each comes after those that it needs."""
     workers(Run(tasks, parts, report))
-    report(1, "Done")

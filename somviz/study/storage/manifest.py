@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from somviz.fileutils import replacing
-from somviz.model import AnnotationKind, Scaling, Shard
+from somviz.model import SCALING_WORDS, AnnotationKind, Scaling, Shard
 from somviz.readers.sources import ColumnNames, Override
 from somviz.settings import Settings
 
@@ -16,7 +16,6 @@ FORMAT = 2
 MANIFEST = "study.json"
 _NEVER = datetime.fromtimestamp(0, UTC)
 EMBEDDING = "DINOv2"
-TWIN_WORDS: dict[Scaling, str] = {"standard": "standardised", "unit": "unit rows", "none": "unscaled"}
 
 
 @dataclass(frozen=True)
@@ -266,7 +265,7 @@ class Manifest:
     def why_no_scores(self) -> str | None:
         if not self.labelling:
             return "The ranking and the curves need labels, in a column or in a file of their own."
-        if self.labelling.classes < 2:
+        if self.labelling.classes < 2 and not self.labelling.is_quantity:
             return "The ranking and the curves need at least two classes, and these labels have one."
         if self.groups and self.groups.count < 2:
             return "The ranking and the curves need at least two groups, since no object votes within its own."
@@ -286,12 +285,14 @@ class Manifest:
     def title(self, descriptor: StoredDescriptor) -> str:
         return self.renamed.get(descriptor.name, descriptor.name)
 
-    def scaling(self, descriptor: StoredDescriptor) -> Scaling:
-        general = None if descriptor.twin_of else self.settings.scale
-        return self.settings.scales.get(descriptor.name) or general or descriptor.default_scaling
+    def fixed_scaling(self, descriptor: StoredDescriptor) -> Scaling | None:
+        """Returns the scaling that the user gave a descriptor, or None if the study chooses."""
+        general = descriptor.default_scaling if descriptor.twin_of else self.settings.scale
+        asked = self.settings.scales.get(descriptor.name, general)
+        return None if asked == "auto" else asked
 
     def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
-        if descriptor.unscaled_warning and self.scaling(descriptor) != "standard":
+        if descriptor.unscaled_warning and self.fixed_scaling(descriptor) in ("none", "unit", "centred"):
             return (*descriptor.warnings, descriptor.unscaled_warning)
         if self.labelling and self.labelling.name in descriptor.saw_labels:
             return (*descriptor.warnings, "Its words define the classes too, so it cannot win the ranking.")
@@ -317,7 +318,7 @@ class Manifest:
     def _twins(self, descriptor: StoredDescriptor) -> list[StoredDescriptor]:
         name = descriptor.name
         return [
-            replace(descriptor, name=f"{name} ({TWIN_WORDS[scaling]})", default_scaling=scaling, twin_of=name)
+            replace(descriptor, name=f"{name} ({SCALING_WORDS[scaling]})", default_scaling=scaling, twin_of=name)
             for scaling in self.settings.twins.get(name, ())
         ]
 

@@ -4,12 +4,12 @@ import pandas as pd
 from dash import html
 
 from somviz.figures.redundancy import UNDEFINED_BECAUSE, default_triangles, information_figure
-from somviz.model import SCALINGS
+from somviz.model import SCALING_WORDS
 from somviz.study.analyses.information import INFORMATION, SATURATED, mutual_information
-from somviz.study.analyses.ranking import PAIR_SCORES
+from somviz.study.analyses.ranking import SETS
 from somviz.study.analyses.redundancy import SHARED, redundancy
+from somviz.study.analyses.scaling import scaling_of
 from somviz.study.results import Results
-from somviz.study.storage.manifest import TWIN_WORDS
 from somviz.web.components.extras import extra_button
 from somviz.web.components.page import Choice, Page, side_choice
 from somviz.web.components.widgets import (
@@ -90,7 +90,7 @@ def _most_alike(results: Results, view: View) -> Children:
         for pair, redundant in zip(pairs.itertuples(), pairs["redundant"].fillna(False), strict=True)
     ]
     reading = (
-        f"Gain is the pair’s {results.measure} less its better member’s. A pair is redundant if it shares {SHARED} "
+        f"Gain is the pair’s score less its better member’s. A pair is redundant if it shares {SHARED} "
         "or more and gains nothing clear. Sharing little does not make it worth combining."
     )
     unscored = f"Whether a pair is redundant depends on its gain in the ranking. {results.manifest.why_no_scores}"
@@ -104,14 +104,14 @@ def _most_alike(results: Results, view: View) -> Children:
 
 def _twins(results: Results) -> Children:
     manifest = results.manifest
-    present = {(stored.part, manifest.scaling(stored)) for stored in manifest.studied.values()}
+    present = {(stored.part, scaling_of(results, name)) for name, stored in manifest.studied.items()}
     rows = [
         (
             name,
-            TWIN_WORDS[manifest.scaling(stored)],
+            SCALING_WORDS[scaling_of(results, manifest.title(stored))],
             [
-                extra_button(results, f"Add {TWIN_WORDS[scaling]}", scaling, stored.name)
-                for scaling in SCALINGS
+                extra_button(results, f"Add {SCALING_WORDS[scaling]}", scaling, stored.name)
+                for scaling in ("standard", "unit", "none")
                 if (stored.part, scaling) not in present
             ],
         )
@@ -130,5 +130,5 @@ PAGE = Page(
     "Which descriptors say the same thing.",
     body,
     choices,
-    watches=(INFORMATION, PAIR_SCORES),
+    watches=(INFORMATION, SETS),
 )

@@ -26,6 +26,8 @@ _FEWEST_CONFUSIONS, _MOST_CONFUSIONS = 6, 18
 _MOST_UNSORTED = 30
 _EVIDENCE = {
     "ranking": "The ranking",
+    "set": "The best set",
+    "scaling": "The scalings",
     "classes": "Scores by class",
     "confusions": "Confused classes",
     "redundancy": "Mutual information",
@@ -45,7 +47,7 @@ def body(results: Results, view: View) -> Children:
 
 
 def _answer(answer: Answer, view: View) -> html.Section:
-    if answer.evidence in ("ranking", "classes", "confusions"):
+    if answer.evidence in ("ranking", "set", "scaling", "classes", "confusions"):
         href = f"#{answer.evidence}"
     else:
         href = address(
@@ -99,7 +101,7 @@ def _evidence(results: Results, view: View) -> list[Children]:
         # About as many as fit beside the ranking.
         listed = min(max(len(scores), _FEWEST_CONFUSIONS), _MOST_CONFUSIONS)
         ranked = html.Div([ranked, _confusions(results, view, listed)], className="split")
-    return [ranked, _classes(results, view)]
+    return [ranked, _classes(results, view) if results.measure != "r2" else None]
 
 
 def _confusions(results: Results, view: View, listed: int) -> Children:
@@ -140,7 +142,7 @@ def _classes(results: Results, view: View) -> Children:
     if len(results.class_sizes) > _MOST_UNSORTED:
         cells = cells.iloc[cells.groupby("class")["shade"].transform("max").mul(-1).argsort(kind="stable")]
     return card(
-        f"{results.measure.capitalize()} by class",
+        f"{results.measure_title} by class",
         "Deeper cells hold their class together better; a cell with no shade is not clearly above chance. A cell "
         "opens its map.",
         class_grid("class-table", cells, view["study"], results.usual_side, ("Mean", ".1%")),

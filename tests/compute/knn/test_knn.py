@@ -10,8 +10,10 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from somviz.compute.knn import knn_accuracy, score_classes
+from somviz.compute.knn import knn_accuracy, score_features
+from somviz.compute.parallel import quiet
 from somviz.compute.scaling import fit_scaler
+from tests.compute.small_studies import target_of
 
 
 def brute_weights(X, k):
@@ -27,10 +29,9 @@ def brute_scores(X, y, k=5):
     return winners[np.arange(len(y)), y] / winners.sum(axis=1)
 
 
-def score(X, membership, *, overlapping=False, seed=0, **options):
-    classes, members = np.nonzero(membership.T)
-    starts = np.searchsorted(classes, np.arange(membership.shape[1] + 1))
-    return score_classes(X, starts, members, overlapping=overlapping, seed=seed, **options)
+def score(X, membership, progress=quiet, **options):
+    target = target_of(membership, **{"overlapping": False, "balanced": False, "k": 5} | options)
+    return score_features(X, target, progress)
 
 
 def one_hot(y):
@@ -55,7 +56,7 @@ def test_it_agrees_with_scikit_learn_where_nothing_ties(objects, columns):
     predicted = KNeighborsClassifier(5).fit(X, y).predict(None)
     result = score(X, one_hot(y))
     assert np.array_equal(result.scores, predicted == y)
-    assert result.score == knn_accuracy(X, y) == pytest.approx(np.mean(predicted == y))
+    assert (result.score, result.accuracy, knn_accuracy(X, y)) == pytest.approx((np.mean(predicted == y),) * 3)
     assert result.recall == pytest.approx(balanced_accuracy_score(y, predicted))
     assert result.chance == pytest.approx(1 - y.mean())
 

@@ -10,6 +10,8 @@ import somviz
 from somviz.compute.folds import deal_folds
 from somviz.study.analyses.reduction import REDUCTIONS
 
+PLAIN = {"scale": "standard", "balance": False}
+
 
 @pytest.fixture(scope="module")
 def wide():
@@ -21,7 +23,8 @@ def wide():
 
 @pytest.fixture(scope="module")
 def analysis(wide):
-    return somviz.analyze({"wide": wide[0]}, wide[1], dims=(1, 2, 5, 7), k=3, lattices=(9, 6, 3, 2), select=True)
+    settings = {"dims": (1, 2, 5, 7), "k": 3, "lattices": (9, 6, 3, 2), "select": True}
+    return somviz.analyze({"wide": wide[0]}, wide[1], **settings, **PLAIN)
 
 
 def test_every_point_scores_the_features_that_can_be_downloaded(analysis, wide):
@@ -60,7 +63,7 @@ def test_held_out_matches_a_scikit_learn_pipeline_on_the_same_folds(wide, monkey
     dealt = []
     monkeypatch.setattr("somviz.compute.folds.deal_folds", lambda *given: dealt.append(deal_folds(*given)) or dealt[-1])
     X, y = wide[0].iloc[:, 1:].to_numpy(), wide[1]
-    point = somviz.analyze({"wide": X}, y, dims=(3,), sides=(4,), held_out=True).curves().iloc[0]
+    point = somviz.analyze({"wide": X}, y, dims=(3,), sides=(4,), held_out=True, **PLAIN).curves().iloc[0]
 
     def accuracy(*steps):
         model = make_pipeline(StandardScaler(), *steps, KNeighborsClassifier(5))
@@ -74,7 +77,7 @@ def test_held_out_matches_a_scikit_learn_pipeline_on_the_same_folds(wide, monkey
 
 def test_a_setting_retrains_only_what_uses_it(wide, tmp_path):
     def keys(**settings):
-        found = somviz.analyze({"wide": wide[0]}, wide[1], out=tmp_path, dims=(1,), sides=(4,), **settings)
+        found = somviz.analyze({"wide": wide[0]}, wide[1], out=tmp_path, dims=(1,), sides=(4,), **settings, **PLAIN)
         return {point.method: key for point, key in found.keys(REDUCTIONS).items()}
 
     before, after = keys(), keys(hidden=5, k=1)

@@ -78,7 +78,7 @@ def test_each_table_is_the_one_that_analyze_wrote(get, trees):
 def test_the_whole_files_open_and_are_named_after_the_study(get, files):
     found = {name: get(name) for name in ("report.html", "tables.xlsx", "data.zip")}
     assert [saved_as(response) for response in found.values()] == [f"Trees_ _樫__1 {name}" for name in found]
-    assert "sharp leads the single descriptors" in found["report.html"].text
+    assert "sharp predicts" in found["report.html"].text
     assert openpyxl.load_workbook(io.BytesIO(found["tables.xlsx"].data))["units"].max_row == 241
     with zipfile.ZipFile(io.BytesIO(found["data.zip"].data)) as archive:
         given = {files[name].name: files[name].read_bytes() for name in ("sharp", "noise", "labels")}

@@ -52,7 +52,7 @@ def migrate(text: bytes, parts: ArrayStore) -> Manifest:
     results = tuple(keys.results())
     if saved.isdisjoint(result.key for result in results):
         return manifest
-    settings = replace(then.settings, scales={one.name: keys.scaling(one) for one in then.descriptors})
+    settings = replace(then.settings, balance=False, scales={one.name: keys.scaling(one) for one in then.descriptors})
     finished = keys.whole and saved >= {result.key for result in results}
     run = StoredRun(manifest.inputs, settings, keys.sides, RELEASE, {}, results, finished)
     return replace(manifest, run=run)

@@ -50,10 +50,7 @@ class _Study:
         self.measure = "precision" if self.labelling and self.labelling.overlapping else "accuracy"
         singles = {(name,): part for name, part in self.results("scores").items()}
         pairs = self.results("pair_scores") if len(singles) == len(manifest.studied) else {}
-        self.scores: dict[tuple[str, ...], Any] = {
-            names: SimpleNamespace(**part, overlapping=bool(np.isnan(part["recall"])))
-            for names, part in (singles | pairs).items()
-        }
+        self.scores: dict[tuple[str, ...], Any] = {names: _score(part) for names, part in (singles | pairs).items()}
 
     def results(self, output: str, *names: str) -> dict[Any, Arrays]:
         found = (result for result in self.run.results if result.output == output and result.key in self.saved)
@@ -153,6 +150,14 @@ class _Study:
         table = _frame(rows, f"{names} measure held_out columns").assign(measure=self.measure)
         order = list(self.manifest.studied).index
         return table.sort_values("descriptor", key=lambda name: name.map(order), kind="stable", ignore_index=True)
+
+
+def _score(part: Arrays) -> SimpleNamespace:
+    """Returns a stored score with what today's have besides. Only in precision did each class weigh the same."""
+    overlapping = bool(np.isnan(part["recall"]))
+    strata = part["classes"] * overlapping
+    weights = 1 / (np.bincount(strata)[strata] * len(np.unique(strata)))
+    return SimpleNamespace(**part, overlapping=overlapping, weights=weights, measure="")
 
 
 def _frame(rows: list, columns: str) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import MATCH, Input, Output, State, callback, ctx, html
 
-from somviz.model import InputError, Scaling
+from somviz.model import SCALING_WORDS, InputError, ScalingSetting
 from somviz.study import edits
 from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest, StoredDescriptor
@@ -15,7 +15,7 @@ from somviz.web.auth.permissions import open_study
 from somviz.web.components.widgets import Children, callout, card, options_of, table, titled
 from somviz.web.navigation import redraw
 
-_SCALINGS = {"standard": "Standardise columns", "unit": "Rows of length 1", "none": "Leave as it is"}
+_SCALINGS = {"auto": "Automatic"} | {name: words[0].upper() + words[1:] for name, words in SCALING_WORDS.items()}
 
 
 def descriptors_card(results: Results) -> Children:
@@ -46,7 +46,10 @@ def _row(manifest: Manifest, descriptor: StoredDescriptor) -> list[Children]:
     name, removed = descriptor.name, descriptor.name in manifest.removed
     shared: dict[str, Any] = {"size": "xs", "disabled": removed}
     title: dict[str, Any] = {"aria-label": f"Name of {name}", "value": manifest.title(descriptor)}
-    scaling: dict[str, Any] = {"aria-label": f"Scaling of {name}", "value": manifest.scaling(descriptor)}
+    scaling: dict[str, Any] = {
+        "aria-label": f"Scaling of {name}",
+        "value": manifest.fixed_scaling(descriptor) or "auto",
+    }
     return [
         dmc.TextInput(id={"title-of": name}, debounce=True, miw=130, **title, **shared),
         f"{descriptor.columns:,}",
@@ -81,7 +84,7 @@ def rename(title: str, study_id: str) -> str | None:
     State("study", "data"),
     prevent_initial_call=True,
 )
-def rescale(scaling: Scaling, study_id: str) -> None:
+def rescale(scaling: ScalingSetting, study_id: str) -> None:
     def change(manifest: Manifest) -> Manifest:
         scales = {**manifest.settings.scales, ctx.triggered_id["scaling-of"]: scaling}
         return replace(manifest, settings=replace(manifest.settings, scales=scales))
