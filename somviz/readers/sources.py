@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from somviz.model import Collection
+from somviz.model import Collection, TargetKind
 
 Override = str | list[str]
 PICTURES = "(pictures)"
 """The key under which a file's pictures are reported and corrected, as a table is."""
+NO_COLUMN = "(none)"
+"""The answer that gives a role to no column."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,12 @@ class Source:
     """Where its pictures are, if the file stands for a folder."""
     shared: Path | None = None
     """Where the data is, if the file stands for a .npy or a folder of Parquet files that stays in place."""
+    annotations_only: bool = False
+
+    @property
+    def use(self) -> str | None:
+        """What the user gave it as, if not as data."""
+        return "labels" if self.labels_only else "annotations" if self.annotations_only else None
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,18 @@ class ColumnNames:
     id: str | None = None
     group: str | None = None
     keyword: str | None = None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The choices of a study that change how its data is read."""
+
+    labelling: str | None = None
+    """The labelling that is scored, if not the likeliest."""
+    target: TargetKind | None = None
+    """What its numbers are, if that is not to be guessed."""
+    removed: tuple[str, ...] = ()
+    """The descriptors that keep no object out. They are still listed, with no values for the objects that they lack."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +68,21 @@ class Guess:
 
 
 @dataclass(frozen=True)
+class Switch:
+    """A decision that shapes the verdict, and the one answer to a `Guess` that reverses it."""
+
+    text: str
+    action: str
+    """The wording of the button."""
+    key: str
+    answer: Override
+
+
+@dataclass(frozen=True)
 class PreviewColumn:
     name: str
     role: str
-    """One of `id`, `label`, `group`, `picture`, `keywords`, `feature` and `ignored`."""
+    """One of `id`, `label`, `group`, `picture`, `keywords`, `feature`, `annotation` and `ignored`."""
     cells: list[str]
 
 
@@ -69,6 +100,7 @@ class TableReport:
     guesses: list[Guess] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     problem: str | None = None
+    switches: list[Switch] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,53 @@
-"""One wide table as several descriptors."""
+"""A table's features as one descriptor, or as several."""
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from somviz.model import Descriptor
+from somviz.readers.columns.contents import label_cells
+from somviz.readers.columns.roles import Roles
 from somviz.readers.read_log import ReadLog
-from somviz.readers.table import Column
+from somviz.readers.table import Column, Table
+from somviz.text import natural_order
 
 _MOST_PREFIXES = 50
 _OFFERED = 5_000
 
 
-def split_features(features: list[Column], name: str, log: ReadLog) -> list[tuple[str, list[Column]]]:
-    """Each descriptor's name and columns."""
+def read_descriptors(table: Table, roles: Roles, name: str, log: ReadLog) -> list[Descriptor]:
+    """Returns the table's descriptors. A category gives a 0/1 column per value, and those weigh as one together."""
+    weights = {column: len(coded) ** -0.5 for coded in map(_one_hot, roles.categories) for column in coded}
+    features = [*roles.features, *weights]
+    if not features:
+        return []
+    beside_numbers = any(column.numeric for column in roles.annotations)
+    name = features[0].item_of if beside_numbers and all(column.item_of for column in features) else name
+    descriptors = []
+    for title, columns in _split(features, name, log):
+        descriptor = Descriptor(title, table.features(columns), tuple(column.name for column in columns))
+        if weights.keys() & columns:
+            descriptor = replace(descriptor, weights=np.array([weights.get(column, 1.0) for column in columns]))
+        descriptors.append(descriptor)
+    return descriptors
+
+
+def _one_hot(column: Column) -> list[Column]:
+    cells = label_cells(column)
+    values = sorted(filter(None, cells.unique().to_pylist()), key=natural_order)
+    codes = pc.index_in(cells, pa.array(values, pa.string())).fill_null(-1).to_numpy()
+    block = np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(len(values)))
+    names = [f"{column.name}={value}" for value in values]
+    return [Column(name, block, position, name=name) for position, name in enumerate(names)]
+
+
+def _split(features: list[Column], name: str, log: ReadLog) -> list[tuple[str, list[Column]]]:
+    """Returns each descriptor's name and columns."""
     lists = _grouped(features, lambda column: column.item_of or name)
     prefixes = _grouped(features, lambda column: _prefix(column.name) if column.header else name)
     ways = {"none": [(name, features)]}
@@ -42,6 +77,6 @@ def _grouped(features: list[Column], key: Callable[[Column], str]) -> list[tuple
 
 
 def _prefix(name: str) -> str:
-    """`colour_hist_12` and `colour_hist12` give `colour_hist`; `texture_mean` gives `texture`."""
+    """Returns `colour_hist` for `colour_hist_12` and `colour_hist12`, and `texture` for `texture_mean`."""
     found = re.match(r"(.*?[^\W\d_])[\W_]*\d+\W*$", name) or re.match(r"([^\W_]+)[\W_]", name)
     return found[1] if found else name

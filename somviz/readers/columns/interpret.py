@@ -2,47 +2,65 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
-from somviz.model import Descriptor, InputError
+from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.columns.features import split_features
-from somviz.readers.columns.groups import read_groups
-from somviz.readers.columns.heuristics import Context, odd_edges
-from somviz.readers.columns.labels import read_labels
+from somviz.readers.columns.annotations import read_annotations
+from somviz.readers.columns.contents import holds_dates, label_cells
+from somviz.readers.columns.features import read_descriptors
+from somviz.readers.columns.heuristics import NEUTRAL, UNLIKELY, Context, odd_edges, target_rank
+from somviz.readers.columns.labels import Labels, as_written, read_labels
+from somviz.readers.columns.parsed import ParsedTable
 from somviz.readers.columns.remarks import remark_on_roles
-from somviz.readers.columns.roles import USES, Roles, assign_roles
+from somviz.readers.columns.roles import USES, Roles, assign_roles, find_column
 from somviz.readers.errors import explain
 from somviz.readers.formats.numpy import ORIENTATIONS
-from somviz.readers.join.align import ParsedTable, set_ids
 from somviz.readers.read_log import PREVIEW_COLUMNS, PREVIEW_ROWS, ReadLog
 from somviz.readers.sources import Override, PreviewColumn, TableReport
 from somviz.readers.table import Column, Entry, Table
 from somviz.readers.vocabulary import sounds_like
 from somviz.text import counted
 
-_GUESS_ORDER = "use labels id files group keywords ignored list split starts header separator decimal".split()  # noqa: SIM905
+_GUESS_ORDER = (
+    *("use", "stack", "labels", "target", "id", "files", "group", "keywords", "categories", "annotations", "ignored"),
+    *("list", "spellings", "split", "starts", "header", "separator", "decimal"),
+)
 _WITNESSES = 20
 
 
 @dataclass(eq=False)
 class TableReader:
+    """Loads one table, gives its columns their roles, and keeps what went wrong for the report."""
+
     entry: Entry
     source: int = 0
     corrections: Mapping[str, Override] = field(default_factory=dict)
     use: str | None = None
     """What the caller gave it as."""
     log: ReadLog = field(default_factory=ReadLog)
+    loaded: ReadLog = field(default_factory=ReadLog)
+    """The log as loading left it, from which each interpretation starts."""
     table: Table | None = None
+    origin: Labels | None = None
+    """The file that each row came from, once other tables were stacked under this one."""
     roles: Roles | None = None
     part: ParsedTable | None = None
     problem: str | None = None
 
+    @property
+    def fixed(self) -> bool:
+        """Whether it was given as a descriptor of its own, or as an item of a cell array, and so is never stacked."""
+        return self.use == "descriptor" or self.entry.view
+
     def load(self, inferred: Mapping[str, str] | None = None) -> None:
+        """Reads the table. `inferred` holds the answers that follow from the other tables."""
         of_labels = self.use == "labels" or sounds_like(self.entry.name, "label file")
-        self.log, self.table = ReadLog(self.corrections, inferred or {}, of_labels), None
+        self.log = self.loaded = ReadLog(self.corrections, inferred or {}, of_labels)
+        self.table = None
         if self.leave_out(self.entry.unused):
             return
         with self._reporting():
@@ -53,49 +71,73 @@ class TableReader:
         """Drops the table if there is a reason to and the user has not asked for it, or if the user says so."""
         if self.log.ask("use", "Use as", "none" if reason else self.use or "descriptor", USES) != "none":
             return False
-        self.log.notes = ["Left out." if "use" in self.log.corrected else f"Left out, because {reason}."]
-        self.log.guesses, self.log.warnings = {"use": self.log.guesses["use"]}, []
+        note = "Left out." if "use" in self.log.corrected else f"Left out, because {reason}."
+        self.log = ReadLog(
+            self.corrections, guesses={"use": self.log.guesses["use"]}, notes=[note], preview=self.log.preview
+        )
         self.table = self.roles = self.part = self.problem = None
         return True
 
+    def stack_under(self, title: str) -> None:
+        """Gives up the table, whose rows now follow those of another. How it was loaded can still be corrected."""
+        assert self.table
+        note = f"Its {counted(self.table.rows, 'row')} were stacked under {title}."
+        self.log = replace(self.loaded, notes=[note, *self.loaded.notes], preview=self.log.preview)
+        self.table = self.roles = self.part = None
+
     def interpret(self, context: Context) -> None:
+        """Gives the columns their roles, and makes of them what the table adds to the collection."""
         table, name = self.table, self.entry.name
         assert table
+        log = self.log = deepcopy(self.loaded)
+        self.roles = self.part = self.problem = None
         with self._reporting():
-            self.roles = roles = assign_roles(table, context, self.log)
-            remark_on_roles(table, roles, self.log)
-            self.log.preview = _preview(table, roles)
-            part = ParsedTable(self.entry.title, table, self.log, labels=read_labels(roles.labels, name, self.log))
-            part.texts, part.files = roles.texts, roles.files
-            part.groups = read_groups(roles.group) if roles.group else None
+            self.roles = roles = assign_roles(table, context, log)
+            remark_on_roles(table, roles, log)
+            log.preview = _preview(table, roles)
+            if roles.use == "descriptor" and not (roles.features or roles.categories or roles.texts):
+                raise InputError(
+                    "No column of numbers is left as a feature. On the Data page, check Separator and the roles of "
+                    "the columns, or change Use as."
+                )
+            part = ParsedTable(self.entry.title, table, log, roles.use, self.source, origin=self.origin)
+            part.declared = self.use == "descriptor"
+            part.features, part.texts, part.files = roles.features, roles.texts, roles.files
+            part.labels = _ranked(read_labels(roles.labels, name, log), table, roles, context, log)
+            part.groups = replace(_codes(roles.group), plain=True) if roles.group else None
+            part.subjects = list(map(_codes, roles.subjects))
+            part.subjects += [self.origin] if self.origin and sounds_like(self.origin.name, "subject") else []
+            part.annotations = read_annotations(roles.annotations, name, roles.group, log)
             others = {roles.id, *roles.features}
             part.witnesses = odd_edges(roles.features) + [c for c in table.columns if c not in others][:_WITNESSES]
-            if roles.use == "descriptor" and not (roles.features or roles.texts):
-                raise InputError("No column of numbers is left as a feature. Check the separator and the roles.")
-            for title, columns in split_features(roles.features, name, self.log) if roles.features else ():
-                part.descriptors.append(Descriptor(title, table.features(columns), tuple(c.name for c in columns)))
+            part.descriptors = read_descriptors(table, roles, name, log)
             if roles.id:
-                set_ids(part, roles.id, chosen="id" in self.log.corrected or context.names.id is not None)
+                part.set_ids(roles.id, chosen="id" in log.corrected or context.names.id is not None)
             self.part = part
 
-    def notes(self) -> list[str]:
-        written = [f"Format: {', '.join(self.log.traits)}."] if self.log.traits and self.table else []
-        return [f"{self.entry.title}: {note}" for note in (*written, *self.log.notes)]
+    def notes(self) -> dict[str, bool]:
+        """Returns the notes on the table, and for each whether it could change the verdict."""
+        title, traits = self.entry.title, self.log.traits
+        return ({f"{title}: Format: {', '.join(traits)}.": False} if traits and self.table else {}) | self.log.titled(
+            title
+        )
 
     def report(self) -> TableReport:
+        """Returns what the Data page shows of the table."""
         sizes = [counted(self.table.rows, "row")] if self.table else []
         if roles := self.roles:
-            kind, columns = ("feature", roles.features) if roles.features else ("label", roles.labels)
-            sizes.append(counted(len(columns), f"{kind} column") if columns else "no features or labels")
-            sizes[1:] = (
-                [counted(len(roles.texts), "column") + " of words"] if roles.texts and not columns else sizes[1:]
-            )
+            kinds = {
+                "feature": [*roles.features, *roles.categories],
+                "label": roles.labels,
+                "annotation": roles.annotations,
+            }
+            sizes += [counted(len(columns), f"{kind} column") for kind, columns in kinds.items() if columns]
         summary = ", ".join([*sizes, *self.log.traits]) if self.table or self.problem else self.log.notes[0]
         ranks = {key: rank for rank, key in enumerate(_GUESS_ORDER)}
         guesses = sorted(self.log.guesses.values(), key=lambda guess: ranks.get(guess.key.split(":")[0], len(ranks)))
         entry, log = self.entry, self.log
         return TableReport(
-            self.source, entry.key, entry.title, summary, log.preview, guesses, log.warnings, self.problem
+            self.source, entry.key, entry.title, summary, log.preview, guesses, log.warnings, self.problem, log.switches
         )
 
     @contextmanager
@@ -104,6 +146,28 @@ class TableReader:
             yield
         except Exception as error:  # noqa: BLE001  (the other tables are still reported on)
             self.problem = f"{self.entry.title}: {explain(error)}"
+
+
+def _codes(column: Column) -> Labels:
+    return as_written(column.name, label_cells(column))
+
+
+def _ranked(found: list[Labels], table: Table, roles: Roles, context: Context, log: ReadLog) -> list[Labels]:
+    """Returns the labellings with their ranks. The user's word counts most, then the name, then the place."""
+    named, ranks = find_column(table, context.names.label), []
+    last_category = len(table.columns) > 1 and table.columns[-2] in roles.features[-1:] and table.columns[-1]
+    for labels in found:
+        column = labels.column
+        listed = not column and any(one.name in context.class_columns for one in roles.labels)
+        rank = 5 if listed else 4 if labels.plain and roles.use == "labels" else target_rank(labels.name)
+        if column and rank == NEUTRAL:
+            rank += 1.5 if column.role == "list" else 0.5 * (column is last_category or column.role == "label")
+        rank = rank if column or listed or len(found) == 1 else NEUTRAL  # 0/1 columns have the table's name
+        rank = UNLIKELY if column and holds_dates(column) else rank
+        ranks.append(rank + 100 * (column is not None and column is named) + 10 * (context.use == "labels"))
+    if "labels" in log.corrected:  # in the user's order
+        ranks = [max([NEUTRAL, *ranks])] * len(ranks)
+    return [replace(labels, rank=rank) for labels, rank in zip(found, ranks, strict=True)]
 
 
 def _oriented(table: Table, log: ReadLog) -> Table:
@@ -128,7 +192,8 @@ def _oriented(table: Table, log: ReadLog) -> Table:
 
 def _preview(table: Table, roles: Roles) -> list[PreviewColumn]:
     kinds = (
-        dict.fromkeys(roles.features, "feature")
+        dict.fromkeys(roles.annotations, "annotation")
+        | dict.fromkeys([*roles.features, *roles.categories], "feature")
         | dict.fromkeys(roles.texts, "keywords")
         | dict.fromkeys(roles.labels, "label")
     )

@@ -1,43 +1,50 @@
-"""What a table is for, and which of its columns are the id, labels and features."""
+"""Gives a table its use and each column its role: the guess, unless the user has said otherwise."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from somviz.model import InputError
-from somviz.readers.columns.heuristics import (
-    Context,
-    empty_columns,
-    guess_files,
-    guess_id,
-    holds_captions,
-    holds_labels,
-    is_measurement,
-    is_special,
-    repeats,
-    row_counters,
-)
+from somviz.readers.columns import heuristics
+from somviz.readers.columns.contents import has_few_values, holds_dates, holds_lists, holds_sentences, repeats
+from somviz.readers.columns.heuristics import Context
 from somviz.readers.read_log import ReadLog
+from somviz.readers.sources import NO_COLUMN
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import sounds_like
 from somviz.text import quoted
 
-USES = {"descriptor": "Descriptor", "labels": "Labels", "none": "Left out"}
-_NONE = "(none)"
+USES = {"descriptor": "Descriptor", "labels": "Labels", "annotations": "Annotations", "none": "Left out"}
 _OFFERED = 500
 
 
-@dataclass(frozen=True)
+@dataclass
 class Roles:
-    use: str
-    id: Column | None
-    labels: list[Column]
-    features: list[Column]
-    group: Column | None
-    texts: list[Column]
-    files: Column | None
+    """A table's use, and its columns by role."""
+
+    use: str = "descriptor"
+    id: Column | None = None
+    group: Column | None = None
+    files: Column | None = None
+    """Names each row's picture."""
+    labels: list[Column] = field(default_factory=list)
+    texts: list[Column] = field(default_factory=list)
+    """Keywords or captions, of which descriptors are made."""
+    features: list[Column] = field(default_factory=list)
+    categories: list[Column] = field(default_factory=list)
+    """Words that the user wants among the features."""
+    annotations: list[Column] = field(default_factory=list)
+    ignored: list[Column] = field(default_factory=list)
+    subjects: list[Column] = field(default_factory=list)
+    """Labels or annotations that may serve as the group."""
+
+    @property
+    def taken(self) -> set[Column | None]:
+        """The columns that can be no features, whatever else is said of them."""
+        return {self.id, self.group, self.files, *self.labels, *self.texts}
 
 
 def find_column(table: Table, name: str | None) -> Column | None:
-    """The column that the user means: by its name, by its name in another case, or by its number."""
+    """Returns the column that the user means: by its name, by its name in another case, or by its number."""
     if name is None:
         return None
     for spelling in (str, str.casefold):
@@ -48,131 +55,150 @@ def find_column(table: Table, name: str | None) -> Column | None:
 
 
 def assign_roles(table: Table, context: Context, log: ReadLog) -> Roles:
-    by_name = {column.name: column for column in table.columns}
-    special = [column for column in table.columns if is_special(column, context)]
-    named_label = find_column(table, context.names.label)
-    named_id = find_column(table, context.names.id)
-    files = _ask_files(table, special, named_id, context, log)
-    labels = [column for column in special if column is not files and holds_labels(column, table, context)]
-    texts = _guess_texts(table, [column for column in special if column not in (named_id, files)], context, bool(files))
-    captions = [column for column in texts if not sounds_like(column.name, "label") and column is not named_label]
-    labels = [column for column in labels if column not in captions]
-    group = find_column(table, context.names.group) or next((c for c in special if c.role == "group"), None)
-    spoken_for = [named_label, group, by_name.get(next(iter(log.named("group")), "")), *labels, *texts]
-    identifier = named_id or guess_id(table, special, spoken_for, context)
-    labels.sort(key=lambda column: _label_rank(column, context), reverse=True)
-    labels = _once([named_label, *labels]) if named_label else labels
-    labels = [column for column in labels if column is not identifier]
-    taken = {identifier, group, files, *labels, *texts}
-    ignored = [c for c in special if c not in taken and not is_measurement(c, table)] + empty_columns(table, taken)
-    ignored += row_counters(table, taken)
-    ignored += _picture_sizes(table, {*taken, *ignored}) if files else []
-    taken.update(ignored)
-    rest = [column for column in table.columns if column not in taken]
+    """Returns the roles, and records in the log a question for each that the user can change."""
+    special = [column for column in table.columns if heuristics.is_special(column, context) or column in context.twins]
+    roles = _guess(table, special, context, log)
+    _ask(table, special, roles, context, log)
+    return roles
 
-    use = log.ask("use", "Use as", context.use or _guess_use(table, labels, rest, context, bool(files)), USES)
-    if use == "labels" and (rest or not captions) and [files] != table.columns:
-        identifier, labels = _as_labels_table(table, identifier, labels, rest, ignored, context)
-    offered = [*table.columns[:_OFFERED], *table.columns[-_OFFERED:], *special, *labels, *ignored]
-    options = {column.name: column.name for column in offered}
-    optional = {_NONE: "None"} | options
-    identifier = by_name.get(log.ask("id", "Id column", identifier.name if identifier else _NONE, optional))
+
+def _guess(table: Table, special: list[Column], context: Context, log: ReadLog) -> Roles:
+    def twins(role: str) -> list[Column]:
+        return [column for column in special if context.twins.get(column) == role]
+
+    named_label = find_column(table, context.names.label)
+    named_id = find_column(table, context.names.id) or next(iter(twins("id")), None)
+    groups = [find_column(table, context.names.group), *twins("group"), *(c for c in special if c.role == "group")]
+    roles = Roles(group=next(filter(None, groups), None), files=_ask_files(table, special, named_id, context, log))
+    free = [column for column in special if column not in (named_id, roles.files) and column not in context.twins]
+    roles.texts = _guess_texts(table, free, context, bool(roles.files))
+    captions = [column for column in roles.texts if not sounds_like(column.name, "label") and column is not named_label]
+    guessed = [column for column in free if column not in captions and heuristics.holds_labels(column, table, context)]
+    labels = _once([named_label, *twins("labels"), *guessed])
+    roles.subjects = [column for column in free if heuristics.holds_subjects(column, table, context)]
+    chosen = [find_column(table, name) for name in log.named("group")]
+    spoken_for = [roles.group, *chosen, *labels, *roles.texts, *roles.subjects, *context.twins]
+    roles.id = named_id or heuristics.guess_id(table, special, spoken_for, context)
+    roles.labels = [column for column in labels if column is not roles.id]
+
+    taken = roles.taken | {*roles.subjects, *context.twins}
+    odd = [c for c in special if c not in taken and c.numeric and not heuristics.is_measurement(c, table)]
+    odd += heuristics.empty_columns(table, taken) + heuristics.row_counters(table, taken)
+    roles.ignored = _once([*twins("ignored"), *odd])
+    taken.update(roles.ignored)
+    numbers = [column for column in table.columns if column not in taken and column.numeric]
+    whole = log.corrections.get("split") == "none" or (roles.files and log.corrections.get("use") == "descriptor")
+    strays = [] if whole else heuristics.stray_numbers(numbers, of_pictures=bool(roles.files))
+    marked = (column for column in special if column.role == "annotation")
+    roles.annotations = _once([*twins("annotations"), *roles.subjects, *marked, *strays])
+    taken.update(roles.annotations)
+    numbers = [column for column in numbers if column not in taken]
+
+    words = [column for column in special if not column.numeric and column not in (roles.id, roles.files)]
+    guess = context.use or heuristics.guess_use(table, roles.labels, words, numbers, context)
+    if not context.use and roles.files and not roles.labels and heuristics.numbers_are_classes(numbers):
+        guess = "labels"
+    if guess == "annotations" and log.named("split", "starts"):
+        guess = "descriptor"
+    roles.use = log.ask("use", "Use as", guess, USES)
+    if roles.use == "labels" and (numbers or not captions) and [roles.files] != table.columns:
+        _as_labels_table(table, roles, numbers, context)
+    return roles
+
+
+def _ask(table: Table, special: list[Column], roles: Roles, context: Context, log: ReadLog) -> None:
+    edges = [*table.columns[:_OFFERED], *table.columns[-_OFFERED:]]
+    named = filter(None, (roles.id, roles.group))
+    by_name = {
+        column.name: column for column in (*edges, *named, *special, *roles.labels, *roles.ignored, *roles.annotations)
+    }
+    options = {name: name for name in by_name}
+
+    def one(key: str, question: str, guess: Column | None) -> Column | None:
+        return by_name.get(log.ask(key, question, guess.name if guess else NO_COLUMN, {NO_COLUMN: "None"} | options))
+
+    def several(key: str, question: str, guess: Iterable[Column], among: Iterable[Column]) -> list[Column]:
+        offered = {column.name: column.name for column in among}
+        names = [column.name for column in guess if column.name in offered]
+        return [by_name[name] for name in log.ask_several(key, question, names, offered)] if offered else []
+
+    roles.id = one("id", "Id column", roles.id)
     if not table.matrix or len(table.columns) == 1:
-        group = by_name.get(log.ask("group", "Group column", group.name if group else _NONE, optional))
-    unfit = {identifier} if group is named_label else {identifier, group}
-    guess = [c.name for c in labels if c not in unfit and c.name not in log.named("ignored")]
-    labels = [by_name[name] for name in log.ask_several("labels", "Label columns", guess, options)]
-    if worded := {c.name: c.name for c in special if not c.numeric and c is not identifier}:
-        guess = [column.name for column in texts if column.name in worded]
-        texts = [by_name[name] for name in log.ask_several("keywords", "Keyword or caption columns", guess, worded)]
-    texts = [column for column in texts if column.name in worded]
-    taken = {identifier, group, files, *labels, *texts}
-    features = []
-    if use == "descriptor":
-        # Words that lose their role cannot become features.
-        guess = [c.name for c in _once([*ignored, *(c for c in special if not c.numeric)]) if c not in taken]
-        unwanted = set(log.ask_several("ignored", "Ignored columns", guess, options))
-        features = [column for column in table.columns if column not in taken and column.name not in unwanted]
-    return Roles(use, identifier, labels, features, group, texts, files)
+        roles.group = one("group", "Group column", roles.group)
+    words = [column for column in special if not column.numeric and column is not roles.id]
+    if roles.use == "descriptor":
+        few = (column for column in words if has_few_values(column) and column is not roles.group)
+        roles.categories = several("categories", "Categories used as features", [], few)
+    unfit = {roles.id, *roles.categories, *map(by_name.get, log.named("ignored", "annotations"))}
+    unfit |= set() if roles.group is find_column(table, context.names.label) else {roles.group}
+    labels = several("labels", "Label columns", (c for c in roles.labels if c not in unfit), by_name.values())
+    roles.labels = [column for column in labels if column not in roles.categories]
+    roles.texts = several("keywords", "Keyword or caption columns", roles.texts, words)
+
+    taken = roles.taken
+    guess = (column for column in roles.ignored if column not in taken and column.name not in log.named("annotations"))
+    roles.ignored = several("ignored", "Ignored columns", guess, by_name.values())
+    taken.update(roles.ignored)
+    if roles.use == "descriptor":
+        numbers = [] if table.matrix else [c for c in by_name.values() if c not in taken and c.numeric]
+        aside = several("annotations", "Numbers kept as annotations", roles.annotations, numbers)
+        taken.update(aside, context.twins)
+        roles.features = [column for column in table.columns if column not in taken and column.numeric]
+    unseen = {roles.id, roles.files, *roles.labels, *roles.features, *roles.categories, *roles.ignored}
+    unseen -= {roles.id} if roles.id and (holds_dates(roles.id) or holds_sentences(roles.id)) else set()
+    roles.annotations = [column for column in table.columns if column not in unseen]
+    roles.subjects = [column for column in roles.subjects if column in (*roles.labels, *roles.annotations)]
 
 
 def _ask_files(
     table: Table, special: list[Column], named_id: Column | None, context: Context, log: ReadLog
 ) -> Column | None:
-    if not context.pictures or table.matrix:
+    if not context.share_naming or table.matrix:
         return None
-    guess = guess_files(table, special, named_id, context)
+    guess = heuristics.guess_files(table, special, named_id, context)
     columns = {column.name: column for column in (*table.columns[:_OFFERED], *special)}
-    options = {_NONE: "None: go by the id"} | {name: name for name in columns}
-    return columns.get(log.ask("files", "Picture column", guess.name if guess else _NONE, options))
-
-
-def _picture_sizes(table: Table, taken: set[Column | None]) -> list[Column]:
-    """Widths and heights in pixels, with no other numbers, do not make a list of pictures a descriptor."""
-    rest = [column for column in table.columns if column not in taken]
-    return rest if all(sounds_like(column.name, "picture size") and column.whole for column in rest) else []
+    options = {NO_COLUMN: "None: go by the id"} | {name: name for name in columns}
+    return columns.get(log.ask("files", "Picture column", guess.name if guess else NO_COLUMN, options))
 
 
 def _guess_texts(table: Table, free: list[Column], context: Context, of_pictures: bool) -> list[Column]:
-    """Keywords are labels, and describe the objects too where those are pictures."""
+    """Returns the columns to make descriptors of. Keywords are labels, and describe only pictures unasked."""
     if context.names.keyword is not None:
         named = find_column(table, context.names.keyword)
         if named and named.numeric:
             raise InputError(f"The column {quoted(named.name)} holds numbers. Name one of keywords or captions.")
         return [named] if named else []
-    worded = (column for column in free if not column.numeric)
-    return [c for c in worded if holds_captions(c) or (of_pictures and sounds_like(c.name, "keywords"))]
+    worded = (column for column in free if not column.numeric and context.use != "annotations")
+    return [c for c in worded if heuristics.holds_captions(c) or (of_pictures and sounds_like(c.name, "keywords"))]
 
 
-def _once(columns: list[Column]) -> list[Column]:
-    return list(dict.fromkeys(columns))
+def _once(columns: Iterable[Column | None]) -> list[Column]:
+    return list(dict.fromkeys(filter(None, columns)))
 
 
-def _label_rank(column: Column, context: Context) -> tuple[bool, ...]:
-    """The labelling that is scored unless the user picks another comes first."""
-    name = column.name
-    return (
-        name in context.class_columns,
-        sounds_like(name, "plain label"),
-        bool(column.role),
-        sounds_like(name, "label"),
-    )
-
-
-def _guess_use(table: Table, labels: list[Column], rest: list[Column], context: Context, of_pictures: bool) -> str:
-    if not rest:
-        return "labels"
-    if context.alone:
-        return "descriptor"
-    if sounds_like(context.name, "label file"):
-        classes = len(rest) <= 3 and all(column.whole or column.stray for column in rest)
-        if classes or (not labels and all(column.binary for column in rest)):
-            return "labels"
-    if of_pictures and not labels and all(column.binary for column in rest):
-        return "labels"
-    lone = len(rest) == 1 and not labels and (of_pictures or rest[0].header in (None, "0"))
-    return "labels" if lone and rest[0].whole and repeats(rest[0], table) else "descriptor"
-
-
-def _as_labels_table(
-    table: Table,
-    identifier: Column | None,
-    labels: list[Column],
-    rest: list[Column],
-    ignored: list[Column],
-    context: Context,
-) -> tuple[Column | None, list[Column]]:
-    """In a table of labels, numbers are classes, and so are words that never repeat."""
-    if len(table.columns) == 1:
-        return (None, table.columns) if context.use or not identifier else (identifier, [])
+def _as_labels_table(table: Table, roles: Roles, numbers: list[Column], context: Context) -> None:
+    """Finds the labels of a table that is known to hold some: numbers count, and so do names that seldom repeat."""
     first = table.columns[0]
-    if not identifier and first in rest and first.whole and not first.binary and first.distinct == table.rows:
-        identifier, rest = first, rest[1:]
-    indicators = [column for column in rest if column.binary]
-    if labels or find_column(table, context.names.group):
-        labels = labels or [column for column in rest if column.whole or column.stray]
-        return identifier, _once(labels + (indicators if len(indicators) > 1 and not context.names.label else []))
-    labels = [c for c in rest if c.whole or c.stray] or [column for column in ignored if not column.numeric]
-    if not labels and context.use:
-        raise InputError("No column holds labels. Give a column of class names or whole numbers.")
-    return identifier, labels
+    if len(table.columns) == 1:
+        if context.use or not (roles.id or roles.subjects or _never_classes(first, table)):
+            roles.id, roles.labels = None, [first]
+        return
+    if not roles.id and first in numbers and first.whole and not first.binary and first.distinct == table.rows:
+        roles.id, numbers = first, numbers[1:]
+    codes = [column for column in numbers if column.whole or column.stray]
+    if any(column not in roles.subjects for column in roles.labels):
+        indicators = [column for column in numbers if column.binary]
+        roles.labels += indicators if len(indicators) > 1 and not context.names.label else []
+        return
+    measured = numbers if len(numbers) == 1 or not table.matrix else []
+    words = [c for c in table.columns if not c.numeric and c not in roles.taken and not _never_classes(c, table)]
+    roles.labels = _once([*(codes or measured or ([] if roles.group else words)), *roles.labels])
+    if context.use and not (roles.labels or roles.group or any(not c.numeric for c in table.columns[1:])):
+        raise InputError("No column holds labels. Give a column of class names or numbers, or set Label columns.")
+
+
+def _never_classes(column: Column, table: Table) -> bool:
+    if column.numeric or repeats(column):
+        return holds_dates(column)
+    unique = column.distinct == table.rows > 20 and not holds_lists(column, ";|, ")
+    return unique or holds_dates(column) or holds_sentences(column)

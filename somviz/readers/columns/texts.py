@@ -1,7 +1,7 @@
 """A column of keywords or captions as a descriptor."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +18,7 @@ _CHECKED = 5_000
 
 
 def from_texts(name: str, texts: NDArray[np.object_]) -> Descriptor:
+    """Returns the topics of the texts, by latent semantic indexing."""
     try:
         values = latent_semantics(texts.tolist())
     except InputError as error:
@@ -25,23 +26,29 @@ def from_texts(name: str, texts: NDArray[np.object_]) -> Descriptor:
     return Descriptor(name, values, tuple(f"topic {n + 1}" for n in range(values.shape[1])), SCALING, texts)
 
 
-def with_texts(collection: Collection, columns: Sequence[tuple[str, pa.Array]]) -> Collection:
-    """With a descriptor of each named column, marked with the labellings that its words give away."""
+def with_texts(
+    collection: Collection, columns: Sequence[tuple[str, pa.Array]], incomplete: Container[str]
+) -> Collection:
+    """Adds a descriptor of each named column, marked with the labellings that its words give away."""
     descriptors, notes = list(collection.descriptors), list(collection.notes)
     for place, (title, cells) in enumerate(columns):
         if (title, cells) in columns[:place]:  # each table may repeat the captions
             continue
         name = made_unique([title], reserved=[descriptor.name for descriptor in descriptors])[0]
         texts = cells.to_numpy(zero_copy_only=False)
-        seen = tuple(one.name for one in collection.labellings if _spells_out(texts, one) or _renames(texts, one))
-        descriptors.append(replace(from_texts(name, texts), saw_labels=seen))
+        seen = tuple(one.name for one in collection.labellings if _gives_away(texts, one))
+        descriptors.append(replace(from_texts(name, texts), saw_labels=seen, incomplete=title in incomplete))
         if seen:
             notes.append(f"The words in {quoted(name)} give away the classes of {listed(seen)}.")
     return replace(collection, descriptors=tuple(descriptors), notes=tuple(notes))
 
 
+def _gives_away(texts: NDArray[np.object_], labelling: Labelling) -> bool:
+    return labelling.quantity is None and (_spells_out(texts, labelling) or _renames(texts, labelling))
+
+
 def _spells_out(texts: NDArray[np.object_], labelling: Labelling) -> bool:
-    """Objects with no text, and classes with no word, say nothing either way."""
+    """Tells whether the texts name their objects' classes. Empty texts, and classes with no word, do not count."""
     places = np.random.default_rng(0).permutation(np.flatnonzero(texts[labelling.members] != ""))[:_CHECKED]
     classes = np.searchsorted(labelling.starts, places, "right") - 1
     named = [
@@ -53,12 +60,12 @@ def _spells_out(texts: NDArray[np.object_], labelling: Labelling) -> bool:
 
 
 def _singulars(text: str) -> set[str]:
-    """So that the folder `foxes` is named by the keyword `fox`."""
+    """Returns the words without plural endings, so that the folder `foxes` is named by the keyword `fox`."""
     return {re.sub(r"(?<=\w\w)(ies|es|s|e|y)$", "", word) for word in words_of(text)}
 
 
 def _renames(texts: NDArray[np.object_], labelling: Labelling) -> bool:
-    """Whether each class has one text of its own, as when classes are numbers and the texts their names."""
+    """Tells whether each class has one text of its own, as when classes are numbers and the texts their names."""
     count = len(labelling.classes)
     if not 1 < count < len(labelling.members):
         return False

@@ -1,85 +1,28 @@
 """Which row of each table is which object."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from somviz.model import Descriptor, InputError
-from somviz.readers.cells import mask
-from somviz.readers.columns.heuristics import counts_rows
-from somviz.readers.columns.labels import Labels, tidy_cells
-from somviz.readers.read_log import ReadLog
-from somviz.readers.table import Column, Table, spelled
-from somviz.readers.vocabulary import sounds_like, words_of
-from somviz.text import counted, listed, quoted
+from somviz.model import InputError
+from somviz.readers.columns.contents import counts_rows
+from somviz.readers.columns.parsed import Alignment, ParsedTable
+from somviz.readers.table import Column, spelled
+from somviz.readers.vocabulary import SPLIT_NAME, words_of
+from somviz.text import counted, quoted
 
 GIVE_IDS = "Give every file an id column, or study the files one at a time."
 
 
-@dataclass(eq=False)
-class ParsedTable:
-    """What one table adds to the collection, in its own row order."""
-
-    title: str
-    table: Table
-    log: ReadLog
-    descriptors: list[Descriptor] = field(default_factory=list)
-    labels: list[Labels] = field(default_factory=list)
-    ids: pa.Array | None = None
-    numbered: bool = False
-    """The ids are a row index, such as pandas and R write, and may mean nothing outside this file."""
-    counts_rows: bool = False
-    groups: Labels | None = None
-    witnesses: list[Column] = field(default_factory=list)
-    """Columns that another table may repeat, and which then show whether the rows line up."""
-    texts: list[Column] = field(default_factory=list)
-    """Keywords or captions, to be made into descriptors."""
-    files: Column | None = None
-    """Names each row's picture."""
-
-    @property
-    def describes(self) -> bool:
-        return bool(self.descriptors or self.texts)
-
-
-@dataclass(frozen=True)
-class Alignment:
-    ids: pa.Array
-    rows: dict[ParsedTable, NDArray[np.integer]]
-    """Each object's row in each part."""
-    by_id: bool
-    left_out: list[str]
-    notes: list[str]
-    named_by: ParsedTable | None = None
-    """The part that gave the ids, unless the objects were just numbered."""
-
-
-def set_ids(part: ParsedTable, column: Column, *, chosen: bool) -> None:
-    ids = tidy_cells(column)
-    if (row := pc.index(ids, "").as_py()) >= 0:
-        raise InputError(f"{part.table.place(row, column)}: the id is empty. Fill it in, or remove the row.")
-    firsts = pc.index_in(ids, ids).to_numpy()
-    if len(repeats := np.flatnonzero(firsts != np.arange(len(ids)))):
-        row = int(repeats[0])
-        raise InputError(
-            f"{part.table.place(row, column)}: the id {quoted(ids[row].as_py())} is repeated from row "
-            f"{part.table.line(firsts[row]):,}. Give each object its own id, or choose another id column."
-        )
-    part.ids, part.counts_rows = ids, counts_rows(column)
-    part.numbered = not chosen and column.whole and not column.role and not sounds_like(column.name, "id", "maybe id")
-
-
-def align(parts: list[ParsedTable]) -> Alignment:
+def align(parts: list[ParsedTable], optional: Collection[ParsedTable] = ()) -> Alignment:
+    """Joins the tables by id if all have ids, and otherwise by position. The `optional` ones may lack objects."""
     keyed = _keyed(parts)
     if len(keyed) == len(parts) > 1:
-        return _by_id(parts)
+        return _by_id(parts, optional)
     first = next((part for part in parts if part.describes), parts[0])
-    _check_samples(parts)
+    _check_splits(parts)
     for part in parts:
         if part.table.rows != first.table.rows:
             held = "row" if part.descriptors or not part.labels else "label"
@@ -87,17 +30,22 @@ def align(parts: list[ParsedTable]) -> Alignment:
                 f"{part.title} has {counted(part.table.rows, held)}, but {first.title} has "
                 f"{counted(first.table.rows, 'row')}, so they cannot be joined by position. {part.table.count_hint}"
                 "Look for a missing or extra row, give every file an id column, or study the files one at a time."
+                + _stacking_hint(parts)
             )
     _check_positions(parts, keyed)
     rows = np.arange(first.table.rows)
     named = keyed or [part for part in parts if part.ids is not None]
     ids = named[0].ids if named else spelled(rows + 1)
-    notes = ["The tables were joined by position, as not all have ids: their rows must be in the same order."]
-    return Alignment(ids, dict.fromkeys(parts, rows), False, [], notes if parts[1:] else [], next(iter(named), None))
+    return Alignment(ids, dict.fromkeys(parts, rows), named_by=next(iter(named), None))
+
+
+def _stacking_hint(parts: list[ParsedTable]) -> str:
+    offered = any("stack" in part.log.guesses and not part.origin for part in parts)
+    return " If they hold different objects, press Stack on the Data page." if offered else ""
 
 
 def _keyed(parts: list[ParsedTable]) -> list[ParsedTable]:
-    """The parts whose ids say which object a row is.
+    """Returns the parts whose ids say which object a row is.
 
     An index that only counts the rows does so only beside a shuffled or thinned copy of itself.
     """
@@ -116,15 +64,15 @@ def _keyed(parts: list[ParsedTable]) -> list[ParsedTable]:
     return [part for part in parts if part in keyed]
 
 
-def _check_samples(parts: list[ParsedTable]) -> None:
-    """`train.csv` and `test.csv` are one descriptor of different objects, even if they are equally long."""
+def _check_splits(parts: list[ParsedTable]) -> None:
+    """Refuses `train.csv` beside `test.csv` where they could not be stacked, even if they are equally long."""
     seen: dict[str, ParsedTable] = {}
     for part in (part for part in parts if part.describes):
-        name = re.sub(r"\b(train(ing)?|test(ing)?|val(id(ation)?)?)\b", "*", words_of(part.title))
-        if words_of((other := seen.setdefault(name, part)).title) != words_of(part.title):
+        other = seen.setdefault(SPLIT_NAME.sub("*", words_of(part.title)), part)
+        if words_of(other.title) != words_of(part.title) and not any("stack" in p.log.corrected for p in parts):
             raise InputError(
-                f"{other.title} and {part.title} seem to hold different objects, but every table must describe "
-                "the same ones. Stack them into one table, or study them one at a time."
+                f"{other.title} and {part.title} seem to hold different objects. They can be stacked only if they "
+                "have the same features, and each other file covers both." + _stacking_hint(parts)
             )
 
 
@@ -136,7 +84,7 @@ def _check_positions(parts: list[ParsedTable], keyed: list[ParsedTable]) -> None
                 "If it is in the order of the ids instead, sort that file by them."
             )
     for part in keyed[1:]:
-        if (row := pc.index(pc.equal(part.ids, keyed[0].ids), False).as_py()) >= 0:
+        if (row := pc.index(pc.equal(part.keys, keyed[0].keys), False).as_py()) >= 0:
             bare = next(other for other in parts if other not in keyed)
             raise InputError(
                 f"{bare.title} has no ids, and its order is unknown, because {keyed[0].title} and {part.title} "
@@ -147,42 +95,61 @@ def _check_positions(parts: list[ParsedTable], keyed: list[ParsedTable]) -> None
         if a.table.blanks != b.table.blanks:
             raise InputError(
                 f"{a.title} and {b.title} have blank rows in different places, which may be spacing or objects "
-                "with no value. Remove the rows that are spacing, and write NA in the others."
+                "with no value. Say which under Blank rows on the Data page."
             )
 
 
-def _by_id(parts: list[ParsedTable]) -> Alignment:
-    first = next((part for part in parts if part.describes), parts[0])
-    largest = max(parts, key=lambda part: (bool(part.descriptors), part.describes, part.table.rows))
+def _by_id(parts: list[ParsedTable], optional: Collection[ParsedTable]) -> Alignment:
+    needed = [part for part in parts if part not in optional]
+    first = next((part for part in needed if part.describes), needed[0])
+    largest = max(needed, key=lambda part: (bool(part.descriptors), part.describes, part.table.rows))
     common = np.ones(first.table.rows, dtype=bool)
-    found = {part: pc.index_in(first.ids, part.ids).fill_null(-1).to_numpy() for part in parts}
+    found = {part: _rows_of(first, part) for part in parts}
     for part in parts:
-        common &= found[part] >= 0
-        if part.counts_rows and first.counts_rows and part.table.rows == first.table.rows and not common.all():
+        has = found[part] >= 0
+        if part.counts_rows and first.counts_rows and part.table.rows == first.table.rows and not has.all():
             raise InputError(
                 f"The ids of {first.title} count from {_id(first, 0)} and those of {part.title} from {_id(part, 0)}, "
-                "so a join may be off by one row. Number both alike."
+                "so a join may be off by one row. Number both alike or, to join them by position, set Id column to "
+                "None on the Data page."
             )
-        if 2 * common.sum() < largest.table.rows and part is not first:
+        common = common if part in optional else common & has
+        shared, most = (has, min(part, first, key=lambda p: p.table.rows)) if part in optional else (common, largest)
+        if 2 * shared.sum() < most.table.rows and part is not first:
             raise InputError(
-                f"{first.title} and {part.title} have too few ids in common: {common.sum():,} of the "
-                f"{largest.table.rows:,} in {largest.title} are in every file. Their ids look like "
-                f"{_id(first, int(common.argmin()))} and {_id(part, 0)}. Check the id columns, or study the files "
-                "one at a time."
+                f"{first.title} and {part.title} have too few ids in common: {shared.sum():,} of the "
+                f"{most.table.rows:,} in {most.title} are in every file. Their ids look like "
+                f"{_id(first, int(shared.argmin()))} and {_id(part, 0)}. Check Id column on the Data page "
+                "(--id-column), or study the files one at a time." + _stacking_hint(parts)
             )
-    assert first.ids is not None
-    ids = first.ids.filter(common)
-    everyone = pc.unique(pa.chunked_array([part.ids for part in parts]))
-    left_out = everyone.filter(~mask(pc.is_in(everyone, ids))).to_pylist()
-    notes = ["The tables were joined by id."]
-    notes += [
-        f"{part.title}: Its row numbers served as ids, which is right unless it was numbered again after sorting."
-        for part in parts
-        if part.numbered and part.counts_rows
-    ]
-    if left_out:
-        notes.append(f"Left out {counted(len(left_out), 'object')} that some files lack: {listed(left_out)}.")
-    return Alignment(ids, {part: rows[common] for part, rows in found.items()}, True, left_out, notes, first)
+    # Removing a descriptor that lacks no object must not reorder the others.
+    leader = next((part for part in parts if part.describes and (found[part][common] >= 0).all()), first)
+    objects = np.flatnonzero(common)[np.argsort(found[leader][common])]
+    left_out: dict[str, str] = {}
+    for part in needed:
+        assert part.ids is not None
+        absent = np.ones(part.table.rows, dtype=bool)
+        absent[found[part][objects]] = False
+        left_out |= zip(part.keys.filter(absent).to_pylist(), part.ids.filter(absent).to_pylist(), strict=True)
+    for part in parts:
+        if part.numbered and part.counts_rows:
+            part.log.highlight(
+                "Its row numbers served as ids, which is right unless it was numbered again after sorting."
+            )
+        if not part.describes and (lacking := int((found[part][objects] < 0).sum())):
+            part.log.highlight(f"It has no row for {counted(lacking, 'object')}, which are kept all the same.")
+    assert leader.ids is not None
+    rows = {part: found[part][objects] for part in parts}
+    return Alignment(leader.ids.take(rows[leader]), rows, True, list(left_out.values()), leader)
+
+
+def _rows_of(first: ParsedTable, part: ParsedTable) -> np.ndarray:
+    """Returns the row of `part` that has each id of `first`, or -1. Ids as written are tried before bare numbers."""
+    rows = pc.index_in(first.ids, part.ids).fill_null(-1).to_numpy()
+    if rows.min() >= 0:
+        return np.asarray(rows)
+    bare = pc.index_in(first.keys, part.keys).fill_null(-1).to_numpy()
+    return np.asarray(max(rows, bare, key=lambda found: np.count_nonzero(found >= 0)))
 
 
 def _id(part: ParsedTable, row: int) -> str:

@@ -9,12 +9,16 @@ from somviz.readers import limits
 from somviz.readers.columns.heuristics import Context
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.columns.roles import find_column
+from somviz.readers.columns.twins import twin_roles
+from somviz.readers.join.bundles import complete_bundles, leave_out_extras, name_classes
 from somviz.readers.join.merge import join
+from somviz.readers.join.stack import stack_parts
 from somviz.readers.pictures.listing import PictureSet
+from somviz.readers.pictures.match import complete_paths
 from somviz.readers.pictures.sidecars import leave_out_strays, names_pictures
-from somviz.readers.sources import ColumnNames, Reading
+from somviz.readers.sources import NO_COLUMN, ColumnNames, Reading, ReadOptions
 from somviz.readers.table import Table
-from somviz.readers.vocabulary import names_a_role, sounds_like
+from somviz.readers.vocabulary import sounds_like
 from somviz.text import listed, quoted
 
 
@@ -23,40 +27,69 @@ def assemble(
     names: ColumnNames,
     class_lists: Mapping[str, list[str]],
     picture_set: PictureSet | None = None,
+    options: ReadOptions = ReadOptions(),  # noqa: B008  (it is frozen)
 ) -> Reading:
-    """`class_lists` holds, by file, the names of columns that are classes."""
+    """Returns the collection that the tables and pictures make, or the problem, with a report on each table.
+
+    `class_lists` holds, by file, the names of columns that are classes.
+    """
     _load(readers)
-    _leave_out_extras(readers)
+    class_names = leave_out_extras(readers)
     _fit_row_counts(readers)
-    tables = _tables(readers)
+    tables = list(_tables(readers).values())
+    for table in tables if picture_set else ():
+        complete_paths(table, picture_set)
     class_columns = {name for columns in class_lists.values() for name in columns}
-    for reader, table in tables.items():
-        others = [other for other in tables.values() if other is not table]
-        alone, pictures = not (others or picture_set), picture_set.bare_names if picture_set else ()
-        reader.interpret(Context(reader.entry.name, names, reader.use, alone, class_columns, others, pictures))
-    _complete_bundles(readers)
+    context = Context("", names, class_columns=class_columns, share_naming=picture_set and picture_set.share_naming)
+    _interpret(readers, context)
     if picture_set:
         leave_out_strays(readers, picture_set)
+    if stack_parts(readers):
+        _interpret(readers, context)
+    complete_bundles(readers)
+    if picture_set:
         picture_set.choose_use(beside_features=any(_has_own_descriptor(reader, picture_set) for reader in readers))
     read: list[PictureSet | TableReader] = [picture_set, *readers] if picture_set else [*readers]
     try:
         if problem := next((reader.problem for reader in readers if reader.problem), None):
             raise InputError(problem)
-        _check_named_columns(list(tables.values()), names, class_lists)
-        leading = [reader for reader, table in tables.items() if find_column(table, names.label)]
-        leading += [reader for reader in readers if reader.use == "labels"]
-        leading += [reader for reader in readers if reader.part and any(labels.plain for labels in reader.part.labels)]
+        _check_named_columns(tables, names, class_lists)
         parts = [reader.part for reader in readers if reader.part]
+        name_classes(parts, class_names)
         used = picture_set if picture_set and picture_set.use != "none" else None
-        collection, left_out = join(parts, used, labels_first=[reader.part for reader in leading if reader.part])
+        collection, left_out = join(parts, used, options, guess_groups=names.group != NO_COLUMN)
     except InputError as error:
         return Reading([one.report() for one in read], None, str(error))
-    notes = (*(note for one in read for note in one.notes()), *collection.notes)
-    return Reading([one.report() for one in read], replace(collection, notes=notes), None, left_out)
+    notes = {note: matters for one in read for note, matters in one.notes().items()}
+    notes |= {note: note not in collection.details for note in collection.notes}
+    ordered = tuple(sorted(notes, key=lambda note: not notes[note]))
+    collection = replace(collection, notes=ordered, details=tuple(note for note in notes if not notes[note]))
+    return Reading([one.report() for one in read], collection, None, left_out)
+
+
+def _interpret(readers: list[TableReader], shared: Context) -> None:
+    """Gives each table its roles. A table is only about the objects if something else describes them."""
+    tables = _tables(readers)
+    twins = twin_roles({table: reader.log for reader, table in tables.items()})
+
+    def interpret(reader: TableReader, *, described: bool) -> None:
+        others = [table for other, table in tables.items() if other is not reader]
+        alone = not (others or shared.share_naming)
+        own = replace(shared, name=reader.entry.name, use=reader.use, alone=alone, others=others)
+        reader.interpret(replace(own, twins=twins, described=described))
+
+    for reader in tables:
+        interpret(reader, described=True)
+    remarks = [reader for reader in tables if reader.roles and reader.roles.use == "annotations"]
+    for by_name in (False, True):
+        if not (shared.share_naming or any(reader.roles and reader.roles.features for reader in tables)):
+            for reader in remarks:
+                if sounds_like(reader.entry.name, "metadata") == by_name:
+                    interpret(reader, described=False)
 
 
 def _has_own_descriptor(reader: TableReader, picture_set: PictureSet) -> bool:
-    """Captions of the pictures are none: they are there to be compared with what the pictures give."""
+    """Tells whether the table gives a descriptor. Captions of the pictures are there to be compared with them."""
     part = reader.part
     return bool(part and (part.descriptors or (part.texts and not names_pictures(reader, picture_set))))
 
@@ -78,31 +111,6 @@ def _load(readers: list[TableReader]) -> None:
                 reader.table, reader.problem = None, f"{reader.entry.title}: {error}"
 
 
-def _leave_out_extras(readers: list[TableReader]) -> None:
-    """Workbooks and files of variables also hold settings, notes and lists of class names."""
-    for reader, table in _tables(readers).items():
-        bundle = [other.table for other in readers if other.table and _share_a_bundle(reader, other)]
-        rows = max((other.rows for other in bundle), default=0)
-        sizes = {size for other in bundle if other is not table for size in (other.rows, *other.alternatives)}
-        slight = len(table.columns) == 1 or not any(column.numeric for column in table.columns)
-        labels = sounds_like(reader.entry.name, "plain label") and table.columns[0].distinct < table.rows
-        if slight and not labels and 2 * table.rows < rows and table.rows not in sizes:
-            reader.leave_out("it is too short to have a row per object")
-        elif len(bundle) > 1 and not names_a_role(reader.entry.name) and _picks_rows(table, max(sizes)):
-            reader.leave_out("it lists row numbers, as a training set or a shuffle does")
-
-
-def _picks_rows(table: Table, rows: int) -> bool:
-    column = table.columns[0]
-    if len(table.columns) > 1 or not column.whole or column.distinct < max(table.rows, 10):
-        return False
-    return bool(column.values.min() >= 0 and column.values.max() <= rows)
-
-
-def _share_a_bundle(a: TableReader, b: TableReader) -> bool:
-    return bool(a.entry.bundle) and (a.source, a.entry.bundle) == (b.source, b.entry.bundle)
-
-
 def _fit_row_counts(readers: list[TableReader]) -> None:
     """Reads tables another way, turned or with a header, if that gives all the same number of rows."""
     tables = _tables(readers)
@@ -119,24 +127,10 @@ def _fit_row_counts(readers: list[TableReader]) -> None:
                 reader.load(table.alternatives[rows])
 
 
-def _complete_bundles(readers: list[TableReader]) -> None:
-    """A variable of ids serves the others in its file, and a file's only descriptor takes the file's name."""
-    for reader in readers:
-        bundle = [other.part for other in readers if other.part and _share_a_bundle(reader, other)]
-        if not (part := reader.part) or not bundle:
-            continue
-        if part.ids is not None and not (part.descriptors or part.labels or part.groups):
-            for other in bundle:
-                if other.ids is None and other.table.rows == part.table.rows:
-                    other.ids, other.numbered, other.counts_rows = part.ids, part.numbered, part.counts_rows
-        if part.descriptors and sum(len(other.descriptors) for other in bundle) == 1:
-            part.descriptors = [replace(part.descriptors[0], name=reader.entry.bundle.rpartition("/")[2])]
-
-
 def _check_named_columns(tables: list[Table], names: ColumnNames, class_lists: Mapping[str, list[str]]) -> None:
     present = list(dict.fromkeys(column.name for table in tables if not table.matrix for column in table.columns))
     for role, name in vars(names).items():
-        if name is not None and not any(find_column(table, name) for table in tables):
+        if name not in (None, NO_COLUMN) and not any(find_column(table, name) for table in tables):
             choice = f"Choose from {listed(present, 12)}." if present else "Arrays have no named columns."
             raise InputError(f"No table has the {role} column {quoted(name)}. {choice}")
     known = set(present)

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from somviz.model import InputError, Pictures
-from somviz.readers.columns.heuristics import counts_rows
-from somviz.readers.columns.labels import Labels, tidy_cells
+from somviz.readers.columns.contents import counts_rows, sample_cells, tidy_cells
+from somviz.readers.columns.labels import Labels
+from somviz.readers.columns.parsed import Alignment, ParsedTable
 from somviz.readers.formats.members import is_picture
-from somviz.readers.join.align import Alignment, ParsedTable
 from somviz.readers.pictures.listing import PictureSet
 from somviz.readers.pictures.names import bare_name, match, parts_of
-from somviz.readers.table import Column
+from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import sounds_like
 from somviz.text import counted, listed, quoted
 
 
@@ -35,7 +37,7 @@ class Attachment:
         return Pictures(tuple(self.listing.files), self.places[objects], self.described)
 
     def folders(self, known: Sequence[Labels], ids: NDArray[np.object_]) -> list[Labels]:
-        """The labellings by folder that say more than those `known` from the tables."""
+        """Returns the labellings by folder that say more than those `known` from the tables."""
         found = [labels for one in self.listing.folders if len((labels := one.at(self.places)).sizes()) > 1]
         found = [labels for labels in found if not any(self._repeats(labels, other, ids) for other in known)]
         if found:
@@ -43,7 +45,7 @@ class Attachment:
         return found
 
     def _repeats(self, folders: Labels, labels: Labels, ids: NDArray[np.object_]) -> bool:
-        """Folders that are named after a table's classes are the check on the join."""
+        """Tells whether the folders repeat a table's classes, and checks the join by those that do."""
         classes = folders.sizes().keys() & labels.sizes().keys()
         if len(classes) < 2 or labels.overlapping:
             return False
@@ -58,18 +60,53 @@ class Attachment:
         return bool(((inside == given) | (inside == "")).all())
 
 
+def complete_paths(table: Table, pictures: PictureSet) -> None:
+    """Puts the folders that other columns give before the file names that several pictures have."""
+    columns = [] if table.matrix else [column for column in table.columns[:100] if not column.item_of]
+    named = (c for c in columns if not c.numeric or (sounds_like(c.name, "picture") and c.whole))
+    files = next((c for c in named if any(_namesakes(pictures, cell) for cell in sample_cells(c))), None)
+    if files is None or pictures.share_naming(files) <= 0.5:
+        return
+    paths = cells = tidy_cells(files)
+    others = [column for column in columns if column is not files and (not column.numeric or column.whole)]
+    for level in range(2, max(map(len, pictures.paths)) + 1):
+        folders = pa.array({path[-level] for path in pictures.paths if len(path) >= level}, pa.string())
+        fitting = [c for c in others if 2 * pc.is_in(tidy_cells(c), folders).true_count > table.rows]
+        longer = (pc.binary_join_element_wise(tidy_cells(column), paths, "/") for column in fitting)
+        paths = max(longer, key=lambda names: _count_matches(pictures, names), default=paths)
+    if paths is not cells and _count_matches(pictures, paths) > _count_matches(pictures, cells):
+        table.columns[table.columns.index(files)] = Column(files.header, text=paths, role=files.role, name=files.name)
+
+
+def _count_matches(pictures: PictureSet, names: pa.Array) -> int:
+    return len(set(match(pictures.paths, names.to_pylist()).tolist()) - {-1})
+
+
+def _namesakes(pictures: PictureSet, name: str) -> bool:
+    """Tells whether the name has no folder, and several pictures have it."""
+    path = parts_of(name)
+    return len(path) == 1 and pictures.bare_names[bare_name(path)] > 1
+
+
+def _ambiguity(pictures: PictureSet, name: str) -> str:
+    bare = bare_name(parts_of(name))
+    alike = [own for own, path in zip(pictures.ids, pictures.paths, strict=True) if bare_name(path) == bare]
+    return f"{quoted(name)} could be any of {listed(alike, 3)}."
+
+
 def pictures_alone(pictures: PictureSet) -> tuple[Alignment, Attachment]:
-    alignment = Alignment(pa.array(pictures.ids, pa.string()), {}, False, [], [])
+    """Returns an object per picture, for pictures that came with no table."""
+    alignment = Alignment(pa.array(pictures.ids, pa.string()), {})
     return alignment, Attachment(pictures, np.arange(len(pictures.ids)))
 
 
 def attach(pictures: PictureSet, parts: list[ParsedTable], alignment: Alignment) -> Attachment | None:
-    """By a column that names the pictures, or else by the ids. Never by position: files have no order."""
+    """Finds each object's picture by a column that names it, or else by its id. Files have no order to go by."""
     part = next((part for part in parts if part.files), None) or alignment.named_by
     if part is None:
         _give_up(pictures, f"{parts[0].title} has no ids, so its rows cannot be matched with the pictures.")
         return None
-    cells = tidy_cells(part.files).take(alignment.rows[part]) if part.files else alignment.ids
+    cells = alignment.cells(part, tidy_cells(part.files)) if part.files else alignment.ids
     names: list[str] = cells.to_pylist()
     places = match(pictures.paths, names)
     by_row_number = part.numbered and not part.files
@@ -79,6 +116,12 @@ def attach(pictures: PictureSet, parts: list[ParsedTable], alignment: Alignment)
     _remark(pictures, part, names, places)
     if by_row_number:
         pictures.log.warn(f"The row numbers of {part.title} were taken for the numbers in the pictures' names.")
+    unsure = [name for name, place in zip(names, places, strict=True) if place < 0 and _namesakes(pictures, name)]
+    if unsure:
+        pictures.log.warn(
+            f"{counted(len(unsure), 'name')} could mean several pictures, and so match none: "
+            f"{_ambiguity(pictures, unsure[0])} Give the table a column of folders."
+        )
     attachment = Attachment(pictures, places, by_row_number=by_row_number)
     if not attachment.described:
         pictures.log.notes.append(
@@ -89,26 +132,30 @@ def attach(pictures: PictureSet, parts: list[ParsedTable], alignment: Alignment)
     _check_once_each(part, names, places, alignment)
     unlisted = [pictures.ids[place] for place in np.setdiff1d(np.arange(len(pictures.ids)), places)]
     absent = alignment.ids.filter(places < 0).to_pylist()
+    which = "no picture, or several" if unsure else "no picture"
     if unlisted:
-        pictures.log.notes.append(f"Left out {counted(len(unlisted), 'picture')} with no row: {listed(unlisted)}.")
+        pictures.log.highlight(f"Left out {counted(len(unlisted), 'picture')} with no row: {listed(unlisted)}.")
     if absent:
-        pictures.log.notes.append(f"Left out {counted(len(absent), 'object')} with no picture: {listed(absent)}.")
+        pictures.log.highlight(f"Left out {counted(len(absent), 'object')} with {which}: {listed(absent)}.")
     return replace(attachment, left_out=unlisted + absent)
 
 
 def _give_up(pictures: PictureSet, cause: str) -> None:
-    """Thumbnails are an extra, without which the tables can still be studied."""
+    """Refuses the pictures, or only warns if they are thumbnails, without which the tables can be studied."""
     if pictures.use == "descriptor":
         raise InputError(f"{pictures.title}: {cause} {_give_names(pictures)}")
     pictures.log.warn(f"The pictures were left out. {cause} {_give_names(pictures)}")
 
 
 def _give_names(pictures: PictureSet) -> str:
-    return f"Give the table a column of file names, such as {quoted(pictures.ids[0])}."
+    return (
+        f"Give the table a column of file names, such as {quoted(pictures.ids[0])}, or choose it as the Picture "
+        "column on the Data page."
+    )
 
 
 def _doubt_numbers(pictures: PictureSet, cells: pa.Array, places: NDArray[np.int64], by_row_number: bool) -> str | None:
-    """Numbers that count the rows match numbered pictures, whether or not they mean them."""
+    """Returns why numbers that count the rows may not mean the numbered pictures that they match, if so."""
     column = Column(None, text=cells)
     numbers = [int(name) for name in pictures.bare_names if name.isdecimal() and len(name) < 19]
     if not numbers:
@@ -130,10 +177,8 @@ def _too_few(pictures: PictureSet, names: list[str], places: NDArray[np.int64]) 
     if places.min() >= 0:
         return f"{cause} List at least half of them, or remove the others."
     name = names[int(places.argmin())]
-    bare = bare_name(parts_of(name))
-    alike = [own for own, path in zip(pictures.ids, pictures.paths, strict=True) if bare_name(path) == bare]
-    if len(alike) > 1 and len(parts_of(name)) == 1:
-        return f"{cause} {quoted(name)} could be any of {listed(alike, 3)}."
+    if _namesakes(pictures, name):
+        return f"{cause} {_ambiguity(pictures, name)}"
     return f"{cause} No picture is surely {quoted(name)}."
 
 
@@ -153,7 +198,7 @@ def _remark(pictures: PictureSet, part: ParsedTable, names: list[str], places: N
 
 
 def _check_once_each(part: ParsedTable, names: list[str], places: NDArray[np.int64], alignment: Alignment) -> None:
-    """Objects with the same picture would be each other's nearest neighbours."""
+    """Refuses objects that share a picture, which would be each other's nearest neighbours."""
     place, count = Counter(places[places >= 0].tolist()).most_common(1)[0]
     if count > 1:
         first, second = np.flatnonzero(places == place)[:2]

@@ -2,7 +2,6 @@
 
 import re
 
-from somviz.readers.columns.heuristics import share_naming
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.pictures.listing import PictureSet
 
@@ -10,7 +9,7 @@ _DATA = re.compile(r".*\.(csv|tsv|xlsx|xlsm|np[yz]|parquet|mat|arff)(\.gz)?", re
 
 
 def leave_out_strays(readers: list[TableReader], picture_set: PictureSet) -> None:
-    """A file that was given by itself, or that looks like data and cannot be read, is never one."""
+    """Leaves out the tables that are no data. A file given by itself, or damaged data, is never left out."""
     sources = {file.source for file in picture_set.files}
     readers = [reader for reader in readers if reader.table or reader.problem]
     beside = [reader for reader in readers if reader.source in sources and not reader.use]
@@ -30,15 +29,20 @@ def leave_out_strays(readers: list[TableReader], picture_set: PictureSet) -> Non
             reader.leave_out("it cannot be read as a table")
     if not any(reader.table for reader in others):
         for reader in naming:
-            if reader in beside and (part := reader.part) and not (part.describes or part.labels or part.groups):
+            if (
+                reader in beside
+                and (part := reader.part)
+                and not (part.describes or part.labels or part.groups or part.annotations)
+            ):
                 reader.leave_out("it only lists pictures")
 
 
 def names_pictures(reader: TableReader, picture_set: PictureSet) -> bool:
+    """Tells whether the table's rows are about these pictures."""
     if not (roles := reader.roles):
         return False
     numbered = reader.part and reader.part.numbered and _is_short(reader, picture_set)
-    return bool(roles.files or (roles.id and not numbered and share_naming(roles.id, picture_set.bare_names)))
+    return bool(roles.files or (roles.id and not numbered and picture_set.share_naming(roles.id)))
 
 
 def _is_short(reader: TableReader, picture_set: PictureSet) -> bool:
@@ -55,7 +59,7 @@ def _lists_classes(reader: TableReader, picture_set: PictureSet) -> bool:
 
 
 def _holds_objects(reader: TableReader, picture_set: PictureSet) -> bool:
-    """Whether it is a descriptor, beside which the pictures may be the strays."""
+    """Tells whether it is a descriptor, beside which the pictures may be the strays."""
     return bool(reader.roles and (reader.roles.features or reader.roles.texts)) and not _is_short(reader, picture_set)
 
 

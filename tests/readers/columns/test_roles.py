@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +21,11 @@ THREE = "1.5,2\n3,4.5\n5,6\n"
         ("target", [1.0, 2.0] * 10, "label"),
         ("patient_id", DIGITS, "label"),
         ("colour", ["red", "blue"] * 10, "label"),
-        ("target", np.linspace(0, 1, 20), "ignored"),
+        ("target", np.linspace(0, 1, 20), "label"),
+        ("batch", np.linspace(0, 1, 20), "ignored"),
+        ("visit", ["2024-01-05", "2024-02-05"] * 10, "annotation"),
+        ("remark", [f"seen on day {n // 2 + n % 3} by the {n % 4}th gate" for n in range(20)], "annotation"),
+        ("video", [0, 0, 0, 2] * 5, "feature"),
         ("unused", [np.nan] * 20, "ignored"),
         ("holes", DIGITS, "feature"),
         ("key", DIGITS, "feature"),
@@ -127,10 +133,10 @@ def test_several_labellings(files):
     collection = files.read({"t.csv": "site,a,label_sky,label_sea,class\nn,.5,1,1,u\nn,.7,0,1,v\n"})
     assert [(one.name, one.overlapping) for one in collection.labellings] == [
         ("class", False),
-        ("site", False),
         ("t", True),
+        ("site", False),
     ]
-    assert files.labels(collection, 2) == ["label_sea+label_sky", "label_sea"]
+    assert files.labels(collection, 1) == ["label_sea+label_sky", "label_sea"]
 
 
 def test_classes_spelled_nearly_alike_raise_a_doubt(files):
@@ -139,3 +145,52 @@ def test_classes_spelled_nearly_alike_raise_a_doubt(files):
 
 def test_labels_alone_are_refused(files):
     assert "no features in labels.txt" in files.refusal({"labels.txt": "a\nb\na\n"})
+
+
+def test_correcting_the_labels_keeps_the_doubt_about_the_id(files):
+    content = (
+        pd.DataFrame({"n": np.arange(20) * 7 + 100}).join(FEATURES).assign(c=DIGITS).to_csv(index=False, header=False)
+    )
+    (doubt,) = files.reading({"t": content}, corrections={"t": {"": {"labels": ["column 4"]}}}).tables[0].warnings
+    assert "Column 1" in doubt
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ({"ash": 30, "ASH": 1, "ash.": 2, "\uff41sh": 1, "red oak": 9, "red  oak": 1}, {"ash": 34, "red oak": 10}),
+        ({"AB+": 60, "AB-": 1}, None),
+        ({"a": 40, "A": 30, "q": 40, "Q": 1}, None),
+        ({"1.5": 40, "15": 1, "x": 1}, None),
+    ],
+)
+def test_only_a_rare_spelling_joins_its_class(files, counts, expected):
+    tables = {"t.csv": "p,label\n" + "".join(f"0.5,{name}\n" * count for name, count in counts.items())}
+    for corrections, sizes in ((None, expected or counts), ({"t.csv": {"": {"spellings:label": "keep"}}}, counts)):
+        assert Counter(files.labels(files.read(tables, corrections=corrections))) == sizes
+
+
+def test_one_hot_labels_are_plain_classes(files):
+    found = files.read({"x.npy": FEATURES.to_numpy(), "y.npy": np.eye(3)[DIGITS]})
+    assert (files.labels(found), found.labellings[0].overlapping) == (list(map(str, DIGITS)), False)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("bundled", [False, True])
+def test_a_list_of_class_names_names_the_classes(files, first, bundled):
+    arrays = {"x": FEATURES.to_numpy(), "y": np.array(DIGITS) - 1 + first, "target_names": np.array(["oak", "elm"])}
+    loose = {f"{name}.npy": array for name, array in arrays.items()}
+    found = files.read({"d.npz": lambda file: np.savez(file, **arrays)} if bundled else loose)
+    assert files.labels(found) == ["oak", "elm"] * 10
+
+
+def test_one_click_makes_features_of_categories_that_weigh_as_one_column_each(files):
+    table = FEATURES.assign(sex=["f", "m"] * 10, smoker=["no", "yes", "once", ""] * 5, label=list("uv") * 10)
+    tables = {"t.csv": pd.concat([table] * 2).to_csv(index=False)}
+    (switch,) = files.reading(tables).tables[0].switches
+    found = files.read(tables, corrections={"t.csv": {"": {switch.key: switch.answer}}})
+    (descriptor,) = found.descriptors
+    assert descriptor.columns == ("a", "b", "sex=f", "sex=m", "smoker=no", "smoker=once", "smoker=yes")
+    np.testing.assert_array_equal(descriptor.values[2:4, 2:], [[1, 0, 0, 1, 0], [0, 1, np.nan, np.nan, np.nan]])
+    np.testing.assert_allclose(np.add.reduceat(descriptor.weights**2, [0, 1, 2, 4]), 1)
+    assert [one.name for one in found.labellings] == ["label"]

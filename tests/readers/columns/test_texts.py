@@ -105,5 +105,6 @@ def test_a_column_that_gives_no_words_is_refused(files, name, cause):
     assert f'"{name}"' in message
 
 
-def test_training_and_test_captions_are_not_two_descriptors(files):
-    assert "different objects" in files.refusal({"train.csv": table(text=NEUTRAL), "test.csv": table(text=TELLING)})
+def test_training_and_test_captions_are_one_descriptor(files):
+    collection = files.read({"test.csv": table(text=TELLING), "train.csv": table(text=NEUTRAL)})
+    assert [list(one.texts) for one in collection.descriptors] == [NEUTRAL + TELLING]

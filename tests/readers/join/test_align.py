@@ -114,9 +114,25 @@ def test_lists_of_row_numbers_beside_a_matrix_are_left_out(files):
     assert files.values(collection) == {"d": A.to_numpy().tolist()}
 
 
-def test_training_and_test_sets_are_not_two_descriptors(files):
-    tables = {"x_train.csv": A.to_csv(index=False), "x_test.csv": B.to_csv(index=False)}
-    assert "different objects" in files.refusal(tables)
+def test_ids_join_although_a_spreadsheet_dropped_their_zeros(files):
+    padded = pd.Index([f"{n * 37:05}" for n in range(12)], name="id")
+    bare = B.set_axis(padded.astype(int)).iloc[ORDER]
+    collection = files.read({"a.csv": A.set_axis(padded).to_csv(), "b.csv": bare.to_csv()})
+    assert_joined(collection)
+    assert list(collection.ids) == list(padded)
+
+
+def test_ids_that_differ_only_by_zeros_stay_apart(files):
+    index = pd.Index([f"{n // 2:0{1 + n % 2}}" for n in range(12)], name="id")
+    assert_joined(files.read({"a.csv": A.set_axis(index).to_csv(), "b.csv": B.set_axis(index).iloc[ORDER].to_csv()}))
+
+
+@pytest.mark.parametrize("order", [("ids", "paths"), ("paths", "ids")])
+def test_a_second_list_of_names_is_an_annotation(files, order):
+    names = {"ids": np.array(list(A.index)), "paths": np.array([f"data/{n}.wav" for n in range(12)])}
+    collection = files.read({"d.npz": lambda file: np.savez(file, x=A, **{key: names[key] for key in order})})
+    assert list(collection.ids) == list(A.index)
+    assert {one.name: list(one.values) for one in collection.annotations} == {"paths": list(names["paths"])}
 
 
 def test_shuffled_row_numbers_beside_a_table_with_none_raise_a_doubt(files):
@@ -164,7 +180,8 @@ def test_frames_join_by_index(files, index):
         ([["a", "b"], [], {"b"}], ["a+b", "", "b"]),
         (pd.Categorical(["u", "v", "u"]), ["u", "v", "u"]),
         (pd.DataFrame({"sky": [1, 1, 0], "sea": [0, 1, 1]}), ["sky", "sea+sky", "sea"]),
-        ({"id": [5, 6, 5], "site": list("nns")}, ["5", "6", "5"]),
+        ({"id": [5, 6, 5]}, ["5", "6", "5"]),
+        ({"day": ["2024-01-01"] * 2 + ["2024-01-02"], "sex": list("ffm"), "diagnosis": list("aba")}, ["a", "b", "a"]),
     ],
 )
 def test_labels_from_python(files, labels, expected):

@@ -296,3 +296,18 @@ def test_pictures_in_an_inner_zip_or_past_the_limit_are_refused(files, monkeypat
     assert "inside another" in files.refusal({"p.zip": {"q.zip": pictures(FLAT)}})
     monkeypatch.setattr(limits, "PICTURES", N - 1)
     assert "limit of 11 pictures" in files.refusal({"p.zip": pictures(FLAT)})
+
+
+@pytest.mark.parametrize("header", ["file", "image_id"])
+def test_pictures_match_by_folder_and_name_together(files, header):
+    paths = [f"{half}/{name}" for half in ("train", "test") for name in SORTED]
+    rows = pd.DataFrame([path.split("/") for path in paths], columns=["split", "tree", header])
+    labels = rows.assign(label=list("xy") * N)[::-1].to_csv(index=False)
+    collection = files.read({"p.zip": pictures(paths), "l.csv": labels})
+    assert classes(files, collection) == dict(zip(paths, list("xy") * N, strict=True))
+
+
+def test_a_name_of_several_pictures_is_reported_as_that(files):
+    own = [*FLAT[1:], "a/img_0.png", "b/img_0.png"]
+    reading = files.reading({"p.zip": pictures(own), "l.csv": table(file=FLAT, label=KINDS)})
+    assert '"img_0.png" could be any of "a/img_0.png", "b/img_0.png"' in reading.tables[0].warnings[0]
