@@ -22,6 +22,8 @@ SCALING_WORDS: dict[Scaling, str] = {
     "rank": "ranks",
 }
 TargetKind = Literal["classes", "quantity"]
+Origin = tuple[int, str]
+"""The index of a descriptor's file, and a text that names it within that file on every reading."""
 EVERYTHING = "(all)"  # the whole collection, where it stands among the classes
 
 
@@ -68,6 +70,7 @@ class Descriptor:
     """A factor per column, by which the one-hot columns of a category weigh as one column once standardised."""
     incomplete: bool = False
     """It lacks objects that other descriptors have, so using it keeps them out."""
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from somviz.model import Collection, TargetKind
+from somviz.model import Collection, Origin, TargetKind
 
 Override = str | list[str]
 PICTURES = "(pictures)"
@@ -52,8 +52,8 @@ class ReadOptions:
     """The labelling that is scored, if not the likeliest."""
     target: TargetKind | None = None
     """What its numbers are, if that is not to be guessed."""
-    removed: tuple[str, ...] = ()
-    """The descriptors that keep no object out. They are still listed, with no values for the objects that they lack."""
+    removed: tuple[str | Origin, ...] = ()
+    """The descriptors, by name or by origin, that keep no object out. They stay listed, with gaps for those."""
 
 
 @dataclass(frozen=True)

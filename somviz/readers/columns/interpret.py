@@ -45,7 +45,7 @@ class TableReader:
     loaded: ReadLog = field(default_factory=ReadLog)
     """The log as loading left it, from which each interpretation starts."""
     table: Table | None = None
-    origin: Labels | None = None
+    stacked: Labels | None = None
     """The file that each row came from, once other tables were stacked under this one."""
     roles: Roles | None = None
     part: ParsedTable | None = None
@@ -100,17 +100,21 @@ class TableReader:
                     "No column of numbers is left as a feature. On the Data page, check Separator and the roles of "
                     "the columns, or change Use as."
                 )
-            part = ParsedTable(self.entry.title, table, log, roles.use, self.source, origin=self.origin)
+            part = ParsedTable(
+                self.entry.title, table, log, roles.use, self.source, self.entry.key, stacked=self.stacked
+            )
             part.declared = self.use == "descriptor"
             part.features, part.texts, part.files = roles.features, roles.texts, roles.files
             part.labels = _ranked(read_labels(roles.labels, name, log), table, roles, context, log)
             part.groups = replace(_codes(roles.group), plain=True) if roles.group else None
             part.subjects = list(map(_codes, roles.subjects))
-            part.subjects += [self.origin] if self.origin and sounds_like(self.origin.name, "subject") else []
+            part.subjects += [self.stacked] if self.stacked and sounds_like(self.stacked.name, "subject") else []
             part.annotations = read_annotations(roles.annotations, name, roles.group, log)
             others = {roles.id, *roles.features}
             part.witnesses = odd_edges(roles.features) + [c for c in table.columns if c not in others][:_WITNESSES]
-            part.descriptors = read_descriptors(table, roles, name, log)
+            part.descriptors = [
+                replace(d, origin=part.origin_of(d.name, name)) for d in read_descriptors(table, roles, name, log)
+            ]
             if roles.id:
                 part.set_ids(roles.id, chosen="id" in log.corrected or context.names.id is not None)
             self.part = part
@@ -159,7 +163,7 @@ def _ranked(found: list[Labels], table: Table, roles: Roles, context: Context, l
     for labels in found:
         column = labels.column
         listed = not column and any(one.name in context.class_columns for one in roles.labels)
-        rank = 5 if listed else 4 if labels.plain and roles.use == "labels" else target_rank(labels.name)
+        rank: float = 5 if listed else 4 if labels.plain and roles.use == "labels" else target_rank(labels.name)
         if column and rank == NEUTRAL:
             rank += 1.5 if column.role == "list" else 0.5 * (column is last_category or column.role == "label")
         rank = rank if column or listed or len(found) == 1 else NEUTRAL  # 0/1 columns have the table's name

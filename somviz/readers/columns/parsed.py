@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from somviz.model import Annotation, Descriptor, InputError
+from somviz.model import Annotation, Descriptor, InputError, Origin
 from somviz.readers.columns.contents import counts_rows, tidy_cells
 from somviz.readers.columns.labels import Labels
 from somviz.readers.read_log import ReadLog
@@ -26,6 +26,8 @@ class ParsedTable:
     log: ReadLog
     use: str = "descriptor"
     source: int = 0
+    key: str = ""
+    """Names the table within its file."""
     declared: bool = False
     """The caller gave it as a descriptor: an array, or data that stays on disk and has only stand-ins for values."""
     features: list[Column] = field(default_factory=list)
@@ -39,7 +41,7 @@ class ParsedTable:
     groups: Labels | None = None
     subjects: list[Labels] = field(default_factory=list)
     """Patients, donors or the like, which may serve as the groups."""
-    origin: Labels | None = None
+    stacked: Labels | None = None
     """The file that each row came from, if the table was stacked from several."""
     witnesses: list[Column] = field(default_factory=list)
     """Columns that another table may repeat, and which then show whether the rows line up."""
@@ -61,6 +63,10 @@ class ParsedTable:
             return self.ids
         bare = pc.replace_substring_regex(self.ids, r"^0+(\d+)$", r"\1")
         return bare if pc.count_distinct(bare).as_py() == len(bare) else self.ids
+
+    def origin_of(self, name: str, table_name: str = "") -> Origin:
+        """Returns the origin of its descriptor of this name. It omits the table's name, as files get renamed."""
+        return self.source, f"{self.key}/{name.removeprefix(table_name)}"
 
     def set_ids(self, column: Column, *, chosen: bool) -> None:
         """Takes the ids from a column, and refuses any that is empty or repeated."""

@@ -1,20 +1,30 @@
 """A column of keywords or captions as a descriptor."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from somviz.descriptors.keywords import SCALING, latent_semantics, words_of
-from somviz.model import Collection, Descriptor, InputError, Labelling
+from somviz.model import Collection, Descriptor, InputError, Labelling, Origin
 from somviz.text import listed, made_unique, quoted
 
 SPELLED_OUT = 0.9
 """The share of memberships whose class is named in the object's text, from which the text saw the labels."""
 _CHECKED = 5_000
+
+
+class Texts(NamedTuple):
+    """A column of words in the order of the objects, with what its descriptor will say of itself."""
+
+    name: str
+    cells: pa.Array
+    origin: Origin
+    incomplete: bool
 
 
 def from_texts(name: str, texts: NDArray[np.object_]) -> Descriptor:
@@ -26,18 +36,16 @@ def from_texts(name: str, texts: NDArray[np.object_]) -> Descriptor:
     return Descriptor(name, values, tuple(f"topic {n + 1}" for n in range(values.shape[1])), SCALING, texts)
 
 
-def with_texts(
-    collection: Collection, columns: Sequence[tuple[str, pa.Array]], incomplete: Container[str]
-) -> Collection:
+def with_texts(collection: Collection, columns: Sequence[Texts]) -> Collection:
     """Adds a descriptor of each named column, marked with the labellings that its words give away."""
     descriptors, notes = list(collection.descriptors), list(collection.notes)
-    for place, (title, cells) in enumerate(columns):
-        if (title, cells) in columns[:place]:  # each table may repeat the captions
+    for place, (title, cells, origin, incomplete) in enumerate(columns):
+        if (title, cells) in (other[:2] for other in columns[:place]):  # each table may repeat the captions
             continue
         name = made_unique([title], reserved=[descriptor.name for descriptor in descriptors])[0]
         texts = cells.to_numpy(zero_copy_only=False)
         seen = tuple(one.name for one in collection.labellings if _gives_away(texts, one))
-        descriptors.append(replace(from_texts(name, texts), saw_labels=seen, incomplete=title in incomplete))
+        descriptors.append(replace(from_texts(name, texts), saw_labels=seen, incomplete=incomplete, origin=origin))
         if seen:
             notes.append(f"The words in {quoted(name)} give away the classes of {listed(seen)}.")
     return replace(collection, descriptors=tuple(descriptors), notes=tuple(notes))

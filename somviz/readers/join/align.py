@@ -40,7 +40,7 @@ def align(parts: list[ParsedTable], optional: Collection[ParsedTable] = ()) -> A
 
 
 def _stacking_hint(parts: list[ParsedTable]) -> str:
-    offered = any("stack" in part.log.guesses and not part.origin for part in parts)
+    offered = any("stack" in part.log.guesses and not part.stacked for part in parts)
     return " If they hold different objects, press Stack on the Data page." if offered else ""
 
 

@@ -37,10 +37,12 @@ def assemble(
     class_names = leave_out_extras(readers)
     _fit_row_counts(readers)
     tables = list(_tables(readers).values())
-    for table in tables if picture_set else ():
-        complete_paths(table, picture_set)
     class_columns = {name for columns in class_lists.values() for name in columns}
-    context = Context("", names, class_columns=class_columns, share_naming=picture_set and picture_set.share_naming)
+    context = Context("", names, class_columns=class_columns)
+    if picture_set:
+        context = replace(context, share_naming=picture_set.share_naming)
+        for table in tables:
+            complete_paths(table, picture_set)
     _interpret(readers, context)
     if picture_set:
         leave_out_strays(readers, picture_set)

@@ -78,7 +78,7 @@ def complete_bundles(readers: list[TableReader]) -> None:
             for other in bundle:
                 if other.ids is None and other.table.rows == part.table.rows:
                     other.ids, other.numbered, other.counts_rows = part.ids, part.numbered, part.counts_rows
-        if part.descriptors and not part.origin and sum(len(other.descriptors) for other in bundle) == 1:
+        if part.descriptors and not part.stacked and sum(len(other.descriptors) for other in bundle) == 1:
             part.descriptors = [replace(part.descriptors[0], name=reader.entry.bundle.rpartition("/")[2])]
 
 

@@ -1,6 +1,6 @@
 """The parsed tables as one collection."""
 
-from collections.abc import Collection as Names
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from somviz.model import Annotation, Collection, Descriptor, InputError, Labelling
+from somviz.model import Annotation, Collection, Descriptor, InputError, Labelling, Origin
 from somviz.readers.columns.heuristics import NEUTRAL, UNLIKELY
 from somviz.readers.columns.labels import Labels
 from somviz.readers.columns.parsed import Alignment, ParsedTable
 from somviz.readers.columns.remarks import doubt_classes
-from somviz.readers.columns.texts import with_texts
+from somviz.readers.columns.texts import Texts, with_texts
 from somviz.readers.join.align import align
 from somviz.readers.join.evidence import unrelated
 from somviz.readers.join.groups import guessed_groups, named_groups
@@ -24,6 +24,7 @@ from somviz.readers.join.validate import check_witnesses, merge_labels
 from somviz.readers.pictures.listing import PictureSet
 from somviz.readers.pictures.match import attach, pictures_alone
 from somviz.readers.sources import ReadOptions
+from somviz.readers.table import Column
 from somviz.readers.vocabulary import sounds_like
 from somviz.text import counted, listed, made_unique, quoted
 
@@ -47,7 +48,7 @@ def join(
         alignment, attached = align(parts, _optional(parts, options.removed)), None
     claims = sorted(((part, labels) for part in parts for labels in part.labels), key=lambda claim: -claim[1].rank)
     merged: list[Claim] = [*merge_labels(claims, alignment)]
-    origins = [one for _, one in merge_labels([(part, part.origin) for part in parts if part.origin], alignment)]
+    origins = [one for _, one in merge_labels([(part, part.stacked) for part in parts if part.stacked], alignment)]
     check_witnesses(parts, alignment)
     ids, left_out = alignment.ids.to_numpy(zero_copy_only=False), list(alignment.left_out)
     notes = [f"Left out {counted(len(left_out), 'object')} that some files lack: {listed(left_out)}."] * bool(left_out)
@@ -85,14 +86,29 @@ def join(
         annotations=_annotations(parts, alignment, objects, origins, labellings),
         details=tuple(details),
     )
-    texts = [(c.name, alignment.cells(part, c.cells).take(objects)) for part in parts for c in part.texts]
-    partial = {column.name for part in _incomplete(parts, alignment) for column in part.texts}
-    return with_texts(collection, texts, partial), left_out
+    lacking = _incomplete(parts, alignment)
+    texts = [
+        Texts(
+            column.name, alignment.cells(part, column.cells).take(objects), _text_origin(part, column), part in lacking
+        )
+        for part in parts
+        for column in part.texts
+    ]
+    return with_texts(collection, texts), left_out
 
 
-def _optional(parts: list[ParsedTable], removed: Names[str]) -> list[ParsedTable]:
+def _text_origin(part: ParsedTable, column: Column) -> Origin:
+    return part.origin_of(f"words/{column.name}")
+
+
+def _optional(parts: list[ParsedTable], removed: Container[str | Origin | None]) -> list[ParsedTable]:
     """Returns the tables that keep no object out: annotations, and those whose descriptors were all removed."""
-    used = [p for p in parts if any(one.name not in removed for one in (*p.descriptors, *p.texts))]
+
+    def is_used(part: ParsedTable) -> bool:
+        given = [(d.name, d.origin) for d in part.descriptors] + [(c.name, _text_origin(part, c)) for c in part.texts]
+        return any(name not in removed and origin not in removed for name, origin in given)
+
+    used = list(filter(is_used, parts))
     return [part for part in parts if used and part not in used and (part.describes or part.use == "annotations")]
 
 
@@ -104,14 +120,15 @@ def _incomplete(parts: list[ParsedTable], alignment: Alignment) -> list[ParsedTa
 
 
 def _descriptors(
-    parts: list[ParsedTable], alignment: Alignment, objects: NDArray[np.intp], removed: Names[str]
+    parts: list[ParsedTable], alignment: Alignment, objects: NDArray[np.intp], removed: Container[str | Origin | None]
 ) -> tuple[tuple[Descriptor, ...], NDArray[np.bool_]]:
     """Returns the descriptors of those objects that have a value in each that is in use, and which those are."""
     described = [(part, descriptor) for part in parts for descriptor in part.descriptors]
     gaps = [np.append(_gaps(one.values), 0)[alignment.rows[part][objects]] for part, one in described]
     kept = np.ones(len(objects), dtype=bool)
     for (part, descriptor), counts in zip(described, gaps, strict=True):
-        if descriptor.name not in removed and (empty := counts == len(descriptor.columns)).any():
+        used = descriptor.name not in removed and descriptor.origin not in removed
+        if used and (empty := counts == len(descriptor.columns)).any():
             kept &= ~empty
             which = f"{counted(int(empty.sum()), 'object')} with no value in {quoted(descriptor.name)}"
             part.log.highlight(f"Left out {which}: {listed(alignment.ids.take(objects[empty]).to_pylist())}.")

@@ -109,7 +109,8 @@ def _share_rows(x: np.ndarray, y: np.ndarray) -> bool:
 
 def _families(readers: list[TableReader]) -> list[Family]:
     """Groups the tables by their columns and, where names say that they are parts, by the rest of the name."""
-    by_name, by_columns = defaultdict(list), defaultdict(list)
+    by_name: dict[tuple[Hashable, str], Family] = defaultdict(list)
+    by_columns: dict[tuple[Hashable, str], Family] = defaultdict(list)
     for reader in readers:
         by_name[_signature(reader), _masked(reader.entry.title)].append(reader)
     for (signature, name), family in by_name.items():
@@ -197,7 +198,7 @@ def _stack(family: Family, origin: Labels) -> None:
         reader.stack_under(leader.entry.title)
     leader.entry = replace(leader.entry, title=f"{leader.entry.title} and {more}", name=name)
     leader.table = Table(columns, sum(sizes), np.concatenate(lines), matrix=all(p.table.matrix for p in parts))
-    leader.origin = replace(origin, codes=np.repeat(origin.codes, sizes))
+    leader.stacked = replace(origin, codes=np.repeat(origin.codes, sizes))
 
 
 def _stacked_columns(family: Family, tags: list[str]) -> list[Column]:

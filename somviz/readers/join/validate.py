@@ -24,7 +24,8 @@ def merge_labels(claims: list[tuple[ParsedTable, Labels]], alignment: Alignment)
     kept: list[tuple[ParsedTable, Labels]] = []
     for part, labels in ((part, labels.at(alignment.rows[part])) for part, labels in claims):
         for index, (owner, known) in enumerate(kept):
-            if owner is part and not (known.numbers is None or np.array_equal(known.numbers, labels.numbers)):
+            numeric = known.numbers is not None and labels.numbers is not None
+            if owner is part and numeric and len(known.sets) != len(labels.sets):
                 continue  # spares comparing two quantities as classes
             both = _in_shared_codes(known, labels)
             given = (both[0].codes > 0) & (both[1].codes > 0)

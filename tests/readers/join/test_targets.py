@@ -55,7 +55,7 @@ def test_numbers_are_classes_or_a_quantity(features, labels, is_quantity):
     if is_quantity:
         np.testing.assert_array_equal(labelling.quantity, labels)
     else:
-        assert labelling.classes == tuple(f"{value:g}" for value in np.unique(labels))
+        assert labelling.classes == tuple(f"{value:g}" for value in np.unique(np.asarray(labels, float)))
 
 
 @pytest.mark.parametrize(
