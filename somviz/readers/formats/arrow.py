@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from somviz.model import InputError
 from somviz.readers import limits
-from somviz.readers.cells import is_meant_as_number
+from somviz.readers.cells import is_meant_as_number, to_numbers
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import names_a_role, sounds_like
@@ -66,12 +66,18 @@ def as_arrow(values: Any) -> pa.Array:
     try:
         cells = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # a mixture of types
-        cells = pa.array(
-            ["" if value is None or (isinstance(value, float) and value != value) else str(value) for value in values]
+        are_lists = all(isinstance(value, list | np.ndarray | None) for value in values)
+        spelled = (
+            [*map(_spelled, () if value is None else value)] if are_lists else _spelled(value) for value in values
         )
+        cells = pa.array(list(spelled))
     if isinstance(cells, pa.ChunkedArray):
         return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     return cells
+
+
+def _spelled(value: Any) -> str:
+    return "" if value is None or (isinstance(value, float) and value != value) else str(value)
 
 
 def _mark_about_objects(columns: list[Column]) -> None:
@@ -104,6 +110,14 @@ def _as_vectors(cells: pa.Array) -> pa.Array:
     return cells
 
 
+def _holds_vectors(name: str, lists: pa.Array) -> bool:
+    """Says whether the lists are of measurements, even if written as text, and not of classes."""
+    if _is_number(kind := lists.type.value_type):
+        return not (sounds_like(name, "label") and pa.types.is_integer(kind))
+    first = _text(lists.flatten()[:100]).to_pylist()
+    return not sounds_like(name, "label") and 2 * sum("." in c and is_meant_as_number(c) for c in first) > len(first)
+
+
 def _vary_in_length(cells: pa.Array) -> bool:
     """Says whether the lists are sequences, such as tokens, and not vectors of which a few are faulty."""
     lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
@@ -118,7 +132,7 @@ def _columns(name: str, cells: pa.Array, log: ReadLog) -> list[Column]:
     cells = _as_vectors(_plain(cells))
     kind = cells.type
     if _is_list(kind) and not pa.types.is_nested(kind.value_type) and not holds_bytes(kind.value_type):
-        if not _is_number(kind.value_type) or (sounds_like(name, "label") and pa.types.is_integer(kind.value_type)):
+        if not _holds_vectors(name, cells):
             return [Column(name, text=_text(pc.binary_join(cells.cast(pa.list_(pa.string())), ";")), role="list")]
         if not _vary_in_length(cells):
             return list_columns(name, cells)
@@ -141,6 +155,7 @@ def _columns(name: str, cells: pa.Array, log: ReadLog) -> list[Column]:
 
 
 def list_columns(name: str, cells: pa.Array) -> list[Column]:
+    """Returns a column for each item of these lists of numbers."""
     lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
     width = int(lengths.max(initial=0))
     limits.check_shape(len(cells), width)
@@ -149,7 +164,16 @@ def list_columns(name: str, cells: pa.Array) -> list[Column]:
             f"Row {odd[0] + 1:,}, column {quoted(name)}: the list has {lengths[odd[0]]:,} values, but another has "
             f"{width:,}. Give every object the same number."
         )
-    block = given = _numbers(cells.flatten()).reshape(np.count_nonzero(lengths), width)
+    if _is_number((items := cells.flatten()).type):
+        values = _numbers(items)
+    else:
+        values, strays = to_numbers(_text(items))
+        if strays.any():
+            raise InputError(
+                f"Column {quoted(name)}: {quoted(str(items[strays.argmax()]))} in a list is not a number. Correct it "
+                "or, if NumPy cut long lists short, save the table as Parquet."
+            )
+    block = given = values.reshape(np.count_nonzero(lengths), width)
     if len(given) < len(cells):
         block = np.full((len(cells), width), np.nan, np.result_type(given, np.float32))
         block[lengths > 0] = given

@@ -4,11 +4,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from somviz.model import InputError
-from somviz.readers.cells import is_meant_as_number, to_numbers
+from somviz.readers.cells import is_meant_as_number
 from somviz.readers.formats.arrow import list_columns
 from somviz.readers.formats.text.grid import read_grid
 from somviz.readers.formats.text.header import Row, find_layout, head_rows
@@ -66,7 +64,7 @@ def _rows_with_marks(file: TextFile, separator: str, first_rows: list[Row]) -> l
     if separator not in ";\t" or any(_MARKED_NUMBER.match(cell) for row in first_rows for cell in row.cells):
         return []
     for block in file.blocks():
-        if re.search(r"[.,]\d", block.text) and (found := _MARKED_NUMBER.search(block.text)):
+        if ("." in block.text or "," in block.text) and (found := _MARKED_NUMBER.search(block.text)):
             lines = block.text[block.text.rfind("\n", 0, found.start()) + 1 :]
             rows = head_rows(split_plainly(Block(lines.replace('"', ""), 1), separator))
             return [row for row in rows if not row.is_aside]
@@ -89,14 +87,7 @@ def _holds_vectors(column: Column) -> bool:
 
 def _items(column: Column) -> list[Column]:
     inside = pc.utf8_trim(pc.replace_substring(column.cells, ",", " "), "[] \n")
-    lists = pc.ascii_split_whitespace(pc.if_else(pc.equal(inside, ""), None, inside))
-    values, strays = to_numbers(lists.flatten())
-    if strays.any():
-        raise InputError(
-            f"Column {quoted(column.name)}: {quoted(lists.flatten()[strays.argmax()].as_py())} in a list is not a "
-            "number. NumPy cuts long lists short in text, so save the table as Parquet."
-        )
-    return list_columns(column.name, pa.ListArray.from_arrays(lists.offsets, values))
+    return list_columns(column.name, pc.ascii_split_whitespace(pc.if_else(pc.equal(inside, ""), None, inside)))
 
 
 def _guess_separator(head: Block, log: ReadLog) -> str:

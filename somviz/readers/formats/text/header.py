@@ -126,6 +126,8 @@ def find_layout(head: list[Row], log: ReadLog, separator: str = "", later: Seque
 def _gives_units(body: list[Row]) -> bool:
     """Says whether the first row has short words above all the numbers, and nothing like an id or a class."""
     first, *below = body
+    if 2 * sum(map(is_meant_as_number, first.cells)) > len(first.cells):
+        return False
     columns = list(zip(first.cells, _columns(below, len(first.cells)), strict=True))
     numeric = [
         index
@@ -135,7 +137,7 @@ def _gives_units(body: list[Row]) -> bool:
     units = [first.cells[index] for index in numeric if not is_missing(first.cells[index])]
     others = [(cell, cells) for index, (cell, cells) in enumerate(columns) if index not in numeric and cell]
     return (
-        any(re.search(r"[^\W\d]|%", unit) and not re.match(r"[-+.#]?\d|#", unit) for unit in units)
+        any(re.search(r"[^\W\d]|[%–-]", unit) and not re.match(r"[-+.#]?\d|#", unit) for unit in units)
         and not any((is_meant_as_number(unit) and unit != "1") or len(unit) > _UNIT_LENGTH for unit in units)
         and 2 * units.count("1") < len(units)
         and not any(cell in cells or re.search(r"\d", cell) for cell, cells in others)

@@ -92,22 +92,18 @@ def open_text(path: Path, log: ReadLog) -> TextFile:
 
 def split_plainly(block: Block, separator: str) -> Rows:
     """Returns the cells without their padding. A space as separator stands for any run of spaces and tabs."""
-    lines = pc.split_pattern(pa.array([block.text.removesuffix("\n")]), "\n").values
     if separator == " ":
+        lines = pc.split_pattern(pa.array([block.text.removesuffix("\n")]), "\n").values
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
-        rows = pc.split_pattern(lines, separator)
+        rows = _split_at(block.text if block.text.endswith("\n") else block.text + "\n", separator)
         if any(space in block.text for space in " \t" if space != separator):
             rows = pa.ListArray.from_arrays(rows.offsets, pc.ascii_trim_whitespace(rows.values))
     return Rows(rows, block.first_line + np.arange(len(rows)))
 
 
 def split(block: Block, separator: str) -> Rows:
-    """Returns the cells without their padding and quotes.
-
-    Arrow's splitting keeps all cells in one array. Its CSV parser builds one per column, which is twice as slow
-    at 4,000 columns and nine times at 20,000, and it takes neither ragged rows nor runs of spaces.
-    """
+    """Returns the cells without their padding and quotes."""
     if separator == NO_SEPARATOR:  # a row of two quotes is an object with an empty cell, not a blank row
         block = Block(re.sub(r'(?m)^""$', "\0", block.text), block.first_line)
     rows = split_plainly(block, separator)
@@ -118,6 +114,25 @@ def split(block: Block, separator: str) -> Rows:
     if pc.match_substring_regex(opened, '^"[^"]*"$').false_count or _count(block.text, '"') != 2 * len(opened):
         return _split_quoted(block, separator, pc.list_value_length(rows.cells).to_numpy())
     return Rows(pa.ListArray.from_arrays(rows.cells.offsets, pc.ascii_trim(cells, '" ')), rows.lines)
+
+
+def _split_at(text: str, separator: str) -> pa.ListArray:
+    """Splits by lines and then by cells: the marks are taken for cells, and dropped.
+
+    `pc.split_pattern` makes a reading up to half as slow again. Arrow's CSV parser builds an array per column, which
+    is twice as slow at 4,000 columns, and takes no ragged rows.
+    """
+    data = np.frombuffer(text.encode(), np.uint8)
+    is_mark = data == ord(separator)
+    is_mark |= data == ord("\n")
+    marks = np.flatnonzero(is_mark)
+    bounds = np.zeros(2 * len(marks) + 1, np.int32)
+    bounds[1::2] = marks
+    np.add(bounds[1::2], 1, out=bounds[2::2])
+    both = pa.StringArray.from_buffers(2 * len(marks), pa.py_buffer(bounds), pa.py_buffer(data))
+    cells = pc.take(both, np.arange(0, len(both), 2, dtype=np.uint32), boundscheck=False)
+    ends = np.flatnonzero(data.take(marks) == ord("\n")) + 1
+    return pa.ListArray.from_arrays(np.append(0, ends).astype(np.int32), cells)
 
 
 def _split_quoted(block: Block, separator: str, widths: NDArray[np.integer]) -> Rows:

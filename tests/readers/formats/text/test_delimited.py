@@ -53,6 +53,7 @@ FORMS = {
     "bzip2": bz2.compress(PLAIN.encode()),
     "xz": lzma.compress(PLAIN.encode()),
     "units": PLAIN.replace("\n", "\nmm,°C,\n", 1),
+    "no units": PLAIN.replace("\n", "\n-,-,-\n", 1),
     "units in brackets": PLAIN.replace("\n", "\n[m/s],[%],-\n", 1),
     "full-width digits": PLAIN.translate({ord(mark): ord(mark) + 0xFEE0 for mark in "0123456789.-"}),
 }

@@ -25,6 +25,7 @@ FORMS = {
     "nested metadata": lines(NESTED),
     "nested features": lines(r | {"embedding": dict(zip("abcd", r["embedding"], strict=True))} for r in RECORDS),
     "batches of one": lines(r | {"embedding": [r["embedding"]]} for r in RECORDS),
+    "numbers as text": lines(r | {"embedding": list(map(str, r["embedding"]))} for r in RECORDS),
     "tokens": lines(r | {"input_ids": list(range(1 + row % 7))} for row, r in enumerate(RECORDS)),
     "columns": json.dumps({"id": IDS, "embedding": X.tolist(), "label": KINDS, "model": "m"}),
     "by id": json.dumps({r["id"]: {"embedding": r["embedding"], "label": r["label"]} for r in RECORDS}),
@@ -56,6 +57,13 @@ def test_gaps_whole_numbers_and_mixed_ids(files):
     collection = files.read({"t.jsonl": lines(rows)})
     np.testing.assert_array_equal(collection.descriptors[0].values, [[1, 2], [0.5, np.nan], [np.nan, 2.5]])
     assert list(collection.ids) == ["1", "b", str(2**70)]
+
+
+def test_a_word_among_a_vectors_numbers_is_a_gap_or_a_fault(files):
+    rows = [{"v": [0.5, 1.5]}, {"v": ["n/a", 2.5]}, {"v": [3.5, 4.5]}]
+    values = files.read({"t.jsonl": lines(rows)}).descriptors[0].values
+    np.testing.assert_array_equal(values, [[0.5, 1.5], [np.nan, 2.5], [3.5, 4.5]])
+    assert '"oops"' in files.refusal({"t.jsonl": lines(rows).replace("n/a", "oops")})
 
 
 def test_in_a_zip_only_lists_of_rows_are_tables(files):
