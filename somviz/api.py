@@ -214,9 +214,11 @@ def analyze(
             raise InputError(f"{out}: the study's tables would be read as data next time. Write it to another folder.")
         check_outputs(study, [source.path for source in sources])
         if arrays is not None:
-            reading = Reading([], with_sample(read_arrays(arrays, labels, groups, names), [], chosen.sample))
+            reading = Reading(
+                [], with_sample(read_arrays(arrays, labels, groups, names), [], chosen.sample, chosen.seed)
+            )
         else:
-            reading = read_whole(sources, names, chosen.sample)
+            reading = read_whole(sources, names, chosen.sample, chosen.seed)
         with opened_for_run(study, lambda: refill(study, sources, names, reading, chosen, changes)):
             reading = Reading([], None)  # the study holds the values now
             with progress_display(progress) as report:

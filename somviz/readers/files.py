@@ -20,7 +20,9 @@ from somviz.readers.sources import PICTURES, ColumnNames, Override, Reading, Sou
 _UNNAMED = ColumnNames()
 
 
-def read_files(sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample: int | None = None) -> Reading:
+def read_files(
+    sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample: int | None = None, seed: int = 0
+) -> Reading:
     """Never raises for bad input: the reading then has a problem, and reports on the tables as far as they got."""
     limit_threads()
     readers, large = [], []
@@ -47,7 +49,8 @@ def read_files(sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample:
         return reading
     try:
         collection = densified(reading.collection)
-        return replace(reading, collection=with_sample(collection, large, sample) if large or sample else collection)
+        collection = with_sample(collection, large, sample, seed) if large or sample else collection
+        return replace(reading, collection=collection)
     except (InputError, OSError) as error:
         return Reading(reading.tables, None, explain(error))
 

@@ -41,8 +41,8 @@ def sources_of(
         yield [*sources, Source(Path(labels), Path(labels).name, labels_only=True)] if labels else sources
 
 
-def read_whole(sources: Sequence[Source], names: ColumnNames, sample: int | None = None) -> Reading:
-    reading = read_files(sources, names, sample)
+def read_whole(sources: Sequence[Source], names: ColumnNames, sample: int | None = None, seed: int = 0) -> Reading:
+    reading = read_files(sources, names, sample, seed)
     if reading.problem:
         raise InputError(reading.problem)
     return reading

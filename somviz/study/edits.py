@@ -33,7 +33,10 @@ def use_descriptor(manifest: Manifest, descriptor: str, used: bool) -> Manifest:
 
 
 def change_settings(manifest: Manifest, **changes: Any) -> Manifest:
-    return replace(manifest, settings=replace(manifest.settings, **changes))
+    """Changes some settings. Another seed draws another sample, so the files are then read again."""
+    settings = replace(manifest.settings, **changes)
+    resampled = bool(manifest.sample and manifest.files) and settings.seed != manifest.settings.seed
+    return replace(manifest, settings=settings, unread=manifest.unread or resampled)
 
 
 def add_twin(manifest: Manifest, descriptor: str, scaling: Scaling) -> Manifest:

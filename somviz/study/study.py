@@ -121,7 +121,8 @@ class Study:
                 return replace(manifest.holding(None), unread=False, reading_part=None, problem=None)
             if absent := next((f.name for f in manifest.files if f.shared and f.uploaded), None):
                 return self.with_reading(manifest, Reading([], None, f"The data of “{absent}” is on another machine."))
-            reading = read_files(self._sources(manifest), manifest.column_names, manifest.settings.sample)
+            settings = manifest.settings
+            reading = read_files(self._sources(manifest), manifest.column_names, settings.sample, settings.seed)
             return self.with_reading(manifest, reading)
 
         manifest = self.manifest()

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from somviz.compute.sampling import stratified_rows
 from somviz.model import Collection, Descriptor, InputError, Shard, Sharded
 from somviz.readers import limits
 from somviz.readers.formats.registry import NPY
@@ -26,6 +27,7 @@ LARGE_VALUES = 500 * 10**6
 """Up to this many, a descriptor is read whole unless a sample is asked for."""
 SAMPLE_VALUES = 64 * 10**6
 SAMPLE_ROWS = range(20_000, 1_000_001)
+LEAST_OF_A_CLASS = 30
 
 
 def stays_in_place(path: Path, sample: int | None) -> bool:
@@ -109,8 +111,8 @@ class Large:
         return replace(joined, columns=columns, whole=Sharded(self.index, tuple(self.shards), fields, rows.astype(int)))
 
 
-def with_sample(collection: Collection, large: Sequence[Large], size: int | None) -> Collection:
-    """Every descriptor's values are those of the same objects, drawn with a fixed seed."""
+def with_sample(collection: Collection, large: Sequence[Large], size: int | None, seed: int) -> Collection:
+    """Returns the collection with every descriptor's values cut to those of one seeded sample, if it needs one."""
     roots, objects = {one.index: one.root for one in large}, len(collection.ids)
     descriptors = [
         next((one.described(joined) for one in large if one.stand_ins.keys() & joined.columns), joined)
@@ -125,7 +127,7 @@ def with_sample(collection: Collection, large: Sequence[Large], size: int | None
         return replace(collection, descriptors=tuple(whole))
     if collection.pictures and collection.pictures.described:
         raise InputError("Pictures cannot be described in a study of a sample. Use them as thumbnails only.")
-    sample = np.sort(np.random.default_rng(0).choice(objects, size, replace=False))
+    sample = _draw(collection, size, seed)
     sampled = (
         replace(one, values=_values(one, roots, sample), whole=one.values if one.whole is None else one.whole)
         for one in descriptors
@@ -135,6 +137,20 @@ def with_sample(collection: Collection, large: Sequence[Large], size: int | None
         "objects. Units, hits, entropies and mutual information cover them all."
     )
     return replace(collection, descriptors=tuple(sampled), sample=sample, notes=(*collection.notes, note))
+
+
+def _draw(collection: Collection, size: int, seed: int) -> NDArray[np.int64]:
+    """Draws objects uniformly, but for some of each class of every labelling, which take half the sample at most."""
+    members, sizes = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for labelling in collection.labellings:
+        if sum(map(len, sizes)) + len(labelling.classes) <= size // 4:  # room for two of each
+            members.append(labelling.members)
+            sizes.append(labelling.sizes)
+    counts = np.concatenate(sizes)
+    least = min(LEAST_OF_A_CLASS, size // 2 // (len(counts) + 1))
+    shuffled = np.random.default_rng(seed).permutation(len(collection.ids))
+    classes = np.repeat(np.arange(len(counts)), counts)
+    return stratified_rows(shuffled, np.concatenate(members), classes, size, least=least)
 
 
 def _values(descriptor: Descriptor, roots: dict[int, Path], objects: NDArray[np.int64]) -> NDArray[np.floating]:

@@ -102,3 +102,12 @@ def test_one_descriptor_is_its_own_best_set(embedded):
     assert found.best_set()[["descriptor", "weight", "score"]].to_numpy().tolist() == [
         ["vectors", 1, singles(found)["score"].item()]
     ]
+
+
+def test_a_sample_follows_the_seed_and_keeps_a_rare_class(rng):
+    y = (np.arange(3_000) < 8).astype(int)
+    data = {"x": rng.normal(size=(3_000, 2)) + 20 * y[:, None]}
+    first, second = (study(data, y, sample=200, seed=seed) for seed in (0, 1))
+    assert first.sample[:8].tolist() == second.sample[:8].tolist() == list(range(8))
+    assert len(set(first.sample) & set(second.sample)) < 50
+    assert singles(first)["score"].item() == 1

@@ -107,7 +107,7 @@ def test_a_descriptor_past_the_limit_is_sampled_unasked(table, tmp_path, monkeyp
     labels = ["label", "rare", *table["label"][1:]]
     (tmp_path / "labels.txt").write_text("\n".join(labels))
     study = somviz.analyze(tmp_path / "long.npy", tmp_path / "labels.txt", **QUICK)
-    assert (len(study.sample), 0 in study.sample) == (300, False)
+    assert (len(study.sample), 0 in study.sample) == (300, True)
     assert study.class_scores()["judgeable"].tolist() == [True, True, True, False]
 
 
@@ -142,6 +142,16 @@ def test_parts_of_mixed_precision_keep_the_finer(table, tmp_path):
     assert_exact(study, "long", values)
 
 
+def test_another_seed_on_the_page_draws_another_sample(table, tmp_path):
+    np.save(tmp_path / "long.npy", features(table))
+    first = somviz.analyze(tmp_path / "long.npy", sample=100, **QUICK)
+    before = first.sample.tolist()
+    first.study.edit(lambda manifest: change_settings(manifest, seed=1))
+    first.study.run(lambda share, step: None)
+    after = somviz.open_study(first.study.folder).sample.tolist()
+    assert before != after == somviz.analyze(tmp_path / "long.npy", sample=100, seed=1, **QUICK).sample.tolist()
+
+
 def test_changed_data_is_refused_and_an_imported_study_never_opens_the_path(table, tmp_path):
     np.save(tmp_path / "long.npy", features(table))
     first = somviz.analyze(tmp_path / "long.npy", sample=100, **QUICK)
@@ -152,6 +162,6 @@ def test_changed_data_is_refused_and_an_imported_study_never_opens_the_path(tabl
 
     os.utime(tmp_path / "long.npy", (0, 0))
     for study, cause in ((first.study, "has changed"), (imported, "on another machine")):
-        study.edit(lambda manifest: change_settings(manifest, seed=1))
+        study.edit(lambda manifest: change_settings(manifest, sides=(3,)))
         with pytest.raises(InputError, match=cause):
             study.run(lambda share, step: None)
