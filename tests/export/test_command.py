@@ -1,18 +1,21 @@
 import io
+import json
+import re
 import subprocess
 import sys
 import zipfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 import somviz
 from somviz import open_study
 from somviz.cli import main
-from somviz.export.command import command_line, data_blocks, why_it_differs
+from somviz.export.command import command_line, data_blocks, shell_word, why_it_differs
 from somviz.study import edits
+from somviz.study.intake import Edits
 from somviz.study.plan import TABLES
 from somviz.study.study import Study
 from tests.study.pictures.painted import QUICK, written
@@ -30,7 +33,7 @@ def assert_repeated(results, folder):
         pd.testing.assert_frame_equal(table.read(again), table.read(results))
 
 
-def test_a_shell_repeats_a_study_that_was_made_and_changed_on_the_page(files, views, tmp_path):
+def test_a_shell_repeats_a_study_that_was_made_and_changed_on_the_page(files, views, tmp_path, monkeypatch):
     study = Study.create(tmp_path / "study", "-Ann's $HOME/trees")
     labels = pd.DataFrame({"species": views[1], "-plot": np.resize(["x", "y"], 240)})
     for name, content in [
@@ -56,15 +59,31 @@ def test_a_shell_repeats_a_study_that_was_made_and_changed_on_the_page(files, vi
     assert why_it_differs(results.manifest) is None
 
     unpack_data(results, tmp_path / "elsewhere")
-    script = f'PATH="{Path(sys.executable).parent}:$PATH"\n{command_line(results)}'
-    done = subprocess.run(["sh", "-c", script], cwd=tmp_path / "elsewhere", capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert main(words_in_a_shell(command_line(results))) == 0
     assert_repeated(results, tmp_path / "elsewhere")
 
 
 def words_in_a_shell(command):
-    script = f"somviz() {{ printf '%s\\0' \"$@\"; }}\n{command}"
-    return subprocess.check_output(["sh", "-c", script], text=True).split("\0")[:-1]
+    """The arguments that a program gets from this system's shell."""
+    echo = ["-c", "import json, sys; print(json.dumps(sys.argv[1:]))"]
+    script = command.replace("somviz", " ".join(map(shell_word, [sys.executable, *echo])), 1)
+    shell = ["powershell", "-NoProfile", "-Command", f"& {script}"] if psutil.WINDOWS else ["sh", "-c", script]
+    return json.loads(subprocess.check_output(shell))
+
+
+def test_powershell_gets_no_double_quote_and_nothing_to_run(study_of):
+    study = study_of("sharp")
+    study.upload("$(a); it's ’.csv", [b"1.5,2\n2.5,1\n" * 120])
+    study.read()
+    study.edit(partial(edits.rename_descriptor, descriptor="sharp", title=(title := 'Ann\'s "best" \\')))
+    study.run(lambda share, step: None)
+    command = command_line(open_study(study.folder), powershell=True)
+    assert command.startswith("somviz analyze sharp.csv '$(a); it''s ’’.csv'")
+    assert '"' not in command
+    assert all(line.endswith(" `") for line in command.splitlines()[:-1])
+    written_edits = re.search("--edits '(.*)'", command)[1].replace("''", "'")
+    assert Edits.parse(written_edits).renamed == {"sharp": title}
 
 
 def test_a_study_of_a_folder_needs_that_folder_beside_its_labels(tmp_path, monkeypatch):
