@@ -1,16 +1,21 @@
-"""Exact principal component analysis, of long data and of wide data, without a centred copy of either."""
+"""Principal component analysis: exact where a matrix is long or short, and by iteration where it is sparse or vast."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
+from numpy.typing import DTypeLike
+from scipy.linalg import eigh, lu, qr
 
+from somviz.compute.matrices import Matrix, SparseMatrix, column_means
 from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet, stage
 
 BLOCK_CELLS = 1 << 18  # centred in float64 at a time
 PARTIAL_SUM_CELLS = 1 << 23  # of products that wait to be added up
 LANCZOS_SIZE = 1_000  # above this, a few eigenvectors come much sooner by iteration
+LARGEST_EXACT = 2_048  # rows or columns, whichever are fewer
+ITERATIONS, SPARE_AXES = 3, 16  # of the subspace iteration
+STRIP = 32  # axes that are multiplied with a sparse matrix at a time
 
 
 @dataclass(frozen=True)
@@ -21,31 +26,89 @@ class PrincipalAxes:
     axes: np.ndarray
     variances: np.ndarray
 
-    def project(self, X: np.ndarray) -> np.ndarray:
-        """The coordinates of each row along the axes, in float64."""
-        scores = np.empty((len(X), len(self.axes)))
+    def project(self, X: Matrix, dtype: DTypeLike = np.float64) -> np.ndarray:
+        """Returns the coordinates of each row along the axes."""
+        scores, axes = np.empty((len(X), len(self.axes)), dtype), self.axes.astype(dtype, copy=False)
 
         def project_block(rows: slice) -> None:
-            scores[rows] = (X[rows] - self.mean) @ self.axes.T
+            scores[rows] = (X[rows] - self.mean).astype(dtype, copy=False) @ axes.T
+
+        def project_strip(some: slice) -> None:
+            scores[:, some] = X @ axes[some].T - axes[some] @ self.mean
 
         with all_cores() as cores:
-            cores.map(project_block, _blocks(*X.shape))
+            if isinstance(X, SparseMatrix):
+                cores.map(project_strip, chunks(len(axes), STRIP))
+            else:
+                cores.map(project_block, _blocks(*X.shape))
         return scores
 
 
-def principal_axes(X: np.ndarray, count: int, *, progress: Progress = quiet) -> PrincipalAxes:
-    """The `count` directions in which the rows of X vary most, or as many as X has columns."""
+def is_exact(X: Matrix) -> bool:
+    """Tells whether `principal_axes` solves for this matrix's axes, rather than approach them by iteration."""
+    return not isinstance(X, SparseMatrix) and min(X.shape) <= LARGEST_EXACT
+
+
+def principal_axes(X: Matrix, count: int, *, progress: Progress = quiet) -> PrincipalAxes:
+    """Returns the `count` directions in which the rows of X vary most, or as many as X has columns.
+
+    Iteration gives no more than X has rows, in float32, and zeros for those past the rank of X.
+    """
     objects, columns = X.shape
     count = min(count, columns)
     with all_cores() as cores:
-        mean = _column_means(X, cores)
-        if objects >= columns:
+        mean = column_means(X) if isinstance(X, SparseMatrix) else _column_means(X, cores)
+        if isinstance(X, SparseMatrix) or not is_exact(X):
+            spreads, axes = _axes_by_iteration(X, mean, min(count, objects), cores, progress)
+        elif objects >= columns:
             scatter = _sum_of_squares(lambda rows: X[rows] - mean, objects, columns, cores, progress)
             spreads, axes = _leading_eigenvectors(scatter, count)
         else:
             spreads, axes = _axes_of_wide_data(X, mean, count, cores, progress)
-    signs = np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])
-    return PrincipalAxes(mean, np.ascontiguousarray(axes * signs[:, None]), spreads / max(objects - 1, 1))
+    axes = np.ascontiguousarray(axes)
+    for axis in axes:
+        axis *= np.sign(axis[np.abs(axis).argmax()])
+    return PrincipalAxes(mean, axes, spreads / max(objects - 1, 1))
+
+
+def _axes_by_iteration(
+    X: Matrix, mean: np.ndarray, count: int, cores: Cores, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the sums of squares along the axes, and the axes, by Halko, Martinsson and Tropp's subspace iteration."""
+    rows, size = _single_precision(X, mean)
+
+    def mixed(weights: np.ndarray) -> np.ndarray:
+        """Returns the sum of the centred rows by each column of weights. Centring either does the same."""
+        return (weights - weights.mean(axis=0)).T @ rows
+
+    def times_gram(weights: np.ndarray) -> np.ndarray:
+        strips = chunks(weights.shape[1], STRIP)
+        image = np.hstack(cores.map(lambda some: rows @ mixed(weights[:, some]).T, strips))
+        return image - image.mean(axis=0)
+
+    basis = np.random.default_rng(0).standard_normal((len(X), min(count + SPARE_AXES, len(X))), np.float32)
+    for turn in range(ITERATIONS):
+        progress(turn / (ITERATIONS + 2))
+        image = times_gram(basis)
+        # LU keeps the columns apart, for a third of the cost of making them orthogonal.
+        basis = lu(image, permute_l=True)[0] if turn < ITERATIONS - 1 else qr(image, mode="economic")[0]
+    spreads, mixtures = _leading_eigenvectors((basis.T @ times_gram(basis)).astype(np.float64), count)
+    spreads[spreads <= 1e-7 * spreads[0]] = 0
+    weights = basis @ (mixtures.T / np.sqrt(np.where(spreads > 0, spreads, np.inf))).astype(np.float32)
+    axes = np.empty((count, X.shape[1]), np.float32)
+    cores.map(lambda some: np.copyto(axes[some], mixed(weights[:, some])), chunks(count, STRIP))
+    return spreads * size**2, axes
+
+
+def _single_precision(X: Matrix, mean: np.ndarray) -> tuple[Matrix, float]:
+    """Returns X in float32 and in units of its largest value, with that value. A dense X is centred too."""
+    if isinstance(X, SparseMatrix):
+        size = float(np.abs(X.stored.data).max(initial=0)) or 1.0
+        return X.scaled(1 / size, np.float32), size
+    size, rows = float(max(X.max(), -X.min())) or 1.0, np.empty(X.shape, np.float32)
+    for block in _blocks(*X.shape):
+        rows[block] = (X[block] - mean) / size
+    return rows, size
 
 
 def _column_means(X: np.ndarray, cores: Cores) -> np.ndarray:

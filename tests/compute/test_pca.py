@@ -2,8 +2,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.sparse import random_array
 from sklearn.decomposition import PCA
 
+from somviz.compute import pca
+from somviz.compute.matrices import SparseMatrix
 from somviz.compute.pca import principal_axes
 
 
@@ -52,3 +55,16 @@ def test_long_data_is_not_copied(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 2
+
+
+@pytest.mark.parametrize("sparse", [True, False])
+def test_iteration_finds_the_leading_axes(sparse, monkeypatch):
+    monkeypatch.setattr(pca, "LARGEST_EXACT", 10)
+    rng = np.random.default_rng(0)
+    stored = (random_array((300, 500), density=0.05, rng=rng) * 1e30 * 0.9 ** np.arange(500)).tocsr()
+    X = SparseMatrix(stored, stored.mean(axis=0), rng.random(300))
+    dense = np.asarray(X)
+    found, expected = principal_axes(X if sparse else dense, 6), PCA(6, svd_solver="full").fit(dense)
+    np.testing.assert_allclose(found.axes, expected.components_, atol=1e-3)
+    np.testing.assert_allclose(found.variances, expected.explained_variance_, rtol=1e-3)
+    np.testing.assert_allclose(found.project(X if sparse else dense), expected.transform(dense), atol=1e27)
