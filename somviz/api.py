@@ -28,6 +28,8 @@ from somviz.study.analyses.ranking import SCORES
 from somviz.study.analyses.reduction import reduced
 from somviz.study.execution.dask import runner_at
 from somviz.study.intake import Edits, opened_for_run, refill
+from somviz.study.objects.clusters import clusters
+from somviz.study.objects.markers import markers
 from somviz.study.plan import TABLES, outdated_note
 from somviz.study.query.layers import class_map
 from somviz.study.query.place import Placed, place
@@ -47,6 +49,8 @@ class Analysis(Results):
     answers = answers
     reduced = reduced
     class_map = class_map
+    markers = markers
+    clusters = clusters
 
     if TYPE_CHECKING:
 

@@ -143,6 +143,7 @@ class Settings:
     hidden: int | None = _number(None, "Autoencoder width", "Units in a tanh layer.", range(1, 513), form="curves")
     held_out: bool = _setting(False, "Held out", "Score objects that the reducer never saw.", form="curves")
     select: bool = _setting(False, "Feature selection", "A further curve, of original columns.", form="curves")
+    predict_all: bool = _setting(False, "Predict all", "Predict and doubt every object, and not just 10,000.")
     embedding: bool = _setting(
         False, "Pretrained embedding", "DINOv2 of the pictures, as a yardstick. It is far slower.", form="main"
     )

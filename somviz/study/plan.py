@@ -5,6 +5,8 @@ from somviz.study.analyses import (
     information,
     intrinsic,
     maps,
+    objects,
+    predictions,
     probe,
     ranking,
     reduction,
@@ -26,9 +28,11 @@ ANALYSES = (
     information.ANALYSIS,
     probe.ANALYSIS,
     sets.ANALYSIS,
+    predictions.ANALYSIS,
     redundancy.ANALYSIS,
     reduction.ANALYSIS,
     intrinsic.ANALYSIS,
+    objects.ANALYSIS,
 )
 
 TABLES = {f"{table.name}.csv": table for analysis in ANALYSES for table in analysis.tables}

@@ -40,5 +40,5 @@ def test_a_table_that_is_too_large_is_named_and_left_out(analysis, monkeypatch):
     book = opened(analysis)
     assert "units" not in book.sheetnames
     assert [(row[0], *row[2:]) for row in book["contents"].values if row[3]][1:] == [
-        ("units", 240, "Too large: download units.csv")
+        (name, 240, f"Too large: download {name}.csv") for name in ("units", "objects", "clusters")
     ]
