@@ -8,6 +8,8 @@ SWELLING = 500
 """How many times its own size a packed file may unpack to, once past `SWELLING_FREE_BYTES`."""
 SWELLING_FREE_BYTES = 200 * 10**6
 TABLES = 1_000
+ARRAYS = 200_000
+"""In a file that has one for each object."""
 NESTING = 3
 ROWS = 50_000_000
 COLUMNS = 200_000

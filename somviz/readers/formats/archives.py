@@ -9,12 +9,14 @@ from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
 
+import numpy as np
+
 from somviz.model import InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.errors import parsing
 from somviz.readers.formats.file import File
 from somviz.readers.formats.members import START_BYTES, is_hidden, is_picture, last_part, table_names
-from somviz.readers.formats.numpy import read_sparse_npz
+from somviz.readers.formats.numpy import are_keyed_vectors, keyed_vectors, npy_header, read_sparse_npz
 from somviz.readers.table import Entry
 from somviz.text import counted
 
@@ -62,10 +64,15 @@ def read_npz(file: File) -> Iterator[Entry | File]:
         return
     if not members:
         raise InputError(_NOTHING)
+    names = [member.filename.removesuffix(".npy") for member in members]
+    if len({member.file_size for member in members}) == 1 and are_keyed_vectors(
+        [_kind_of(archive, m) for m in members]
+    ):
+        yield file.entry(partial(keyed_vectors, names, partial(_array, archive)))
+        return
     limits.check_tables(file.upload.members + len(members))
-    for member in members:
-        inner = _unpacked(file, archive, member, member.filename.removesuffix(".npy"))
-        yield replace(inner, bundle=f"{file.key}/{file.stem}")
+    for member, name in zip(members, names, strict=True):
+        yield replace(_unpacked(file, archive, member, name), bundle=f"{file.key}/{file.stem}")
 
 
 def open_zip(file: File) -> tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]:
@@ -85,6 +92,17 @@ def open_zip(file: File) -> tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]:
 
 def _check_nesting(file: File) -> None:
     limits.check_count(file.depth + 1, limits.NESTING, "archives inside each other", "Unpack it first.")
+
+
+def _kind_of(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[tuple[int, ...], str]:
+    with parsing(), archive.open(member) as stream:
+        shape, kind = npy_header(stream)
+    return shape, kind.kind
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    with parsing(), archive.open(f"{name}.npy") as stream:
+        return np.lib.format.read_array(stream, allow_pickle=False)
 
 
 def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -1,5 +1,6 @@
 """Tables with typed columns: those of Arrow, data frames, JSON and record arrays."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.text import made_unique, quoted
+
+_TOKENS = re.compile(r"(input|token_type|position)_ids|(attention|special_tokens)_mask")
 
 
 def typed_table(named: Iterable[tuple[str, Any]], log: ReadLog, index: str | None = None) -> Table:
@@ -134,9 +137,12 @@ def _columns(name: str, cells: pa.Array, log: ReadLog) -> list[Column]:
     if _is_list(kind) and not pa.types.is_nested(kind.value_type) and not holds_bytes(kind.value_type):
         if not _holds_vectors(name, cells):
             return [Column(name, text=_text(pc.binary_join(cells.cast(pa.list_(pa.string())), ";")), role="list")]
-        if not _vary_in_length(cells):
+        if _TOKENS.fullmatch(name):
+            log.notes.append(f"Ignored {quoted(name)}, which is a model's input.")
+        elif _vary_in_length(cells):
+            log.warn(f"Ignored {quoted(name)}, whose lists differ in length.")
+        else:
             return list_columns(name, cells)
-        log.warn(f"Ignored {quoted(name)}, whose lists differ in length.")
         return []
     if pa.types.is_nested(kind) or holds_bytes(kind):
         log.notes.append(f"Ignored {quoted(name)}, which holds neither numbers nor text.")

@@ -10,6 +10,7 @@ from somviz.readers.errors import parsing
 
 PARQUET = b"PAR1"
 ARROW_FILE = b"ARROW1"
+OLD_FEATHER = b"FEA1"
 ARROW_STREAM = b"\xff\xff\xff\xff"
 
 
@@ -22,6 +23,7 @@ def limit_threads() -> None:
 
 def batches(stream: IO[bytes], is_wanted: Callable[[pa.Field], bool], rows: int) -> Iterator[pa.RecordBatch]:
     """Yields the wanted columns. Parquet's batches have at most `rows` rows, and Arrow's are as they were written."""
+    import pyarrow.feather
     import pyarrow.parquet
 
     start = stream.read(len(ARROW_FILE))
@@ -32,8 +34,13 @@ def batches(stream: IO[bytes], is_wanted: Callable[[pa.Field], bool], rows: int)
             wanted = [field.name for field in file.schema_arrow if is_wanted(field)]
             yield from file.iter_batches(rows, columns=None if wanted == file.schema_arrow.names else wanted)
             return
-        reader = (pa.ipc.open_file if start == ARROW_FILE else pa.ipc.open_stream)(stream)
-        for batch in map(reader.get_batch, range(reader.num_record_batches)) if start == ARROW_FILE else reader:
+        if start == ARROW_FILE:
+            reader = pa.ipc.open_file(stream)
+            stored = map(reader.get_batch, range(reader.num_record_batches))
+        else:
+            is_old = start.startswith(OLD_FEATHER)
+            stored = pyarrow.feather.read_table(stream).to_batches() if is_old else pa.ipc.open_stream(stream)
+        for batch in stored:
             batch = batch.select([place for place, field in enumerate(batch.schema) if is_wanted(field)])
             batch.validate(full=True)  # Arrow trusts the offsets in its own files
             yield batch

@@ -1,5 +1,6 @@
 """HDF5 files: a table per dataset. Links to other files are never followed."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -13,7 +14,7 @@ from somviz.model import InputError
 from somviz.readers import limits
 from somviz.readers.errors import parsing
 from somviz.readers.formats.file import File
-from somviz.readers.formats.numpy import matrix_table
+from somviz.readers.formats.numpy import are_keyed_vectors, keyed_vectors, matrix_table
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Entry, Table
 from somviz.text import quoted
@@ -31,7 +32,8 @@ class Hdf5File(ExitStack):
 
         super().__init__()
         self._packed = path.stat().st_size
-        self._sizes: dict[Any, int] = {}
+        self._unpacked = 0
+        self._read: set[object] = set()
         with parsing():
             self.root = self.enter_context(h5py.File(path, "r", locking=False))
 
@@ -66,8 +68,9 @@ class Hdf5File(ExitStack):
                 raise _outside(dataset.name)
             if not all(map(h5py.h5z.filter_avail, dataset.filter_ids)):
                 raise InputError(f"{quoted(dataset.name)} is packed by a plug-in. Save it with gzip compression.")
-            self._sizes[dataset.id] = dataset.nbytes
-            limits.check_unpacked_size(sum(self._sizes.values()), self._packed)
+            self._unpacked += 0 if dataset.name in self._read else dataset.nbytes
+            self._read.add(dataset.name or object())
+            limits.check_unpacked_size(self._unpacked, self._packed)
             if h5py.check_string_dtype(dataset.dtype):
                 return np.asarray(dataset.asstr("utf-8", "replace")[()], np.dtypes.StringDType())
             return np.asarray(dataset[()])
@@ -101,12 +104,18 @@ def datasets(file: File) -> list[Entry]:
     """Returns an entry for each dataset and sparse matrix, at any depth."""
     store = file.upload.cleanup.enter_context(Hdf5File(file.path))
     found = dict(_arrays(store, store.root, (), {store.root.id}))
+    if are_keyed_vectors([(getattr(node, "shape", None) or (), _kind(node)) for node in found.values()]):
+        keys = ["/".join(path) for path in found]
+        return [Entry("vectors", "", "", partial(_vectors, store, keys))]
+    limits.check_tables(len(found))
     repeats = Counter(path[-1] for path in found)
     entries = []
     for path, node in found.items():
         key, name = "/".join(path), path[-1] if repeats[path[-1]] == 1 else " ".join(path)
         if node is None:
             unused = "it points to data elsewhere, which is never followed"
+        elif not is_group(node) and _kind(node) == "O" and (node.dtype.metadata or {}).get("vlen") not in (str, bytes):
+            unused = "it holds references or lists of several lengths"
         else:
             unused = "" if is_group(node) or (getattr(node, "size", 0) or 0) > 1 else "it is a single value or empty"
         entries.append(Entry(key, key, name, partial(_table, store, key), unused=unused))
@@ -128,11 +137,22 @@ def _arrays(store: Hdf5File, group: Any, path: tuple[str, ...], seen: set) -> It
         node = None if store.is_link(group, name) else store.member(group, name)
         if node is None or node.id not in seen:
             seen.add(name if node is None else node.id)
-            limits.check_tables(len(seen) - 1)
+            limits.check_count(len(seen), limits.ARRAYS, "arrays in a file", "Stack them into one matrix.")
             if not is_group(node):
                 yield (*path, name), node
             elif not sparse:  # a group beside a sparse matrix's parts describes its columns
                 yield from _arrays(store, node, (*path, name), seen)
+
+
+def _kind(node: Any) -> str:
+    with parsing():
+        return str(node.dtype.kind) if hasattr(node, "dtype") else ""
+
+
+def _vectors(store: Hdf5File, keys: list[str], log: ReadLog) -> Table:
+    group = posixpath.commonpath(keys)
+    ids = [key.removeprefix(group).lstrip("/") for key in keys]
+    return keyed_vectors(ids, lambda key: store.data(store.member(store.root, f"{group}/{key}".lstrip("/"))), log)
 
 
 def _table(store: Hdf5File, key: str, log: ReadLog) -> Table:

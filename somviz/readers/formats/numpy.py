@@ -1,8 +1,9 @@
 """Bare arrays as tables, and NumPy's files."""
 
 import math
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +16,12 @@ from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 
 ORIENTATIONS = {"rows": "Each row is an object", "columns": "Each column is an object"}
+_MOST_DESCRIPTORS = 20
 
 
 def read_npy(path: Path, log: ReadLog) -> Table:
     with path.open("rb") as file:
-        with parsing():
-            old = np.lib.format.read_magic(file) == (1, 0)
-            shape, _, kind = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(file)
+        shape, kind = npy_header(file)
         if kind.hasobject:
             raise InputError(
                 "It holds pickled Python objects, which are never loaded because they can run code. "
@@ -33,6 +33,14 @@ def read_npy(path: Path, log: ReadLog) -> Table:
     with parsing():
         array = np.load(path, allow_pickle=False)
     return matrix_table(array, log)
+
+
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    """Returns the shape and the type that a .npy file declares."""
+    with parsing():
+        is_old = np.lib.format.read_magic(file) == (1, 0)
+        shape, _, kind = (np.lib.format.read_array_header_1_0 if is_old else np.lib.format.read_array_header_2_0)(file)
+    return shape, kind
 
 
 def read_sparse_npz(path: Path, log: ReadLog) -> Table:
@@ -75,6 +83,26 @@ def matrix_table(array: Any, log: ReadLog, *, may_turn: bool = True) -> Table:
     table = Table(columns, values.shape[0], matrix=values.dtype.kind not in "UST")
     if may_turn and min(values.shape) > 1 and "orientation" not in log.corrected:
         table.alternatives[values.shape[1]] = {"orientation": "columns"}
+    return table
+
+
+def are_keyed_vectors(arrays: Collection[tuple[tuple[int, ...], str]]) -> bool:
+    """Says whether a file's arrays, given by shape and kind of value, are one vector for each object."""
+    if len(arrays) <= _MOST_DESCRIPTORS or len(set(arrays)) > 1:
+        return False
+    shape, kind = next(iter(arrays))
+    return kind == "f" and math.prod(shape) == max(shape, default=0) > 1
+
+
+def keyed_vectors(keys: Sequence[str], load: Callable[[str], np.ndarray], log: ReadLog) -> Table:
+    """Returns the table with a row for each key, which is its id."""
+    width = load(keys[0]).size
+    limits.check_shape(len(keys), width)
+    values = np.stack([load(key).ravel() for key in keys])
+    log.traits.append("an array for each object")
+    ids = Column("id", text=pa.array(keys, pa.string()), role="id")
+    table = Table([ids, *(Column(f"column {place + 1}", values, place) for place in range(width))], len(keys))
+    table.alternatives[width] = {"orientation": "columns"}
     return table
 
 

@@ -4,11 +4,13 @@ import math
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from somviz.model import InputError
 from somviz.readers import limits
 from somviz.readers.errors import parsing
 from somviz.readers.formats.file import File
-from somviz.readers.formats.numpy import matrix_table
+from somviz.readers.formats.numpy import are_keyed_vectors, keyed_vectors, matrix_table
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Entry, Table
 
@@ -24,7 +26,10 @@ def tensors(file: File) -> list[Entry]:
 
     with parsing():
         store = file.upload.cleanup.enter_context(safe_open(file.path, "numpy"))
-        sizes = {name: math.prod(store.get_slice(name).get_shape()) for name in store.offset_keys()}
+        slices = {name: store.get_slice(name) for name in store.offset_keys()}
+    if are_keyed_vectors([(tuple(one.get_shape()), one.get_dtype().lstrip("B")[0].lower()) for one in slices.values()]):
+        return [Entry("vectors", "", "", partial(keyed_vectors, list(slices), partial(_tensor, store)))]
+    sizes = {name: math.prod(one.get_shape()) for name, one in slices.items()}
     limits.check_cells(max(sizes.values(), default=0))
     return [
         Entry(
@@ -35,8 +40,12 @@ def tensors(file: File) -> list[Entry]:
 
 
 def _table(store: Any, name: str, log: ReadLog) -> Table:
+    return matrix_table(_tensor(store, name), log)
+
+
+def _tensor(store: Any, name: str) -> np.ndarray:
     if (kind := store.get_slice(name).get_dtype()).startswith(("F8", "F6_", "F4")):
         raise InputError(f"It holds values of type {kind}. Save them with 16 bits or more.")
     with parsing():
-        values = store.get_tensor(name)
-    return matrix_table(values, log)
+        values: np.ndarray = store.get_tensor(name)
+    return values.astype(np.float32) if kind == "BF16" else values

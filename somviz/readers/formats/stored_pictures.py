@@ -3,15 +3,15 @@
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import accumulate
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO
 
 import pyarrow as pa
 
-from somviz.model import PictureFile
+from somviz.model import InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.formats.arrow import holds_bytes
 from somviz.readers.formats.batches import batches
@@ -53,6 +53,12 @@ def list_pictures(file: File) -> dict[str, list[str]]:
         names[row] = f"{folder}/{name if are_named else f'{row + 1}.{ending}'}"
         file.upload.pictures[picture] = names[row]
     return {column: names}
+
+
+def has_pictures(path: Path) -> bool:
+    with suppress(InputError), pa.OSFile(str(path)) as stream:  # reading it will say what is wrong
+        return _picture_column(stream) is not None
+    return False
 
 
 def row_of(picture: PictureFile) -> int | None:

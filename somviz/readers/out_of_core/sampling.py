@@ -16,6 +16,7 @@ from somviz.compute.sampling import stratified_rows
 from somviz.model import Collection, Descriptor, InputError, Shard, Sharded
 from somviz.readers import limits
 from somviz.readers.formats.registry import NPY
+from somviz.readers.formats.stored_pictures import has_pictures
 from somviz.readers.out_of_core import shards
 from somviz.readers.out_of_core.parquet import ParquetFolder
 from somviz.readers.read_log import ReadLog
@@ -32,7 +33,9 @@ LEAST_OF_A_CLASS = 30
 
 def stays_in_place(path: Path, sample: int | None) -> bool:
     if path.is_dir():
-        return bool(shards.parquet_parts(path))
+        parts = [path / name for name in shards.parquet_parts(path)]
+        fits = sum(part.stat().st_size for part in parts) <= limits.UPLOAD_BYTES and len(parts) <= limits.TABLES
+        return bool(parts) and not (fits and has_pictures(parts[0]))  # pictures are read only from a copy
     with suppress(OSError, ValueError, EOFError):  # the usual reader will say what is wrong
         if NPY.is_named(path.name) and (matrix := shards.open_matrix(path)).dtype.kind in "biuf":
             too_large = matrix.size > LARGE_VALUES or matrix.nbytes > limits.UPLOAD_BYTES

@@ -324,3 +324,33 @@ def test_ods(files):
     padded = "".join(map(ods_row, X.tolist())) + ods_row([None], 10**6, 1024)
     assert files.values(files.read({"t.ods": ods(padded)})) == {"t": X.tolist()}
     assert "cells in a workbook" in files.refusal({"t.ods": ods(ods_row([1], 10**6, 1024))})
+
+
+def save_hdf5(file, **arrays):
+    with h5py.File(file, "w") as root:
+        root.create_group("all").update(arrays)
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [("t.npz", np.savez), ("t.h5", save_hdf5), ("t.safetensors", lambda f, **a: f.write(safetensors.numpy.save(a)))],
+)
+def test_an_array_for_each_object(files, name, save):
+    vectors = {f"P{row:02}": vector for row, vector in enumerate(RNG.random((30, 40)))}
+    collection = files.read({name: lambda file: save(file, **vectors)})
+    assert (list(collection.ids), files.values(collection)) == (
+        list(vectors),
+        {"t": np.stack([*vectors.values()]).tolist()},
+    )
+
+
+@pytest.mark.parametrize("matrix", [X, X.T])
+def test_a_matrix_with_lists_of_its_cells_and_genes(files, matrix):
+    members = {
+        "matrix.mtx": lambda file: scipy.io.mmwrite(file, scipy.sparse.coo_array(matrix)),
+        "barcodes.tsv": "\n".join(IDS),
+        "features.tsv": "".join(f"ENSG{gene}\tCD{gene}\tGene Expression\n" for gene in (3, 4, 8, 19)),
+    }
+    collection = files.read({"t.zip": members})
+    assert (list(collection.ids), files.values(collection)) == (IDS, {"matrix": X.tolist()})
+    assert collection.descriptors[0].columns == ("CD3", "CD4", "CD8", "CD19")

@@ -46,7 +46,20 @@ WRITERS = {
 def test_vectors_and_class_names(files, name):
     collection = files.read({name: lambda file: WRITERS[name](hub_table(more=[[0, 1], [1], []] * 4), file)})
     assert files.values(collection) == {"clip": X.tolist(), "dino": Z.tolist()}
-    assert [files.labels(collection, index) for index in (0, 1)] == [KINDS, ["a+b", "b", ""] * 4]
+    labels = {one.name: files.labels(collection, index) for index, one in enumerate(collection.labellings)}
+    assert labels == {"tree": KINDS, "more": ["a+b", "b", ""] * 4}
+
+
+def test_pictures_in_a_folder_of_parts(files, tmp_path):
+    for part, name in enumerate(["test-00000-of-00001", "train-00000-of-00002", "train-00001-of-00002"]):
+        cells = [{"bytes": png(4 * part + row), "path": f"{row}.png"} for row in range(4)]
+        table = hub_table().slice(4 * part, 4).append_column("image", pa.array(cells))
+        pyarrow.parquet.write_table(table, tmp_path / f"{name}.parquet")
+    with sources_of(tmp_path) as sources, PictureFiles(sources) as stored:
+        collection = read_whole(sources, ColumnNames()).collection
+        shown = [stored.read(collection.pictures.files[row]) for row in collection.pictures.rows]
+    rows = [X.tolist().index(row) for row in files.values(collection)["clip"]]
+    assert (sorted(rows), shown) == (list(range(12)), list(map(png, rows)))
 
 
 def test_class_names_in_a_folder_of_parts(files, tmp_path):

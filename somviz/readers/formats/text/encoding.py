@@ -50,7 +50,8 @@ def _guess_code_page(sample: bytes) -> str:
         return _WESTERN
     import chardet
 
-    words = dict.fromkeys(word for word in re.split(rb"[\0-9:;]+", sample) if not word.isascii())
-    found = chardet.detect(b" ".join(words), include_encodings=[_WESTERN, *_OTHER_SCRIPTS], compat_names=False)
-    name = codecs.lookup(found["encoding"] or _WESTERN).name
-    return name if name in _CODE_PAGES else "cp950" if name.startswith("big5") else _WESTERN
+    words = b" ".join(dict.fromkeys(word for word in re.split(rb"[\0-9:;]+", sample) if not word.isascii()))
+    possible = [name for name in (_WESTERN, *_OTHER_SCRIPTS) if "\ufffd" not in words.decode(name, "replace")]
+    found = chardet.detect(words, include_encodings=possible or [_WESTERN], compat_names=False)["encoding"]
+    name = codecs.lookup(found or _WESTERN).name.replace("big5hkscs", "cp950")
+    return name if name in _CODE_PAGES else _WESTERN

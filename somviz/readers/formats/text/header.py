@@ -99,6 +99,9 @@ def find_layout(head: list[Row], log: ReadLog, separator: str = "", later: Seque
         start, body = body[0].line + 1, body[1:]
     if not body:
         raise InputError("It has a header but no rows of values. Check that it was saved in full.")
+    above = [row for row in head if row.line < start]
+    if not header and above and all(row.is_comment and (len(row.cells[0]) == 1 or separator == "\t") for row in above):
+        start = above[0].line  # they may be objects, which shows in whether they fit
     _remark(log, header, [row for row in rows if row.line < (header.line if header else start)])
     headers, least = _headers(header, body)
     columns = _columns(body, len(headers))

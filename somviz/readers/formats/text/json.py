@@ -21,10 +21,13 @@ from somviz.readers.formats.text.lines import TextFile, open_text
 from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Table
 from somviz.readers.vocabulary import names_a_role
-from somviz.text import listed
+from somviz.text import listed, made_unique
 
 _KEYS = {"objects": "Each key is an object", "columns": "Each key is a column"}
 _DEPTH = 10
+_FEW_KEYS = 20
+_ESCAPE = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
+"""Matches, outside its group, half of a pair, as is left where text was cut inside an emoji."""
 
 
 def is_json(file: File) -> bool:
@@ -33,12 +36,20 @@ def is_json(file: File) -> bool:
 
 def read_json(path: Path, log: ReadLog) -> Table:
     file = open_text(path, log)
-    if not _has_lines(file):
-        limits.check_count(path.stat().st_size, limits.JSON_BYTES, "bytes for one JSON value", "Save it as JSON Lines.")
-        with file.open() as stream:
-            document = _decoded(stream.read(), 1)
-        log.traits.append("JSON")
-        return _from_mapping(document, log) if isinstance(document, dict) else _from_rows(document, log)
+    if _has_lines(file):
+        return _from_lines(file, log)
+    limits.check_count(path.stat().st_size, limits.JSON_BYTES, "bytes for one JSON value", "Save it as JSON Lines.")
+    with file.open() as stream:
+        document = _decoded(stream.read(), 1)
+    log.traits.append("JSON")
+    return _from_mapping(document, log) if isinstance(document, dict) else _from_rows(document, log)
+
+
+def read_json_lines(path: Path, log: ReadLog) -> Table:
+    return _from_lines(open_text(path, log), log)
+
+
+def _from_lines(file: TextFile, log: ReadLog) -> Table:
     rows, lines, values = [], [], 0
     for number, line in file.lines():
         rows.append(_compact(_decoded(line.removesuffix(","), number)))
@@ -67,7 +78,7 @@ def _decoded(text: str, line: int) -> Any:
         try:
             return msgspec.json.decode(text)
         except msgspec.DecodeError:  # the slower parser takes Python's NaN, and says where a fault is
-            return json.loads(text, strict=False)
+            return json.loads(_ESCAPE.sub(lambda found: found[1] or "\ufffd", text), strict=False)
     except json.JSONDecodeError as error:
         place = f"Row {line + error.lineno - 1:,}, character {error.colno:,}"
         raise InputError(f"{place}: it is not valid JSON ({error.msg}). Correct it, or save it again.") from None
@@ -96,6 +107,8 @@ def _from_rows(rows: Any, log: ReadLog, ids: Sequence[Any] | None = None) -> Tab
         return _from_columns({"labels" if log.of_labels else "vector": rows}, log, ids)
     if odd := next((number for number, row in enumerate(rows, 1) if len(row) != len(rows[0])), None):
         raise InputError(f"Row {odd:,} has {len(rows[odd - 1]):,} values, but the first has {len(rows[0]):,}.")
+    if all(isinstance(cell, str) for cell in rows[0]) and not all(isinstance(cell, str) for cell in rows[-1]):
+        return _from_columns(dict(zip(made_unique(rows[0]), map(list, zip(*rows[1:], strict=True)), strict=True)), log)
     if not any(isinstance(cell, str) for cell in rows[-1]):
         return matrix_table(as_array(rows), log)
     return _from_columns({f"column {n}": list(cells) for n, cells in enumerate(zip(*rows, strict=True), 1)}, log)
@@ -116,8 +129,17 @@ def _from_mapping(document: dict[str, Any], log: ReadLog) -> Table:
     length = max(lengths, key=lambda length: (length * lengths[length], length))
     if len(lists) == 1:
         return _from_rows(next(iter(lists.values())), log)
-    by_name = any(map(names_a_role, nested)) and len(nested) <= max(length, 20)
-    guess = "columns" if by_name or len(nested) <= min(length, 20 if lists else length) else "objects"
+    firsts = [value[0] for value in lists.values() if value]
+    if firsts and all(isinstance(first, dict) and first.keys() == firsts[0].keys() for first in firsts):  # train, test
+        name = made_unique(["split"], reserved=firsts[0])[0]
+        return _from_rows(
+            [{name: key} | row for key, rows in lists.items() for row in rows if isinstance(row, dict)], log
+        )
+    is_mixed = len({type(first) for first in firsts} - {int}) > 1 or any(
+        names_a_role(key) and value and not any(isinstance(item, float) for item in value)
+        for key, value in lists.items()
+    )
+    guess = "columns" if is_mixed or len(nested) <= min(length, _FEW_KEYS if lists else length) else "objects"
     if log.ask("keys", "Keys", guess, _KEYS) == "objects":
         table, other = _from_rows(list(nested.values()), log, list(nested)), {length: {"keys": "columns"}}
     else:

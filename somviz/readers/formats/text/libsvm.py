@@ -1,6 +1,7 @@
 """LIBSVM and SVMlight: on each line the labels, then `column:value` for each value that is not zero."""
 
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +21,17 @@ def is_libsvm(file: File) -> bool:
     lines = [line.partition("#")[0] for line in file.start_text.split("\n")[:30]]
     if len(lines) < 30:  # the last may be cut short
         lines[-1] = lines[-1].rpartition(" ")[0]
-    return any(" " in line and ":" in line for line in lines) and all(map(_ROW.fullmatch, lines))
+    return any(line.count(":") > 1 for line in lines) and all(map(_ROW.fullmatch, lines))
 
 
 def read_libsvm(path: Path, log: ReadLog) -> Table:
     import scipy.sparse
     from sklearn.datasets import load_svmlight_file
 
-    with path.open("rb") as file, parsing():
-        matrix, targets = load_svmlight_file(file, multilabel=True)
+    with path.open("rb") as file:
+        file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
+        with parsing():
+            matrix, targets = load_svmlight_file(file, multilabel=True)
     limits.check_shape(*matrix.shape, stored=matrix.nnz)
     block, counts = scipy.sparse.csr_array(matrix), np.fromiter(map(len, targets), int, len(targets))
     values = np.array([value for row in targets for value in row])

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pyarrow.compute as pc
+
 from somviz.readers import limits
 from somviz.readers.formats.file import File
 from somviz.readers.formats.text.grid import read_grid
@@ -29,5 +31,6 @@ def read_word2vec(path: Path, log: ReadLog) -> Table:
     table = read_grid(file.blocks(), lambda block: split_plainly(block, " "), layout, log, rows)
     if table.rows != rows:
         log.warn(f"Its first line declares {rows:,} words, but it has {table.rows:,}.")
-    table.columns[0].role = "id"
+    words = table.columns[0]
+    words.role, words.text = "id", pc.replace_substring(words.cells, "\xa0", "␣")  # fastText keeps these in words
     return table

@@ -239,7 +239,7 @@ def test_thousands_are_told_from_fractions(files, content, expected):
     assert files.values(files.read({"t.csv": content})) == {"t": expected}
 
 
-WORDS = ["the", ",", '"', "#", "null", "%", "it's", ".", "1", '"so', ";", 'end"', "NA", "1.5", "|", "zebra"]
+WORDS = ["#", ",", '"', "the", "null", "%", "it's", ".", "1", '"so', ";", 'end"', "NA", "1.5", "|", "zebra"]
 
 
 @pytest.mark.parametrize("form", ["list", "glove", "word2vec", "tabs"])
@@ -263,7 +263,9 @@ def test_every_word_of_a_vocabulary_names_a_row(files, form):
 )
 def test_between_tabs_every_line_is_a_row(files, texts, first):
     rows = [("label", "size"), *((text, f"{row}.5") for row, text in enumerate(texts))]
-    collection = files.read({"t.tsv": "".join("\t".join(row if first else row[::-1]) + "\n" for row in rows)})
+    collection = files.read(
+        {"t.tsv": "".join("\t".join(row if first else row[::-1]) + "\n" for row in rows)}, label="label"
+    )
     assert files.values(collection) == {"t": [[row + 0.5] for row in range(len(texts))]}
     assert files.labels(collection) == texts
 

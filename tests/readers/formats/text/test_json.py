@@ -26,6 +26,10 @@ FORMS = {
     "nested features": lines(r | {"embedding": dict(zip("abcd", r["embedding"], strict=True))} for r in RECORDS),
     "batches of one": lines(r | {"embedding": [r["embedding"]]} for r in RECORDS),
     "numbers as text": lines(r | {"embedding": list(map(str, r["embedding"]))} for r in RECORDS),
+    "train and test": json.dumps({"train": RECORDS[:20], "test": RECORDS[20:]}),
+    "rows under a header": json.dumps([["id", *FLAT.columns], *FLAT.reset_index().to_numpy().tolist()]),
+    "half an emoji": lines(r | {"note": "\ud83d"} for r in RECORDS),
+    "masks": lines(r | {"attention_mask": [1, 1, 0]} for r in RECORDS),
     "tokens": lines(r | {"input_ids": list(range(1 + row % 7))} for row, r in enumerate(RECORDS)),
     "columns": json.dumps({"id": IDS, "embedding": X.tolist(), "label": KINDS, "model": "m"}),
     "by id": json.dumps({r["id"]: {"embedding": r["embedding"], "label": r["label"]} for r in RECORDS}),
@@ -50,6 +54,11 @@ def test_vectors_and_labels_by_id(files):
     vectors, labels = dict(zip(IDS, X.tolist(), strict=True)), dict(zip(IDS[::-1], KINDS[::-1], strict=True))
     collection = files.read({"x.json": json.dumps(vectors), "labels.json": json.dumps(labels)})
     assert (files.values(collection), files.labels(collection)) == ({"x": X.tolist()}, KINDS)
+
+
+def test_words_that_sound_like_roles_are_still_objects(files):
+    vectors = dict(zip(["name", "id", *IDS[2:]], np.tile(X, 10).tolist(), strict=True))
+    assert list(files.read({"x.json": json.dumps(vectors)}).ids) == list(vectors)
 
 
 def test_gaps_whole_numbers_and_mixed_ids(files):
