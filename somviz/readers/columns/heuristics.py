@@ -106,6 +106,8 @@ def holds_captions(column: Column) -> bool:
 def guess_files(table: Table, special: list[Column], chosen_id: Column | None, context: Context) -> Column | None:
     """Returns the column that names each row's picture. Numbers do so only under a header that says so."""
     assert context.share_naming
+    if stored := next((column for column in special if column.role == "picture"), None):
+        return stored
     ranked = {}
     headed = [column for column in table.columns[:100] if sounds_like(column.name, "picture")]
     for column in dict.fromkeys([*special, *headed]):
@@ -201,8 +203,8 @@ def guess_id(table: Table, special: list[Column], taken: list[Column | None], co
 
 def _id_rank(column: Column, table: Table, context: Context) -> int:
     """Returns how surely the column is the id: 0 for not at all, 1 for a row number."""
-    if column.role == "id":
-        return 5
+    if column.role in ("id", "picture"):
+        return 5 if column.role == "id" else 0
     if column.item_of or (table.matrix and len(table.columns) > 1) or (column.numeric and not column.whole):
         return 0
     nameless = column.header is None and len(table.columns) == 1

@@ -74,11 +74,12 @@ def test_class_names_in_a_folder_of_parts(files, tmp_path):
 def test_each_row_keeps_its_picture(files, name, path):
     shades = np.random.default_rng(0).permutation(12).tolist()
     cells = [png(s) if path == "bare" else {"bytes": png(s), "path": path and path.format(s)} for s in shades]
-    table = hub_table(image=cells)
+    table = hub_table(image=[*cells[:-1], None])
     content = files.saved(lambda file: WRITERS.get(name, write_stream)(table, file))
     pictures = files.read({name: content if name in WRITERS else {"data/t.arrow": content}}).pictures
     with PictureFiles([Source(files.folder / "0", name)]) as stored:
-        assert [stored.read(pictures.files[row]) for row in pictures.rows] == list(map(png, shades))
+        assert [stored.read(pictures.files[row]) for row in pictures.rows[:-1]] == list(map(png, shades[:-1]))
+    assert pictures.rows[-1] == -1
 
 
 @pytest.mark.parametrize("save", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])
