@@ -9,6 +9,11 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing if count == 1 else plural}"
 
 
+def capitalised(text: str) -> str:
+    """Raises the first letter, and leaves the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def score_text(value: float, measure: str, digits: int = 1) -> str:
     """Writes a share as a percentage with so many decimals, and R² with one more. NaN is a dash."""
     form = f"z.{digits + 1}f" if measure == "r2" else f"z.{digits}%"

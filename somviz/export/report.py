@@ -17,7 +17,7 @@ from somviz.study.analyses.reduction import POINTS
 from somviz.study.plan import TABLES
 from somviz.study.query.layers import dominant_classes
 from somviz.study.results import Results
-from somviz.study.summary import answers
+from somviz.study.summary import answers, evidence
 
 MOST_CLASSES = 60
 
@@ -36,11 +36,12 @@ def report_blocks(results: Results) -> Iterator[bytes]:
         tables={table.holds: table(results).head(MOST_CLASSES) for table in TABLES.values() if table.reported},
         answers=answers(results),
         figures=_figures(results),
+        evidence=evidence,
         **_maps(results),
         classes_left_out=len(sizes) - len(shown),
         scores=_by_class(scores, "score", shown),
         compactness=_by_class(entropies[entropies["side"] == results.usual_side], "compactness", shown),
-        confusions=ranking.confusions(results).head(10).to_dict("records"),
+        confusions=evidence.leading_confusions(results, 10).to_dict("records"),
         fewest=_fewest(results),
         command=command_line(results),
         caveat=why_it_differs(results.manifest),
@@ -57,7 +58,7 @@ def _figures(results: Results) -> dict[str, str]:
 
     figures = {}
     if results.finished(SCORES):
-        figures["ranking"] = ranking_figure(ranking.ranking(results))
+        figures["ranking"] = ranking_figure(evidence.plotted_ranking(results), results.measure_title)
     if results.finished(INFORMATION):
         pairs = mutual_information(results)
         figures["redundancy"] = information_figure(

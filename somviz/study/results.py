@@ -18,7 +18,7 @@ from somviz.study.storage.arrays import Arrays
 from somviz.study.storage.collection import load_labelling
 from somviz.study.storage.manifest import Manifest
 from somviz.study.storage.migrations import format1, format1_tables
-from somviz.text import score_text
+from somviz.text import capitalised, score_text
 
 if TYPE_CHECKING:
     from somviz.study.study import Study
@@ -180,7 +180,7 @@ class Results:
 
     @property
     def measure_title(self) -> str:
-        return self.measure_name[0].upper() + self.measure_name[1:]
+        return capitalised(self.measure_name)
 
     @property
     def target_name(self) -> str:

@@ -47,8 +47,8 @@ def lit_units(page, descriptor):
 def test_the_summary_answers_and_links_to_its_evidence(user, trees):
     page = visit(user, "trees&page=summary")
     expect(page.locator(".answer p")).to_have_text([answer.text for answer in trees.answers()])
-    expect(page.locator("#ranking-figure .ytick")).to_have_count(6)
-    page.get_by_role("link", name="Scores by class").click()
+    expect(page.locator("#ranking-figure .ytick")).to_have_count(3)
+    page.get_by_role("link", name="Scores by class").first.click()
     expect(page.locator("#classes")).to_be_in_viewport()
     page.locator("#confusions a[href^='?']").first.click()
     expect(page.locator(".tile figcaption").last).to_contain_text("overlap")

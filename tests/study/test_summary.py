@@ -8,7 +8,12 @@ import somviz
 
 
 def said(analysis):
-    return {"set" if "together" in one.question else one.evidence: one for one in analysis.answers()}
+    """By their evidence, or by a word of the question where that may vary."""
+    words = {"together": "set", "confused": "confusions"}
+    return {
+        next((key for word, key in words.items() if word in one.question), one.evidence): one
+        for one in analysis.answers()
+    }
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +44,7 @@ def test_a_turned_copy_is_level_and_redundant_and_noise_is_neither(views):
     answers = said(somviz.analyze(*views, dims=(1, 2), scale="none"))
     assert answers["ranking"].headline == "sharp"
     assert "twin is not distinguishable" in answers["ranking"].text
-    assert answers["set"].headline == "No: sharp is enough"
+    assert answers["set"].headline == "Not clearly"
     assert answers["redundancy"].headline == "sharp + twin"
     assert answers["dimensions"].headline.startswith("1 by")
     assert answers["classes"].headline == "None"

@@ -43,7 +43,7 @@ def confused_classes(findings: Findings) -> Answer | None:
         rule = f"{CONFUSED:.0%} of their objects, and at least {FEWEST_CONFUSED},"
         text = f"{leader} has no two classes of which {rule} are taken for the other."
         if others.empty:
-            return Answer(question, "None", text, "confusions")
+            return Answer(question, "None", text, "classes")
         worst = others.iloc[0]
         text += (
             f" {worst['descriptor']} confuses {worst['class']} with {worst['confused_with']} ({worst['share']:.0%})."

@@ -4,7 +4,7 @@ from somviz.model import SCALING_WORDS
 from somviz.study.analyses.ranking import class_scores
 from somviz.study.analyses.scaling import BY_VALUES, scalings
 from somviz.study.summary.base import Answer, Findings, sentences, series
-from somviz.text import counted
+from somviz.text import capitalised, counted
 
 _REASONS = {
     "none": "the columns seem to share one unit",
@@ -44,7 +44,7 @@ def scaling_by_values(findings: Findings) -> Answer | None:
     if groups.empty or not findings.results.mapped:
         return None
     text = " ".join(f"{series(names)}: {SCALING_WORDS[one]}, since {_REASONS[one]}." for one, names in groups.items())
-    headline = SCALING_WORDS[groups.index[0]].capitalize() if len(groups) == 1 else "Each by its values"
+    headline = capitalised(SCALING_WORDS[groups.index[0]]) if len(groups) == 1 else "Each by its values"
     return Answer("How was the data scaled?", headline, text, "scaling")
 
 

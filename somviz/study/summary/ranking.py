@@ -4,8 +4,8 @@ import pandas as pd
 
 from somviz.compute.ranking import SIGNIFICANT
 from somviz.study.analyses.ranking import BETTER, LEVEL, PROBES, SAW_LABELS, SETS
-from somviz.study.analyses.sets import best_set
 from somviz.study.summary.base import Answer, Findings, be, sentences, series
+from somviz.study.summary.evidence import winning_set
 
 
 def best_descriptor(findings: Findings) -> Answer | None:
@@ -76,12 +76,13 @@ def _linear(findings: Findings, *, alone: bool) -> str:
 
 def better_set(findings: Findings) -> Answer | None:
     """Says whether descriptors together clearly beat the leader. Only then does it give the set's score."""
-    results, leader, members = findings.results, findings.leader, best_set(findings.results)
+    results, leader, members = findings.results, findings.leader, winning_set(findings.results)
     pairs = findings.ranking[findings.ranking["size"] == 2]
     if not leader or pd.isna(leader.score) or pairs.empty or not results.all_finished(SETS):
         return None
     question, text_of = "Do descriptors do better together?", results.score_text
-    if len(members) > 1 and (best := members.iloc[0])["verdict"] == BETTER and best["low"] > leader.chance:
+    if not members.empty:
+        best = members.iloc[0]
         names, smaller = members["descriptor"].tolist(), members[members["smaller_weight"] > 0]["descriptor"].tolist()
         weighted = [f"{name} ({weight:.0%})" for name, weight in zip(names, members["weight"], strict=True)]
         text = sentences(
@@ -99,6 +100,6 @@ def better_set(findings: Findings) -> Answer | None:
         return Answer(question, f"Yes: {pair.a} + {pair.b}", text, "ranking")
     if not findings.has_winner:
         return None
-    tried = "weighted set or pair" if len(members) else "pair"
+    tried = "weighted set or pair" if results.planned(SETS) else "pair"
     text = f"No {tried} is clearly better than {leader.a} alone at predicting {results.target_name}."
-    return Answer(question, f"No: {leader.a} is enough", text, "ranking")
+    return Answer(question, "Not clearly", text, "ranking")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_diabetes
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
@@ -111,3 +112,16 @@ def test_a_sample_follows_the_seed_and_keeps_a_rare_class(rng):
     assert first.sample[:8].tolist() == second.sample[:8].tolist() == list(range(8))
     assert len(set(first.sample) & set(second.sample)) < 50
     assert singles(first)["score"].item() == 1
+
+
+def test_a_quantity_has_r2_pairs_a_set_and_no_classes(rng):
+    X, y = load_diabetes(return_X_y=True)
+    found = study({"body": X[:, :4], "blood": X[:, 4:], "noise": rng.normal(size=(442, 4))}, y)
+    table = found.ranking().set_index("descriptors")
+    assert set(table["measure"]) == {"r2"}
+    assert table["score"]["body+blood"] > table["score"]["body"] > 0.2 > 0 > table["score"]["noise"]
+    assert table["above_chance"][["body", "noise"]].tolist() == [True, False]
+    assert set(found.best_set()["descriptor"]) == {"body", "blood"}
+    assert found.class_scores().empty
+    assert found.confusions().empty
+    assert "R² of 0." in found.answers()[0].text

@@ -1,21 +1,19 @@
 """The Data page's list of descriptors: rename, scale or remove each."""
 
-from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import MATCH, Input, Output, State, callback, ctx, html
 
-from somviz.model import SCALING_WORDS, InputError, ScalingSetting
+from somviz.model import InputError
 from somviz.study import edits
 from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest, StoredDescriptor
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
-from somviz.web.components.widgets import Children, callout, card, options_of, table, titled
+from somviz.web.components.scaling import scaling_select
+from somviz.web.components.widgets import Children, callout, card, table, titled
 from somviz.web.navigation import redraw
-
-_SCALINGS = {"auto": "Automatic"} | {name: words[0].upper() + words[1:] for name, words in SCALING_WORDS.items()}
 
 
 def descriptors_card(results: Results) -> Children:
@@ -46,16 +44,10 @@ def _row(manifest: Manifest, descriptor: StoredDescriptor) -> list[Children]:
     name, removed = descriptor.name, descriptor.name in manifest.removed
     shared: dict[str, Any] = {"size": "xs", "disabled": removed}
     title: dict[str, Any] = {"aria-label": f"Name of {name}", "value": manifest.title(descriptor)}
-    scaling: dict[str, Any] = {
-        "aria-label": f"Scaling of {name}",
-        "value": manifest.fixed_scaling(descriptor) or "auto",
-    }
     return [
         dmc.TextInput(id={"title-of": name}, debounce=True, miw=130, **title, **shared),
         f"{descriptor.columns:,}",
-        dmc.Select(
-            id={"scaling-of": name}, data=options_of(_SCALINGS), allowDeselect=False, w=172, **scaling, **shared
-        ),
+        scaling_select(manifest, descriptor),
         html.Ul([html.Li(warning) for warning in manifest.warnings(descriptor)], className="remarks warnings"),
         html.Button(
             "Restore" if removed else "Remove", id={"use": name, "to": removed}, className="button small quiet"
@@ -76,21 +68,6 @@ def rename(title: str, study_id: str) -> str | None:
     except InputError as error:
         return str(error)
     return None
-
-
-@callback(
-    Output({"scaling-of": MATCH}, "error"),
-    Input({"scaling-of": MATCH}, "value"),
-    State("study", "data"),
-    prevent_initial_call=True,
-)
-def rescale(scaling: ScalingSetting, study_id: str) -> None:
-    def change(manifest: Manifest) -> Manifest:
-        scales = {**manifest.settings.scales, ctx.triggered_id["scaling-of"]: scaling}
-        return replace(manifest, settings=replace(manifest.settings, scales=scales))
-
-    open_study(study_id).edit(change)
-    redraw()
 
 
 @callback(

@@ -1,0 +1,5 @@
+"""The Summary page."""
+
+from somviz.web.pages.summary.page import PAGE
+
+__all__ = ["PAGE"]
