@@ -95,6 +95,8 @@ class Table:
     """Other numbers of rows that it could have, with the answers that would give them."""
     blanks: tuple[int, ...] = ()
     """The rows before which a blank one was skipped."""
+    span: range | None = None
+    """The numbers of its columns, where the format leaves out those at either end that are all zero."""
     count_hint: str = ""
     """A guess that its number of rows rests on, to be mentioned if that number does not fit."""
 
@@ -133,7 +135,9 @@ class Table:
             values = _sparse_rows(pieces, kind)
             stored = values.data
         else:
-            stored = values = np.require(pieces[0] if len(pieces) == 1 else np.hstack(pieces, dtype=kind), kind, "CWE")
+            stored = values = np.require(
+                pieces[0] if len(pieces) == 1 else np.hstack(pieces, dtype=kind), kind, ["C", "W", "E"]
+            )
         if any(np.isinf(extreme.reduce(stored, axis=None, initial=0)) for extreme in (np.fmax, np.fmin)):
             row, index = (int(places[0]) for places in (abs(values) == np.inf).nonzero())
             raise InputError(f"{self.place(row, columns[index])}: the value is infinite. Correct it or leave it empty.")

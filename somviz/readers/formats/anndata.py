@@ -50,7 +50,9 @@ def read_h5ad(path: Path, log: ReadLog) -> Table:
 
 def anndata_table(data: Any, log: ReadLog) -> Table:
     """Returns the table of an AnnData object."""
-    matrices = {} if data.X is None else {"X": (as_array(data.X), list(data.var_names))}
+    matrices: dict[str, tuple[Any, list | None]] = (
+        {} if data.X is None else {"X": (as_array(data.X), list(data.var_names))}
+    )
     for name, values in data.obsm.items():
         named = list(values.columns) if hasattr(values, "columns") else None
         try:
@@ -83,7 +85,7 @@ def _matrix_columns(name: str, values: Any, names: list | None, rows: int) -> li
     if values.shape[:1] != (rows,) or (names is not None and values.shape[1:] != (len(names),)):
         raise damaged(f"{name} has the shape {values.shape}, which does not fit obs and var")
     block = checked_sparse(values) if is_sparse(values) else values.reshape(rows, values.size // max(rows, 1))
-    limits.check_shape(*block.shape, stored=block.size)
+    limits.check_shape(rows, block.shape[1], block.size)
     headers = names or [f"{name}[{position}]" for position in range(block.shape[1])]
     return [Column(str(header), block, position, item_of=name) for position, header in enumerate(headers)]
 

@@ -75,7 +75,7 @@ def matrix_table(array: Any, log: ReadLog, *, may_turn: bool = True) -> Table:
         values = values.T
         if guess == "rows":
             log.notes.append(f"Each column was read as an object, which gives {values.shape[0]:,} objects.")
-    limits.check_shape(*values.shape, stored=values.size)
+    limits.check_shape(values.shape[0], values.shape[1], values.size)
     if values.dtype.kind in "UST":
         columns = [Column(None, text=pa.array(_decoded(cells), pa.string())) for cells in values.T]
     else:

@@ -83,7 +83,9 @@ class StoredPictures(ExitStack):
 def _picture_column(stream: IO[bytes]) -> str | None:
     stream.seek(0)
     first = next(batches(stream, lambda field: holds_bytes(field.type), _BATCH_ROWS), None)
-    for name in first.schema.names if first is not None else ():
+    if first is None:
+        return None
+    for name in first.schema.names:
         if any(_ending(data, None) for data, _ in _unwrapped(first[name][:_BATCH_ROWS])):
             return str(name)
     return None

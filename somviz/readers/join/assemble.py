@@ -11,7 +11,7 @@ from somviz.readers.columns.interpret import TableReader
 from somviz.readers.columns.roles import find_column
 from somviz.readers.columns.twins import twin_roles
 from somviz.readers.join.bundles import complete_bundles, leave_out_extras, name_classes
-from somviz.readers.join.column_names import name_columns
+from somviz.readers.join.column_names import fit_spans, name_columns
 from somviz.readers.join.merge import join
 from somviz.readers.join.stack import stack_parts
 from somviz.readers.pictures.listing import PictureSet
@@ -35,6 +35,7 @@ def assemble(
     `class_lists` holds, by file, the names of columns that are classes.
     """
     _load(readers)
+    fit_spans(readers)
     name_columns(readers)
     class_names = leave_out_extras(readers)
     _fit_row_counts(readers)

@@ -78,7 +78,7 @@ def empty_rows(path: Path) -> NDArray[np.bool_]:
     if matrix.dtype.kind == "f":
         whole = Shard("", 0, len(matrix), "")
         for start, block in _matrix_blocks(path, whole, max(1, BLOCK_VALUES * len(matrix) // matrix.size)):
-            rows = np.flatnonzero(np.isnan(block[:, *[0] * (block.ndim - 1)]))
+            rows = np.flatnonzero(np.isnan(block[(slice(None),) + (0,) * (block.ndim - 1)]))
             empty[start + rows] = np.isnan(block[rows]).all(axis=tuple(range(1, block.ndim)))
     return empty
 

@@ -354,3 +354,14 @@ def test_a_matrix_with_lists_of_its_cells_and_genes(files, matrix):
     collection = files.read({"t.zip": members})
     assert (list(collection.ids), files.values(collection)) == (IDS, {"matrix": X.tolist()})
     assert collection.descriptors[0].columns == ("CD3", "CD4", "CD8", "CD19")
+
+
+def test_libsvm_parts_share_their_columns(files):
+    collection = files.read({"train.svm": "1 0:5 1:1\n2 1:2 3:4\n1 2:3\n", "test.svm": "2 1:7 2:8\n1 1:9\n"})
+    assert collection.descriptors[0].values.tolist() == [
+        [5, 1, 0, 0],
+        [0, 2, 0, 4],
+        [0, 0, 3, 0],
+        [0, 7, 8, 0],
+        [0, 9, 0, 0],
+    ]

@@ -122,7 +122,7 @@ def _from_mapping(document: dict[str, Any], log: ReadLog) -> Table:
             [dict(zip(map(str, lists["columns"]), row, strict=False)) for row in lists["data"] if isinstance(row, list)]
         )
         return _from_columns(columns, log, lists.get("index"))
-    nested = lists or {key: value for key, value in document.items() if isinstance(value, dict)}
+    nested: dict[str, Any] = lists or {key: value for key, value in document.items() if isinstance(value, dict)}
     if not nested:
         return _from_rows(list(document.values()), log, list(document))
     lengths = Counter(map(len, nested.values()))

@@ -31,9 +31,12 @@ def read_libsvm(path: Path, log: ReadLog) -> Table:
     with path.open("rb") as file:
         file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
         with parsing():
-            matrix, targets = load_svmlight_file(file, multilabel=True)
-    limits.check_shape(*matrix.shape, stored=matrix.nnz)
-    block, counts = scipy.sparse.csr_array(matrix), np.fromiter(map(len, targets), int, len(targets))
+            matrix, targets = load_svmlight_file(file, multilabel=True, zero_based=True)
+    own = f"{min(matrix.indices.min(initial=1), 1)} {matrix.shape[1]}"  # most files count from 1
+    rows, span = len(targets), range(*map(int, log.inferred.get("span", own).split()))
+    limits.check_shape(rows, len(span), matrix.nnz)
+    block = scipy.sparse.csr_array((matrix.data, matrix.indices - span.start, matrix.indptr), (rows, len(span)))
+    counts = np.fromiter(map(len, targets), int, rows)
     values = np.array([value for row in targets for value in row])
     if (counts == 1).all():
         whole = (values == values.round()).all()
@@ -42,4 +45,5 @@ def read_libsvm(path: Path, log: ReadLog) -> Table:
         lists = pa.ListArray.from_arrays(np.append(0, counts.cumsum()).astype(np.int32), spelled(values))
         target = Column("labels", text=pc.binary_join(lists, ";"), role="list")
     log.traits.append("LIBSVM")
-    return Table([*(Column(None, block, position) for position in range(block.shape[1])), target], block.shape[0])
+    columns = [Column(f"feature {number}", block, position) for position, number in enumerate(span)]
+    return Table([*columns, target], rows, span=span)
