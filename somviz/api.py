@@ -66,7 +66,7 @@ class Analysis(Results):
         """Every guess, repair and doubt about the data, after a word on results of an earlier release."""
         return [*filter(None, [outdated_note(self.run)]), *super().notes]
 
-    def place(self, data: File | Sequence[File] | Mapping[str, Any]) -> pd.DataFrame:
+    def place(self, data: Any) -> pd.DataFrame:
         """The units of new objects, given as `analyze` takes them. `attrs["notes"]` says how they were read."""
         placed = self._placed(data)
         table = placed.table
@@ -154,9 +154,9 @@ class Analysis(Results):
 
         return correlation_figure(correlation(self, descriptor))
 
-    def _placed(self, data: File | Sequence[File] | Mapping[str, Any]) -> Placed:
-        if isinstance(data, Mapping):
-            return place(self, data)
+    def _placed(self, data: Any) -> Placed:
+        if (arrays := by_name(data)) is not None:
+            return place(self, arrays)
         with sources_of(data) as sources:
             return place(self, sources)
 

@@ -21,6 +21,8 @@ from somviz.readers.sources import ColumnNames
 from somviz.readers.table import Column, Entry, Table
 
 _UNNAMED = ColumnNames()
+LONE_NAME = "data"
+"""Names the descriptor of an array or a table that was given with no name."""
 
 
 def by_name(data: Any) -> Mapping[str, Any] | None:
@@ -30,7 +32,7 @@ def by_name(data: Any) -> Mapping[str, Any] | None:
     if is_anndata(data):
         return {"X": data}
     in_memory = any(hasattr(data, name) for name in ("shape", "__array__", "__arrow_c_stream__"))
-    return {"data": data} if in_memory else None
+    return {LONE_NAME: data} if in_memory else None
 
 
 def read_arrays(
@@ -46,11 +48,8 @@ def read_arrays(
     if isinstance(labels, str):
         raise InputError("With data in memory, give a label per object, or name their column with label_column.")
     if not isinstance(labels, Mapping):
-        name = (
-            "labels"
-            if len(getattr(labels, "shape", ())) != 1 or getattr(labels, "name", None) in (None, "")
-            else labels.name
-        )
+        own = getattr(labels, "name", None) if len(getattr(labels, "shape", ())) == 1 else None  # a series has one
+        name = "labels" if own in (None, "") else own
         labels = {} if labels is None else {name: labels}
     given = [(name, values, "descriptor") for name, values in descriptors.items()]
     given += [(name, values, "labels") for name, values in labels.items()]

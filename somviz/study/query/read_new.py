@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from somviz.descriptors import embedding
 from somviz.model import Collection, Descriptor, InputError
-from somviz.readers.arrays import read_arrays
+from somviz.readers.arrays import LONE_NAME, read_arrays
 from somviz.readers.files import read_files
+from somviz.readers.formats.anndata import is_anndata
+from somviz.readers.formats.numpy import as_array
 from somviz.readers.sources import PICTURES, ColumnNames, Override, Reading, Source, TableReport
 from somviz.study.pictures.describe import described_at_once
 from somviz.study.query.matching import Known, NewObjects, is_name, known_descriptors, matched, titles, topics_of
@@ -22,6 +25,8 @@ from somviz.text import quoted
 def from_arrays(results: Results, arrays: Mapping[str, Any]) -> NewObjects:
     known = known_descriptors(results)
     named = {one.name: one for one in known} | {one.title: one for one in known}
+    if any(map(is_anndata, arrays.values())) or (LONE_NAME in arrays and LONE_NAME not in named):
+        return matched(read_arrays(arrays), known)  # as files are, by names, headers or widths
     if unknown := [name for name in arrays if name not in named]:
         raise InputError(f"There is no descriptor {quoted(str(unknown[0]))}. The study has {titles(known)}.")
     tables = {name: _as_table(values, named[name]) for name, values in arrays.items()}
@@ -60,6 +65,10 @@ def _with_pictures(results: Results, collection: Collection, sources: list[Sourc
 
 def _as_table(values: Any, target: Known) -> Any:
     """Texts as topics, and the values of one object as a row."""
+    if hasattr(values, "detach"):
+        values = as_array(values)
+    elif hasattr(values, "schema") and hasattr(values, "__arrow_c_stream__") and not isinstance(values, pd.DataFrame):
+        values = pa.table(values).to_pandas()
     is_pandas, width = isinstance(values, pd.Series | pd.DataFrame), len(target.columns)
     if hasattr(values, "toarray"):
         return values
