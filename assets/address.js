@@ -3,48 +3,52 @@
   // Another page, or another round of a search.
   const READ_FROM_THE_TOP = ["study", "page", "like", "unlike", "new"];
   const query = () => Object.fromEntries(new URLSearchParams(location.search));
-  const publish = (...stores) => stores.forEach((store) => dash_clientside.set_props(store, { data: query() }));
+  const publish = () => dash_clientside.set_props("view", { data: query() });
 
-  function navigate(href) {
-    const before = query();
-    history.pushState(null, "", href === "?" ? location.pathname : href);
-    const after = query();
-    if (READ_FROM_THE_TOP.some((name) => before[name] !== after[name])) scrollTo(0, 0);
-    publish("address", "view");
+  function focus(element) {
+    element.tabIndex = -1;
+    element.focus({ preventScroll: true });
   }
 
-  addEventListener("popstate", () => publish("address", "view"));
+  // `replace` is for small steps, such as an arrow key's, that Back should not retrace.
+  function navigate(href, { replace = false } = {}) {
+    const before = query();
+    history[replace ? "replaceState" : "pushState"](null, "", href === "?" ? location.pathname : href);
+    const after = query();
+    if (READ_FROM_THE_TOP.some((name) => before[name] !== after[name])) {
+      scrollTo(0, 0);
+      if (!document.activeElement.closest("nav, input")) focus(document.querySelector("main"));
+    }
+    publish();
+  }
+
+  addEventListener("popstate", publish);
 
   document.addEventListener("click", (event) => {
     const href = event.target.closest('a[href^="?"], a[href^="#"]')?.getAttribute("href");
     if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    if (href[0] === "?") navigate(href);
-    else document.getElementById(href.slice(1))?.scrollIntoView({ behavior: "smooth" });
+    if (href[0] === "?") return navigate(href);
+    const target = document.getElementById(href.slice(1));
+    if (!target) return;
+    focus(target);
+    target.scrollIntoView();
   });
 
-  // On the way down, so that a refusal keeps the click from Dash.
-  document.addEventListener(
-    "click",
-    (event) => {
-      const question = event.target.closest("[data-confirm]")?.dataset.confirm;
-      if (question && !confirm(question)) event.stopPropagation();
-    },
-    true,
-  );
-
-  window.dash_clientside = window.dash_clientside ?? {};
-  dash_clientside.somviz = {
+  window.dash_clientside ??= {};
+  Object.assign((dash_clientside.somviz ??= {}), {
     navigate,
-    go: (order) => (order ? navigate(order.href) : publish("address", "view")),
+    go: (order) => (order ? navigate(order.href) : publish()),
     choose(value, id) {
-      history.pushState(null, "", `?${new URLSearchParams({ ...query(), [id.view]: value })}`);
-      publish(...(id.reframes ? ["address", "view"] : ["view"]));
+      if (value !== null) navigate(`?${new URLSearchParams({ ...query(), [id.view]: value })}`);
       return value;
+    },
+    setTitle(title) {
+      document.title = title ?? "somviz";
     },
     showPicture(hover, source) {
       const index = hover?.points[0].customdata;
       return index === undefined ? {} : { backgroundImage: `url("${source}${index}")` };
     },
-  };
+  });
 })();

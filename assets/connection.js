@@ -18,7 +18,10 @@
 
   window.fetch = async (resource, options) => {
     if (!String(resource).includes("_dash-update-component")) return send(resource, options);
-    const response = await send(resource, options).catch((error) => {
+    const answered = send(resource, options);
+    const triggers = JSON.parse(options.body).changedPropIds ?? [];
+    document.dispatchEvent(new CustomEvent("somviz:request", { detail: { triggers, answered } }));
+    const response = await answered.catch((error) => {
       if (error.name !== "AbortError") awaitServer();
       throw error;
     });

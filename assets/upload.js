@@ -1,6 +1,8 @@
 // Sends dropped or chosen files to the server one by one, as streams, with a progress bar.
 (() => {
-  const zone = () => document.querySelector("[data-drop]");
+  const VIEW_ONLY = "This visit is view-only, so no files can be added.";
+  const ELSEWHERE = "This page takes no files. Drop them on Data to add them to this study, or on Studies to start a new one.";
+  const zone = () => document.querySelector("[data-drop]:not(.read-only *)");
   const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
   function request(method, route, parameters, file, onProgress) {
@@ -27,10 +29,11 @@
     return files.length > 1 ? `${first} and ${files.length - 1} more` : first;
   }
 
-  function complain(message) {
-    const notice = { id: `upload-${Math.random()}`, action: "show", color: "red", autoClose: false, message };
+  function notify(message, options) {
+    const notice = { id: `upload-${Math.random()}`, action: "show", message, closeButtonProps: { "aria-label": "Close" }, ...options };
     dash_clientside.set_props("notices", { sendNotifications: [notice] });
   }
+  const complain = (message) => notify(message, { color: "red", autoClose: false });
 
   // What to do with the answer to files that are placed on the maps, and not kept.
   const PLACED = {
@@ -72,23 +75,38 @@
     await request("POST", route, { name: files[0].name, study }, form, (loaded) => (bar.value = loaded)).then(PLACED[route], complain);
   }
 
+  // With no study, an exported study becomes one of its own, and the other files make one together.
   async function upload(files, study, text, bar) {
     const from = location.href;
+    const total = files.reduce((sum, file) => sum + file.size, 0);
+    const title = study ? {} : { title: titleOf(files) };
+    const pages = new Map();
     let sent = 0;
-    let page;
+    text.textContent = "Checking for room";
+    try {
+      for (const { name, size } of files) await request("GET", "upload", { name, size, total, study });
+    } catch (message) {
+      return complain(message);
+    }
     for (const [index, file] of files.entries()) {
       text.textContent = `Uploading ${file.name} (${index + 1} of ${files.length})`;
       try {
-        await request("GET", "upload", { name: file.name, size: file.size, study });
-        const parameters = { name: file.name, study, title: titleOf(files) };
-        ({ study, page } = await request("POST", "upload", parameters, file, (loaded) => (bar.value = sent + loaded)));
+        const answer = await request("POST", "upload", { name: file.name, study, ...title }, file, (loaded) => (bar.value = sent + loaded));
+        pages.set(answer.study, answer.page);
+        if (!answer.whole) study = answer.study;
       } catch (message) {
         complain(message);
       }
       sent += file.size;
     }
     // Someone who went elsewhere meanwhile is not pulled back.
-    if (study && location.href === from) dash_clientside.somviz.navigate(`?${new URLSearchParams({ study, page: page ?? "data" })}`);
+    if (pages.size === 1 && location.href === from) {
+      const [[study, page]] = pages;
+      dash_clientside.somviz.navigate(`?${new URLSearchParams({ study, page })}`);
+    } else if (pages.size) {
+      notify(pages.size > 1 ? `Added ${pages.size} studies.` : "The upload has finished. The study’s Data page shows what it holds.", { autoClose: 12000 });
+      dash_clientside.somviz.go();
+    }
   }
 
   document.addEventListener("click", (event) => {
@@ -109,6 +127,8 @@
   document.addEventListener("drop", (event) => {
     event.preventDefault();
     zone()?.classList.remove("over");
-    if (zone()) send(somvizFolders.dropped(event.dataTransfer), zone().dataset);
+    const items = somvizFolders.dropped(event.dataTransfer);
+    if (zone()) send(items, zone().dataset);
+    else if (items.length) complain(document.querySelector(".read-only, .account") ? VIEW_ONLY : ELSEWHERE);
   });
 })();

@@ -87,6 +87,16 @@ def file_blocks(path: Path) -> Iterator[bytes]:
             yield block
 
 
+def folder_size(folder: Path) -> int:
+    """Returns the bytes of all files in a folder, which others may be changing."""
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                size += Path(parent, name).lstat().st_size
+    return size
+
+
 def sweep(folder: Path) -> None:
     """Deletes the drafts that ended processes left in a folder and, if it is a study, in its own subfolders."""
     for draft in [*folder.glob(f"{DRAFT}*"), *folder.glob(f"study.*/{DRAFT}*")]:

@@ -2,14 +2,16 @@
 
 import argparse
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from somviz.cli.analyzing import add_scheduler
 from somviz.cli.inspecting import add_inputs
+from somviz.jobs.records import Records
 from somviz.model import InputError
 from somviz.web.auth.keys import link_to
-from somviz.web.auth.users import OWNER, UserStore
+from somviz.web.auth.users import OWNER, PRIVATE, UserStore
 from somviz.web.config import data_folder, fixed_key, public_url
 
 _LOCAL_URL = "http://127.0.0.1:8050/"
@@ -90,20 +92,27 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _add(args: argparse.Namespace) -> None:
-    with _user_store(args).editing() as users:
+    with _user_store(args, create=True).editing() as users:
         key = users.add_member(args.name)
     _print_link(args, args.name, key)
 
 
 def _remove(args: argparse.Namespace) -> None:
     with _user_store(args).editing() as users:
-        users.remove_member(users.member_called(args.name))
-    print(f"Removed {args.name}. Their studies are now the owner’s.")
+        users.remove_member(member := users.member_called(args.name))
+    with closing(Records(data_folder(args.data) / PRIVATE / "jobs")) as jobs:
+        jobs.cancel_all_of(member)
+    print(f"Removed {args.name}, and cancelled their runs. Their studies are now the owner’s, without view-only links.")
 
 
-def _user_store(args: argparse.Namespace) -> UserStore:
+def _user_store(args: argparse.Namespace, *, create: bool = False) -> UserStore:
+    """Opens a data folder's members. Only adding one makes the folder, or a mistyped path would seem to work."""
     public_url()  # if this is wrong, say so before a key is replaced
-    return UserStore(data_folder(args.data))
+    if not ((folder := data_folder(args.data)).is_dir() or create):
+        raise InputError(
+            f"There is no data folder at {folder}. Check --data and SOMVIZ_DATA, or start the server first."
+        )
+    return UserStore(folder)
 
 
 def _print_link(args: argparse.Namespace, name: str, key: str) -> None:

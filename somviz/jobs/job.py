@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 
 from filelock import FileLock, Timeout
 
-from somviz.fileutils import DRAFT
+from somviz.fileutils import DRAFT, folder_size
 from somviz.jobs.machine import exit_now, give_way, in_bytes, memory_in_use
 from somviz.jobs.records import Record, Records, State
 from somviz.model import InputError
@@ -36,7 +36,7 @@ class Job:
         self._job = job
         self._callback = callback
         self._cancelled = threading.Event()
-        self._reported = 0.0
+        self._reported = self._next_disk_check = 0.0
         self._began: float | None = None
         self._saving = threading.Lock()
         self._life = records.life(job)
@@ -76,9 +76,22 @@ class Job:
     def _report(self, share: float, step: str) -> None:
         if self._cancelled.is_set():
             raise Cancelled
+        self._check_disk()
         if step != self._record.detail or time.monotonic() > self._reported + _TICK_SECONDS:
             self._reported = time.monotonic()
             self._save("running", step, share)
+
+    def _check_disk(self) -> None:
+        """Raises InputError past the disk quota. Measuring takes at most a twentieth of the job's time."""
+        allowed, began = self._record.allowance, time.monotonic()
+        if not allowed.disk or began < self._next_disk_check:
+            return
+        if sum(folder_size(Path(folder)) for folder in allowed.folders) > allowed.disk:
+            raise InputError(
+                f"Its results pass the {in_bytes(allowed.disk)} of disk that a member may use. Delete another study, "
+                "or choose smaller map sides or fewer dimensions"
+            )
+        self._next_disk_check = began + 20 * (time.monotonic() - began)
 
     @contextmanager
     def _slot(self) -> Iterator[None]:

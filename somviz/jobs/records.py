@@ -31,6 +31,9 @@ class Allowance:
     seconds: float = 0
     gives_way: bool = False
     """Others use this server, and their pages come first."""
+    disk: float = 0
+    folders: tuple[str, ...] = ()
+    """The studies that together may take `disk` bytes."""
 
 
 _UNLIMITED = Allowance()
@@ -114,6 +117,11 @@ class Records:
                 self._cache.set(f"cancel/{record.job}", True)
                 if self._load(record.job) == replace(record, state="starting"):  # no process is listening yet
                     self.save(replace(record, state="cancelled"))
+
+    def cancel_all_of(self, member: str) -> None:
+        for record in self._active():
+            if record.allowance.member == member:
+                self.cancel(Path(record.study))
 
     def stop(self, study: Path) -> None:
         """Cancels the study's job, and waits until it has let go of the study."""

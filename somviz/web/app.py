@@ -12,13 +12,13 @@ from werkzeug import Response
 from somviz.fileutils import keep_temporary_files_in, sweep
 from somviz.jobs.manager import JobManager
 from somviz.model import InputError
-from somviz.web import jobs as running
-from somviz.web import layout as shell
+from somviz.web import jobs
 from somviz.web.auth import permissions
-from somviz.web.auth.middleware import AuthMiddleware, plain
+from somviz.web.auth.middleware import AuthMiddleware, refusal
 from somviz.web.auth.users import OWNER
 from somviz.web.components import sharing  # noqa: F401  for its callbacks
 from somviz.web.config import fixed_key, path_prefix
+from somviz.web.layout import layout
 from somviz.web.navigation import explain, show_error
 from somviz.web.routes import BLUEPRINTS
 from somviz.web.routes.upload import uploads
@@ -44,16 +44,16 @@ def create_server(data: Path | None = None, *, embedded: bool = False) -> Flask:
     sweep(workspace.private)
     keep_temporary_files_in(workspace.private)
 
-    gate = AuthMiddleware(workspace, embedded=embedded)
+    auth = AuthMiddleware(workspace, embedded=embedded)
     server = Flask(__name__, static_folder=None)
     server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES  # `admit_body` lifts it for files
-    gate.guard(server)
+    auth.init_app(server)
     for blueprint in (uploads, *BLUEPRINTS):
         server.register_blueprint(blueprint)
     server.register_error_handler(InputError, _refuse)
     server.register_error_handler(OSError, _refuse)
 
-    manager = JobManager(workspace.jobs, running.authorise)
+    manager = JobManager(workspace.jobs, jobs.authorise)
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
@@ -68,19 +68,21 @@ def create_server(data: Path | None = None, *, embedded: bool = False) -> Flask:
         enable_mcp=False,
         add_log_handler=False,
     )
-    server.extensions |= {"somviz": workspace, "somviz.gate": gate, "somviz.dash": app, "somviz.jobs": manager}
+    server.extensions |= {"somviz": workspace, "somviz.auth": auth, "somviz.dash": app, "somviz.jobs": manager}
 
-    def layout() -> object:
+    def serve_layout() -> object:
         if permissions.caller().member and not embedded:
             manager.keep_spare()
-        return shell.layout()
+        return layout()
 
-    app.layout = layout
+    app.layout = serve_layout
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
+    app.renderer = "var renderer = new DashRenderer({request_post: dash_clientside.somviz.keepInput});"
     return server
 
 
 def create_hosted_server() -> Flask:
-    """For gunicorn, whose output is a log: it says how to get a key, and prints none."""
+    """Returns the application for gunicorn, whose output is a log: it says how to get a key, and prints none."""
     server = create_server()
     workspace = server.extensions["somviz"]
     if not fixed_key() and not any(key.member == OWNER for key in workspace.users.read().keys.values()):
@@ -93,7 +95,7 @@ def create_hosted_server() -> Flask:
 
 def _refuse(error: Exception) -> Response:
     error = _in_plain_words(error)
-    return plain(explain(error), getattr(error, "status", 400 if isinstance(error, InputError) else 500))
+    return refusal(explain(error), getattr(error, "status", 400 if isinstance(error, InputError) else 500))
 
 
 class _DiskFull(InputError):

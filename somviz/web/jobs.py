@@ -1,20 +1,18 @@
-"""Starting, watching and cancelling a study's job."""
+"""Starts a study's job, and finds its latest one."""
 
-from typing import Any
+from collections.abc import Callable
 
-from dash import Input, Output, State, callback, html, set_props
+from dash import Input, Output, callback, set_props
 
 from somviz.jobs.records import Record
 from somviz.jobs.training import train
 from somviz.model import InputError
-from somviz.study.plan import outdated_note
+from somviz.study import edits
 from somviz.study.results import Results
-from somviz.web.auth.permissions import open_study
-from somviz.web.auth.quotas import allowance_for, free_disk
-from somviz.web.navigation import redraw
+from somviz.study.storage.manifest import Manifest
+from somviz.web.auth.permissions import is_view_only, open_study
+from somviz.web.auth.quotas import allowance_for, read_within_quota
 from somviz.web.workspace import workspace
-
-WAITING = {"loading": "Loading the numerical kernels", "queued": "Waiting for another study to finish"}
 
 callback(Output("job-ended", "data"), Input("launch", "data"), background=True, prevent_initial_call=True)(train)
 
@@ -22,71 +20,39 @@ callback(Output("job-ended", "data"), Input("launch", "data"), background=True, 
 def start(study_id: str) -> None:
     """Admits a job, and has the page fire the background callback that runs it."""
     study = open_study(study_id)
-    if obstacle := study.read().obstacle:
+    if obstacle := read_within_quota(study_id).obstacle:
         raise InputError(obstacle)
     record = workspace().jobs.admit(study.folder, allowance_for(study_id))
     set_props("launch", {"data": {"study": study_id, "job": record.job}})
 
 
+def start_with(study_id: str, change: Callable[[Manifest], Manifest]) -> None:
+    """Runs the study with one change and no other. If the run is refused, the study stays as it was."""
+
+    def only_change(manifest: Manifest) -> Manifest:
+        if manifest.has_changes:
+            raise InputError("This study has changes that have not been run. Run or discard them first.")
+        return change(manifest)
+
+    study = open_study(study_id)
+    study.edit(only_change)
+    try:
+        start(study_id)
+    except BaseException:
+        study.edit(edits.discard_changes)
+        raise
+
+
 def authorise(launch: dict[str, str]) -> Record:
+    """Returns the record of the job that `start` admitted, or raises InputError."""
     record = workspace().jobs.of_study(open_study(launch["study"]).folder)
     if not record or (record.job, record.state) != (launch["job"], "starting"):
         raise InputError("This job was not admitted, or has already started.")
     return record
 
 
-def status(results: Results) -> tuple[str, str, float]:
-    """A study's state, its wording, and the share that is done."""
-    record, share = workspace().jobs.of_study(results.study.folder), results.share_finished
-    if record and record.active:
-        stopping = workspace().jobs.is_cancelled(record.job)
-        return (
-            "running",
-            "Stopping" if stopping else record.detail or WAITING.get(record.state, "Starting"),
-            record.share,
-        )
-    if results.draft.unread:
-        return "blocked", "Its files have not been read yet.", 0
-    if obstacle := results.draft.obstacle:
-        return "blocked", obstacle, 0
-    outdated = outdated_note(results.run)
-    if share == 1 and not (results.draft.has_changes or outdated):
-        return "done", "Finished", 1
-    if record and record.state in ("failed", "interrupted") and not free_disk():
-        return "failed", "The run stopped, and the server’s disk is full. Delete a study, then run it again.", share
-    if record and record.state == "failed":
-        return (
-            "failed",
-            f"The run failed. {record.detail.rstrip('.')}. Your files and finished results are kept.",
-            share,
-        )
-    if record and record.state != "done":
-        return "stopped", f"The run was {record.state}. It resumes from its finished results.", share
-    if results.draft.has_changes:
-        return "ready", "The data or settings have changed. These results are from before that.", share
-    return "ready", outdated or ("Some results are missing." if share else "Not run yet."), share
-
-
-def status_bar() -> html.Div:
-    """The style sheet shows the parts that suit the state."""
-    return html.Div(
-        [
-            html.Progress(id="status-share", max=1),
-            html.Span(id="status-text", role="status"),
-            html.Button("Cancel", id="cancel", className="button small"),
-            html.Button("Run", id="resume", className="button small primary"),
-        ],
-        id="status",
-        className="status done",
-    )
-
-
-@callback(Input("resume", "n_clicks"), State("study", "data"), prevent_initial_call=True)
-def resume(_: Any, study_id: str) -> None:
-    start(study_id)
-    redraw()
-
-
-@callback(Input("cancel", "n_clicks"), State("study", "data"), prevent_initial_call=True)
-def cancel(_: Any, study_id: str) -> None:
-    workspace().jobs.cancel(open_study(study_id).folder)
+def latest(results: Results) -> Record | None:
+    """Returns the study's latest job. To a viewer of finished results there is none: it would be a draft's."""
+    if is_view_only(results.study) and results.share_finished == 1:
+        return None
+    return workspace().jobs.of_study(results.study.folder)

@@ -17,15 +17,17 @@ def address(study: str, page: str, **controls: object) -> str:
 
 
 def changed(view: View, **controls: object) -> str:
-    """The address of this view with some controls set anew."""
+    """Returns the address of this view with some controls set anew."""
     return f"?{urlencode(view | controls)}"
 
 
 def go_to(href: str) -> None:
+    """Has the page follow a link."""
     set_props("go", {"data": {"href": href, "nonce": secrets.token_hex(4)}})
 
 
 def redraw() -> None:
+    """Has the page draw its view again. What the user has typed or ticked stays."""
     set_props("stale", {"data": secrets.token_hex(4)})
 
 
@@ -36,6 +38,7 @@ def show_error(error: Exception) -> None:
         "message": explain(error),
         "color": "red",
         "autoClose": 12000,
+        "closeButtonProps": {"aria-label": "Close"},
     }
     set_props("notices", {"sendNotifications": [notice]})
 

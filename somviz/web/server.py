@@ -35,18 +35,18 @@ def serve(host: str, port: int | None, data: Path | None, *, open_browser: bool,
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listening(host, port) as server, suppress(KeyboardInterrupt):
         server.wsgi_app = application = create_server(data)
-        gate, workspace = application.extensions["somviz.gate"], application.extensions["somviz"]
+        auth, workspace = application.extensions["somviz.auth"], application.extensions["somviz"]
         view = {"study": study_id, "page": _start(application, study_id)} if study_id else {}
         if not (key := fixed_key()):
             with workspace.users.editing() as users:
                 key = users.add_starting_key()
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         root = public_url() or f"http://{shown}:{server.bind_addr[1]}/"
-        print(f"somviz is at {root}?{urlencode(view | {'key': fixed_key() or gate.stand_in(key)})}", flush=True)
+        print(f"somviz is at {root}?{urlencode(view | {'key': fixed_key() or auth.temporary_key(key)})}", flush=True)
         print(f"Studies are kept in {workspace.directory.folder}. Ctrl-C stops the server.", flush=True)
         if open_browser:
             # The machine's other users can read a browser's command line.
-            link = f"{root}?{urlencode(view | {'key': gate.stand_in(key, single_use=True)})}"
+            link = f"{root}?{urlencode(view | {'key': auth.temporary_key(key, single_use=True)})}"
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
         server.serve()
 

@@ -22,7 +22,8 @@ class User:
 
     def __init__(self, browser, server, link=None, **options):
         self.server, self.faults = server, []
-        self.context = browser.new_context(viewport={"width": 1280, "height": 900}, **options)
+        self.agrees, self.questions = True, []
+        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options)
         self.context.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
         self.context.on("request", self._check_request)
@@ -32,9 +33,13 @@ class User:
         if not request.url.startswith((self.server.root, "data:", "blob:")):
             self.faults.append(request.url)
 
+    def _answer(self, dialog):
+        self.questions.append(dialog.message)
+        (dialog.accept if self.agrees else dialog.dismiss)()
+
     def open(self, url):
         page = self.context.new_page()
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("dialog", self._answer)
         page.goto(url)
         return page
 
@@ -47,7 +52,8 @@ class User:
             }, new DataTransfer())""",
             files,
         )
-        self.page.locator("[data-drop]").dispatch_event("drop", {"dataTransfer": transfer})
+        self.settle()
+        self.page.locator("main").dispatch_event("drop", {"dataTransfer": transfer})
 
     def choose_files(self, *paths):
         with self.page.expect_file_chooser() as chooser:

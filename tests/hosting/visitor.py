@@ -83,7 +83,6 @@ class Visitor:
         self._index()
 
     def visit(self, **view: str) -> "Visitor":
-        self.set("address", "data", view)
         self.set("view", "data", view)
         return self
 

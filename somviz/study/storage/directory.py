@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from somviz.fileutils import discard, draft_in, read_latest, rename, sweep
+from somviz.fileutils import discard, draft_in, folder_size, read_latest, rename, sweep
 from somviz.model import InputError
 from somviz.study.storage.manifest import FORMAT, MANIFEST, format_of
 from somviz.study.study import Study
@@ -58,13 +58,8 @@ class StudyDirectory:
             study.delete()
 
     def size(self, study_id: str) -> int:
-        """In bytes, uploads in progress included."""
-        size = 0
-        for folder, _, names in os.walk(self.folder / study_id):
-            for name in names:
-                with suppress(FileNotFoundError):
-                    size += Path(folder, name).lstat().st_size
-        return size
+        """Returns a study's bytes, uploads in progress included."""
+        return folder_size(self.folder / study_id)
 
     def sweep(self) -> None:
         for study_id in {_ITSELF, *self.ids()}:

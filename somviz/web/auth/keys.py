@@ -1,4 +1,4 @@
-"""A key is sent in a link. A browser keeps its pass, and the server keeps only the pass's digest.
+"""A key is sent in a link. A browser keeps a token made from it, and the server only the token's digest.
 
 Each is a hash of the one before, so a copy of the data folder opens nothing. Keys are random and long, so a
 quick hash is enough.
@@ -12,16 +12,16 @@ def new_key() -> str:
     return secrets.token_urlsafe(24)
 
 
-def pass_of(key: str) -> str:
+def token_of(key: str) -> str:
     return _hash(f"pass {key}")
 
 
-def digest_of(browser_pass: str) -> str:
-    return _hash(f"digest {browser_pass}")
+def digest_of(token: str) -> str:
+    return _hash(f"digest {token}")
 
 
 def link_to(root: str, key: str) -> str:
-    """Browsers do not send what follows `#`, so no log, proxy or link preview on the way sees the key."""
+    """Returns the link that holds a key. Browsers do not send what follows `#`, so no log or proxy sees it."""
     return f"{root}open#{key}"
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from flask import g
 
 from somviz.model import InputError
+from somviz.study.edits import discard_changes
 from somviz.study.storage.manifest import Manifest
 from somviz.study.study import Study
 from somviz.web.auth.users import OWNER, Users
@@ -33,7 +34,7 @@ class NoSuchStudy(InputError):
 
 @dataclass
 class Caller:
-    """Who sent the request, as the gate found. With no arguments, a stranger."""
+    """Who sent the request, as the middleware found. With no arguments, a stranger."""
 
     users: Users = field(default_factory=Users)
     member: str | None = None
@@ -56,18 +57,23 @@ def caller() -> Caller:
 
 
 def open_study(study_id: str) -> Study:
-    """For a caller who may change it."""
-    return _demand(study_id, Right.CHANGE)
+    """Returns a study that the caller may change, or raises InputError."""
+    return _require(study_id, Right.CHANGE)
 
 
 def view_study(study_id: str) -> Study:
-    """For a caller who may look at it."""
-    study = _demand(study_id, Right.VIEW)
+    """Returns a study that the caller may look at, or raises InputError."""
+    study = _require(study_id, Right.VIEW)
     return study if may_change(study_id) else _Viewed(study.folder, study_id)
 
 
 def may_change(study_id: str) -> bool:
     return _right_to(study_id) >= Right.CHANGE
+
+
+def is_view_only(study: Study) -> bool:
+    """Whether `view_study` gave this study to a caller who may not change it."""
+    return isinstance(study, _Viewed)
 
 
 def may_manage(study_id: str) -> bool:
@@ -79,7 +85,7 @@ def visible_studies() -> list[str]:
 
 
 def member() -> str:
-    """The caller, who must be a member or the owner."""
+    """Returns the caller, who must be a member or the owner."""
     if found := caller().member:
         return found
     raise Forbidden("A view-only link cannot add or change anything. Ask the server’s owner for a key of your own.")
@@ -98,8 +104,19 @@ def create_study(name: str) -> str:
     return study_id
 
 
+@contextmanager
+def new_study(name: str) -> Iterator[str]:
+    """Yields the id of a new study, which is deleted again if the block raises."""
+    study_id = create_study(name)
+    try:
+        yield study_id
+    except BaseException:
+        delete_study(study_id)
+        raise
+
+
 def delete_study(study_id: str) -> None:
-    study = _demand(study_id, Right.MANAGE)
+    study = _require(study_id, Right.MANAGE)
     workspace().jobs.stop(study.folder)
     workspace().directory.delete(study_id)  # first, since on a full disk the rest needs the room
     workspace().jobs.forget(study.folder)
@@ -109,7 +126,7 @@ def delete_study(study_id: str) -> None:
 
 @contextmanager
 def editing_shares(study_id: str) -> Iterator[Users]:
-    _demand(study_id, Right.MANAGE)
+    _require(study_id, Right.MANAGE)
     with _editing() as users:
         yield users
 
@@ -133,10 +150,10 @@ def _right_to(study_id: str) -> Right:
     return caller().right_to(study_id) if study_id in workspace().directory else Right.NONE
 
 
-def _demand(study_id: str, needed: Right) -> Study:
+def _require(study_id: str, needed: Right) -> Study:
     right = _right_to(study_id)
     if not right:  # in the same words whether or not it exists
-        raise NoSuchStudy("There is no such study here. It may have been deleted, or not be shared with you.")
+        raise NoSuchStudy("There is no such study here. It was deleted, or your access to it has ended.")
     if right < needed == Right.CHANGE:
         raise Forbidden("You can look at this study, but not change it.")
     if right < needed:
@@ -145,17 +162,20 @@ def _demand(study_id: str, needed: Right) -> Study:
 
 
 class _Viewed(Study):
-    """Asks again before any edit, so that code which took a study to look at cannot change it by mistake."""
+    """A study without its draft. It asks again before any edit, so that no code can change it by mistake."""
 
     def __init__(self, folder: Path, study_id: str) -> None:
         super().__init__(folder)
         self._id = study_id
 
+    def manifest(self) -> Manifest:
+        return discard_changes(super().manifest())
+
     def edit(self, change: Callable[[Manifest], Manifest]) -> Manifest:
         return open_study(self._id).edit(change)
 
     def read(self) -> Manifest:
-        return super().read() if may_change(self._id) else self.manifest()
+        return self.manifest()
 
     def delete(self) -> None:
         delete_study(self._id)

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from somviz.fileutils import read_latest, replacing
 from somviz.model import InputError
-from somviz.web.auth.keys import digest_of, new_key, pass_of
+from somviz.web.auth.keys import digest_of, new_key, token_of
 
 OWNER = "owner"
 PRIVATE = ".somviz"
@@ -121,7 +121,7 @@ class Users:
 
     def _issue(self, entry: Key) -> str:
         key = new_key()
-        self.keys[digest_of(pass_of(key))] = entry
+        self.keys[digest_of(token_of(key))] = entry
         return key
 
     def _find(self, name: str) -> str | None:

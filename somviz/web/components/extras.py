@@ -9,13 +9,13 @@ from somviz.study import edits
 from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest
 from somviz.web import jobs
-from somviz.web.auth.permissions import open_study
 from somviz.web.components.widgets import is_running
 from somviz.web.navigation import redraw
 
 SEEDS = 5
 LARGER_DIMS = (6, 8, 12, 16, 24, 32)
 _CHANGES: dict[str, Callable[[Manifest, str], Manifest]] = {
+    "again": lambda manifest, _: manifest,
     "seeds": lambda manifest, _: edits.change_settings(manifest, seeds=SEEDS),
     "dims": lambda manifest, _: edits.change_settings(manifest, dims=(*manifest.settings.dims, *LARGER_DIMS)),
     "select": lambda manifest, _: edits.change_settings(manifest, select=True),
@@ -26,7 +26,7 @@ _CHANGES: dict[str, Callable[[Manifest, str], Manifest]] = {
 
 
 def extra_button(results: Results, text: str, extra: str, descriptor: str = "") -> html.Button:
-    """`extra` is `seeds`, `dims`, `select`, or the scaling of the descriptor's twin."""
+    """Returns a button that runs the study with an extra, which for a twin of `descriptor` is its scaling."""
     busy = is_running(results)
     return html.Button(text, id={"extra": extra, "of": descriptor}, className="button small changes", disabled=busy)
 
@@ -39,7 +39,6 @@ def extra_button(results: Results, text: str, extra: str, descriptor: str = "") 
 )
 def add_extra(_: Any, study_id: str) -> str:
     button = ctx.triggered_id
-    open_study(study_id).edit(lambda manifest: _CHANGES[button["extra"]](manifest, button["of"]))
-    jobs.start(study_id)
+    jobs.start_with(study_id, lambda manifest: _CHANGES[button["extra"]](manifest, button["of"]))
     redraw()
     return ""

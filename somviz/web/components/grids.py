@@ -1,4 +1,4 @@
-"""Sortable tables with a row per class and a shaded column per descriptor. grid.js draws the cells."""
+"""Sortable tables. grid.js draws their cells, and remembers their order."""
 
 from typing import Any
 
@@ -12,9 +12,46 @@ _ROW_HEIGHT = 30
 _MOST_ROWS = 20
 
 
-def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: tuple[str, str]) -> AgGrid:
-    """Each of `cells` has a `descriptor`, `class` and `count`, and says whether the class is `small`.
+def grid(name: str, columns: list[dict[str, Any]], rows: list[dict[str, Any]], **options: Any) -> AgGrid:
+    """Draws a table that keeps its sort, is one stop for Tab, and fits a phone. `options` are AG Grid's.
 
+    On a phone a column that is `initialPinned` shrinks, and one whose `context` says `minor` is hidden.
+    """
+    short, leave = len(rows) <= _MOST_ROWS, {"function": "false"}
+    return AgGrid(
+        id=name,
+        rowData=rows,
+        columnDefs=columns,
+        defaultColDef={
+            "suppressMovable": True,
+            "cellDataType": False,
+            "wrapHeaderText": True,
+            "autoHeaderHeight": True,
+        },
+        dashGridOptions={
+            "gridId": name,
+            "rowHeight": _ROW_HEIGHT,
+            "headerHeight": _ROW_HEIGHT + 4,
+            "domLayout": "autoHeight" if short else "normal",
+            "suppressNoRowsOverlay": True,
+            "suppressFieldDotNotation": True,
+            "tabToNextCell": leave,
+            "tabToNextHeader": leave,
+            **options,
+        },
+        eventListeners={
+            "sortChanged": ["saveSort(params)"],
+            "firstDataRendered": ["restoreSort(params)"],
+            "gridSizeChanged": ["fitColumns(params)"],
+        },
+        style={"height": None if short else _ROW_HEIGHT * _MOST_ROWS},
+    )
+
+
+def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: tuple[str, str]) -> AgGrid:
+    """Draws a row per class and a shaded column per descriptor.
+
+    Each of `cells` has a `descriptor`, `class` and `count`, and says whether the class is `small`.
     It sorts by its `value`, is filled to its `shade`, shows a `main` and a `minor` text, and has a `hint`.
     `mean` is the title and the format of the row that averages the values.
     """
@@ -28,10 +65,12 @@ def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: t
     means = cells.groupby("descriptor")[["value", "shade"]].mean().dropna()
     averages = {f"{fields[row.Index]}-cell": [row.shade, format(row.value, mean[1])] for row in means.itertuples()}
     everything = [rows.pop(EVERYTHING)] if EVERYTHING in rows else []
-    columns = [
-        {"field": "name", "headerName": "Class", "pinned": "left", "width": 220, "cellRenderer": "ClassName"}
+    columns: list[dict[str, Any]] = [
+        {"field": "name", "headerName": "Class", "initialPinned": "left", "initialWidth": 220}
+        | {"cellRenderer": "ClassName", "comparator": {"function": "naturalOrder"}}
         | {"filter": len(rows) > _MOST_ROWS, "tooltipField": "name"},
-        {"field": "count", "headerName": "Objects", "width": 100, "type": "rightAligned", "cellRenderer": "Count"},
+        {"field": "count", "headerName": "Objects", "width": 100, "type": "rightAligned", "cellRenderer": "Count"}
+        | {"context": {"minor": True}},
         *(
             {"field": field, "headerName": descriptor, "headerTooltip": descriptor, "flex": 1, "minWidth": 124}
             | {"cellRenderer": "Shaded", "cellClass": "shaded", "sortingOrder": ["desc", "asc", None]}
@@ -39,25 +78,5 @@ def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: t
             for descriptor, field in fields.items()
         ),
     ]
-    short = len(rows) <= _MOST_ROWS
-    return AgGrid(
-        id=name,
-        rowData=list(rows.values()),
-        columnDefs=columns,
-        defaultColDef={
-            "suppressMovable": True,
-            "cellDataType": False,
-            "wrapHeaderText": True,
-            "autoHeaderHeight": True,
-        },
-        dashGridOptions={
-            "pinnedTopRowData": everything,
-            "pinnedBottomRowData": [{"name": mean[0], **averages}] if averages else [],
-            "rowHeight": _ROW_HEIGHT,
-            "headerHeight": _ROW_HEIGHT + 4,
-            "domLayout": "autoHeight" if short else "normal",
-            "suppressNoRowsOverlay": True,
-            "suppressFieldDotNotation": True,
-        },
-        style={"height": None if short else _ROW_HEIGHT * _MOST_ROWS},
-    )
+    bottom = [{"name": mean[0], **averages}] if averages else []
+    return grid(name, columns, list(rows.values()), pinnedTopRowData=everything, pinnedBottomRowData=bottom)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import MATCH, Input, Output, State, callback, ctx, html, set_props
 
 from somviz.jobs.machine import in_bytes
@@ -11,14 +10,18 @@ from somviz.text import counted
 from somviz.web.auth.permissions import caller, editing_members
 from somviz.web.auth.quotas import disk_used
 from somviz.web.auth.users import NAME_LENGTH, OWNER
-from somviz.web.components.sharing import new_link, small_button
-from somviz.web.components.widgets import Children, card, table
+from somviz.web.components.sharing import new_link
+from somviz.web.components.widgets import Children, button, card, table, text_field
 from somviz.web.navigation import redraw
 from somviz.web.workspace import workspace
 
+_ON_REMOVAL = (
+    "Their link stops working, and their runs are cancelled. Their studies become yours, and the view-only links to "
+    "those are revoked. Members with whom they shared a study keep it."
+)
+
 
 def members_card() -> Children:
-    field: dict[str, Any] = {"aria-label": "New member’s name", "inputProps": {"maxLength": NAME_LENGTH}}
     return card(
         "Members",
         "Each gets a personal link, and sees only their own studies and those shared with them. "
@@ -26,8 +29,8 @@ def members_card() -> Children:
         html.Div(_listing(), id="members"),
         html.Div(
             [
-                dmc.TextInput(id="member-name", placeholder="Name", size="xs", **field),
-                html.Button("Add a member", id="add-member", className="button small"),
+                text_field("member-name", "New member’s name", "Name", inputProps={"maxLength": NAME_LENGTH}),
+                button("Add a member", "add-member"),
             ],
             className="adding",
         ),
@@ -44,7 +47,7 @@ def account_line() -> Children:
     else:
         text = f"Signed in as {me.users.name_of(me.member)}. Your studies take {in_bytes(disk_used(me.member))}. "
         text += f"You may use {_limits()}."
-    leave = small_button("Sign out", "leave", "Sign out? You will need your link to come back.")
+    leave = button("Sign out", "leave", "quiet", "Sign out? You will need your link to come back.")
     return html.Form([html.Span(text), leave], action="leave", method="post", className="account")
 
 
@@ -64,8 +67,10 @@ def _listing() -> Children:
             counted(len(users.studies_of(member)), "study"),
             in_bytes(disk_used(member)),
             [
-                small_button("New link", {"renew": member}, f"Make a new link for {name}? The old one stops working."),
-                small_button("Remove", {"dismiss": member}, f"Remove {name}? Their studies become yours."),
+                button(
+                    "New link", {"renew": member}, "quiet", f"Make a new link for {name}? The old one stops working."
+                ),
+                button("Remove", {"dismiss": member}, "quiet", f"Remove {name}? {_ON_REMOVAL}"),
             ],
         ]
         for member, name in sorted(users.names.items(), key=lambda entry: entry[1].casefold())
@@ -74,7 +79,7 @@ def _listing() -> Children:
 
 
 def _show(name: str, key: str) -> None:
-    set_props("members", {"children": _listing()})
+    redraw()
     set_props("member-link", {"children": new_link(f"Send this to {name}, and to nobody else.", key)})
 
 
@@ -97,18 +102,18 @@ def add(_clicks: Any, _submits: Any, name: str | None) -> str | None:
 
 
 @callback(Output({"renew": MATCH}, "title"), Input({"renew": MATCH}, "n_clicks"), prevent_initial_call=True)
-def renew(clicks: int | None) -> str:
-    if clicks:
-        with editing_members() as users:
-            key = users.renew_key(ctx.triggered_id["renew"])
-        _show(users.name_of(ctx.triggered_id["renew"]), key)
+def renew(_: Any) -> str:
+    with editing_members() as users:
+        key = users.renew_key(ctx.triggered_id["renew"])
+    _show(users.name_of(ctx.triggered_id["renew"]), key)
     return ""
 
 
 @callback(Output({"dismiss": MATCH}, "title"), Input({"dismiss": MATCH}, "n_clicks"), prevent_initial_call=True)
-def remove(clicks: int | None) -> str:
-    if clicks:
-        with editing_members() as users:
-            users.remove_member(ctx.triggered_id["dismiss"])
-        redraw()
+def remove(_: Any) -> str:
+    with editing_members() as users:
+        users.remove_member(member := ctx.triggered_id["dismiss"])
+    workspace().jobs.cancel_all_of(member)
+    set_props("member-link", {"children": None})
+    redraw()
     return ""

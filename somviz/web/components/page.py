@@ -26,7 +26,6 @@ class Choice:
     listed: bool = False
     """A drop-down list, even if the options would fit side by side."""
     reframes: bool = False
-    """The other choices depend on it."""
 
     def value_in(self, view: View) -> str:
         chosen = view.get(self.name)
@@ -34,7 +33,7 @@ class Choice:
 
     def control(self, view: View) -> html.Div:
         shared = {
-            "id": {"view": self.name, "reframes": self.reframes},
+            "id": {"view": self.name},
             "data": options_of(self.options),
             "value": self.value_in(view),
         }
@@ -44,7 +43,9 @@ class Choice:
             control = dmc.SegmentedControl(**shared)
         else:
             width = min(300, 60 + 7 * max(map(len, self.options.values())))
-            control = dmc.Select(**shared, searchable=True, allowDeselect=False, limit=500, w=width)
+            # A field that can be typed in brings up a phone's keyboard, which a short list does not need.
+            shared |= {"searchable": len(self.options) > _MOST_SEGMENTS, "clearSearchOnFocus": True}
+            control = dmc.Select(**shared, allowDeselect=False, limit=500, w=width)
         return html.Div([html.Span(self.label), control], className="choice")
 
 
@@ -60,7 +61,7 @@ class Page:
     """Cards below the body that are slow to draw, and follow it so that it need not wait."""
 
     def settled(self, results: Results, view: View) -> View:
-        """With a valid value for each choice."""
+        """Returns the view with a valid value for each choice."""
         return view | {choice.name: choice.value_in(view) for choice in self.choices(results, view)}
 
 
@@ -70,13 +71,13 @@ def side_choice(results: Results, name: str = "side", label: str = "Map", defaul
 
 
 def descriptor_choice(results: Results, label: str = "Descriptor") -> Choice:
-    return Choice("descriptor", label, {name: name for name in results.descriptors}, listed=True, reframes=True)
+    return Choice("descriptor", label, {name: name for name in results.descriptors}, listed=True)
 
 
 clientside_callback(
     ClientsideFunction("somviz", "choose"),
-    Output({"view": MATCH, "reframes": MATCH}, "data-chosen"),
-    Input({"view": MATCH, "reframes": MATCH}, "value"),
-    State({"view": MATCH, "reframes": MATCH}, "id"),
+    Output({"view": MATCH}, "data-chosen"),
+    Input({"view": MATCH}, "value"),
+    State({"view": MATCH}, "id"),
     prevent_initial_call=True,
 )

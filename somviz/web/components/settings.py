@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html
 
 from somviz.descriptors import embedding
 from somviz.model import InputError
@@ -19,9 +19,10 @@ from somviz.study import edits
 from somviz.study.results import Results, sides_of
 from somviz.study.storage.manifest import Manifest
 from somviz.web import jobs
-from somviz.web.auth.permissions import open_study
-from somviz.web.components.widgets import Children, card, is_running, options_of
-from somviz.web.navigation import View, address, changed, go_to
+from somviz.web.auth.permissions import is_view_only, open_study
+from somviz.web.components.draft import in_words
+from somviz.web.components.widgets import Children, card, is_running, options_of, table
+from somviz.web.navigation import View, address, go_to, redraw
 
 
 def settings_card(results: Results) -> Children:
@@ -39,8 +40,18 @@ def curve_settings(results: Results) -> Children:
     settings = results.manifest.settings
     facts = f"d = {write_setting(settings.dims, ', ') or 'automatic'}; k = {settings.k or 'automatic'}; "
     facts += "scored on held-out objects" if settings.held_out else "reducers fitted on all objects"
-    form = html.Div([*_fields(results, "curves"), *_run(results)], className="form wide changes")
-    return html.Details([html.Summary([html.B("Curve settings"), html.Small(facts)]), form], className="card")
+    form = html.Div([*_fields(results, "curves"), *_run(results)], className="form wide")
+    title = [html.B("Curve settings"), html.Small(facts)]
+    if is_view_only(results.study):
+        return html.P(title, className="card facts")
+    return html.Details([html.Summary(title), form], className="card facts")
+
+
+def settings_table(results: Results) -> Children:
+    """Draws the settings as text, for someone who cannot change them."""
+    values = _values(results.manifest)
+    rows = [(option.label, in_words(values[name])) for name, option in OPTIONS.items() if option.form]
+    return card("Settings", "Those that the results were made with.", table(["Setting", "Value"], rows))
 
 
 def _fields(results: Results, form: str) -> list[Children]:
@@ -118,14 +129,14 @@ def save_and_run(
     names = [name for control in fields + switches for name in control.values()]
     form = dict(zip(names, [*values, *states], strict=True))
     try:
-        manifest = study.edit(lambda manifest: _filled_in(manifest, form, as_drawn))
-        set_props("study-title", {"children": manifest.name})
-        if "run.n_clicks" in ctx.triggered_prop_ids:
+        study.edit(lambda manifest: _filled_in(manifest, form, as_drawn))
+        if running := "run.n_clicks" in ctx.triggered_prop_ids:
             jobs.start(view["study"])
-            if view.get("page") == "dimensions":
-                go_to(changed(view))
-            else:
-                go_to(address(view["study"], "summary"))
     except InputError as error:
+        redraw()
         return str(error)
+    if running and view.get("page") != "dimensions":
+        go_to(address(view["study"], "summary"))
+    else:
+        redraw()
     return ""

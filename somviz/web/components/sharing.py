@@ -9,17 +9,18 @@ from somviz.web.auth.keys import link_to
 from somviz.web.auth.middleware import root
 from somviz.web.auth.permissions import caller, editing_shares, may_manage
 from somviz.web.auth.users import NAME_LENGTH, Share
-from somviz.web.components.widgets import Children, card, options_of, table
+from somviz.web.components.widgets import Children, button, card, options_of, table, text_field
+from somviz.web.navigation import redraw
 
 _CHOICES = {"none": "No access", "view": "Can view", "change": "Can change"}
 _SHARES: dict[str, Share] = {"view": "view", "change": "change"}
 
 
 def sharing_card(study_id: str) -> Children:
-    """Nothing, unless the caller may share the study."""
+    """Draws the links and the shares, or nothing for a caller who may not share the study."""
     if not may_manage(study_id):
         return None
-    field: dict[str, Any] = {"aria-label": "Who the link is for", "inputProps": {"maxLength": NAME_LENGTH}}
+    limit = {"maxLength": NAME_LENGTH}
     return card(
         "Sharing",
         "Anyone who has a view-only link, and can reach this server, can explore this study and download it. "
@@ -27,8 +28,8 @@ def sharing_card(study_id: str) -> Children:
         html.Div(_links(study_id), id="links"),
         html.Div(
             [
-                dmc.TextInput(id="link-label", placeholder="Who it is for (optional)", size="xs", **field),
-                html.Button("Make a view-only link", id="add-link", className="button small"),
+                text_field("link-label", "Who the link is for", "Who it is for (optional)", inputProps=limit),
+                button("Make a view-only link", "add-link"),
             ],
             className="adding",
         ),
@@ -39,20 +40,14 @@ def sharing_card(study_id: str) -> Children:
 
 def new_link(advice: str, key: str) -> Children:
     link = link_to(root(), key)
-    field: dict[str, Any] = {"aria-label": "The new link"}
     return html.Div(
         [
             html.P(f"{advice} Copy it now: it is not stored, and cannot be shown again."),
-            html.Code(link, **field),
+            html.Code(link),
             dmc.CopyButton("Copy", value=link, copiedChildren="Copied", size="xs", w=76),
         ],
         className="callout new-link",
     )
-
-
-def small_button(text: str, name: str | dict[str, str], question: str) -> html.Button:
-    confirm: dict[str, Any] = {"data-confirm": question}
-    return html.Button(text, id=name, className="button small quiet", **confirm)
 
 
 def _links(study_id: str) -> Children:
@@ -60,7 +55,9 @@ def _links(study_id: str) -> Children:
         [
             key.label or "Anyone",
             f"{key.issued.astimezone():%d %b %Y, %H:%M}".lstrip("0"),
-            small_button("Revoke", {"revoke": digest}, "Revoke this link? It stops working at once, for everyone."),
+            button(
+                "Revoke", {"revoke": digest}, "quiet", f"Revoke the link for {key.label or 'anyone'}? It stops at once."
+            ),
         ]
         for digest, key in caller().users.links_to(study_id).items()
     ]
@@ -94,9 +91,10 @@ def _members(study_id: str) -> Children:
 def add_link(_clicks: Any, _submits: Any, label: str | None, study_id: str) -> Children:
     with editing_shares(study_id) as users:
         key = users.add_link(study_id, label or "")
-    set_props("links", {"children": _links(study_id)})
+    redraw()
     set_props("link-label", {"value": ""})
-    return new_link("This link shows the study to anyone who has it.", key)
+    whose = f"This is the link for {label.strip()}. It" if label and label.strip() else "This link"
+    return new_link(f"{whose} shows the study to anyone who has it.", key)
 
 
 @callback(
@@ -105,12 +103,11 @@ def add_link(_clicks: Any, _submits: Any, label: str | None, study_id: str) -> C
     State("study", "data"),
     prevent_initial_call=True,
 )
-def revoke(clicks: int | None, study_id: str) -> str:
-    if clicks:
-        with editing_shares(study_id) as users:
-            users.revoke_link(study_id, ctx.triggered_id["revoke"])
-        set_props("links", {"children": _links(study_id)})
-        set_props("new-link", {"children": None})
+def revoke(_: Any, study_id: str) -> str:
+    with editing_shares(study_id) as users:
+        users.revoke_link(study_id, ctx.triggered_id["revoke"])
+    set_props("new-link", {"children": None})
+    redraw()
     return ""
 
 
@@ -123,4 +120,5 @@ def revoke(clicks: int | None, study_id: str) -> str:
 def share(choice: str, study_id: str) -> str:
     with editing_shares(study_id) as users:
         users.share(study_id, ctx.triggered_id["share"], _SHARES.get(choice))
+    redraw()
     return choice

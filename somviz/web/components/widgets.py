@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
+import dash_mantine_components as dmc
 from dash import dcc, html
 from plotly.graph_objects import Figure
 
 from somviz.study.results import Results
+from somviz.web import jobs
 from somviz.web.navigation import View, address
-from somviz.web.workspace import workspace
 
 Children = Any
 
@@ -23,9 +24,9 @@ _GRAPH: Any = {
 def card(
     title: Children, reading: Children, *content: Children, figure: str = "", csv: str = "", anchor: str = ""
 ) -> html.Section:
-    """`reading` is the one sentence on how to read what follows. save.js saves its figure under the name `figure`."""
+    """Draws a titled card. `reading` says how to read it, and save.js saves its figure under the name `figure`."""
     saving: list[dict[str, Any]] = [{"data-save": f"{figure}.{kind}", "children": kind} for kind in ("png", "svg")]
-    tools = [html.Button(**button) for button in saving if figure] + ([html.A("csv", href=csv)] if csv else [])
+    tools = [html.Button(**tool) for tool in saving if figure] + ([html.A("csv", href=csv)] if csv else [])
     corner = html.Div(tools, className="tools", title="Download") if tools else None
     parts = [corner, html.H2(title), html.P(reading, className="reading"), *content]
     return html.Section(parts, className="card", **({"id": anchor} if anchor else {}))  # type: ignore[arg-type]
@@ -39,15 +40,33 @@ def titled(title: str, aside: str) -> Children:
     return [title, " ", html.Small(aside)]
 
 
-def graph(name: str, figure: Figure | dict[str, Any], **options: Any) -> dcc.Graph:
-    style = {"height": figure["layout"]["height"]}
-    return dcc.Graph(id=name, figure=figure, config=_GRAPH, responsive=True, style=style, **options)
+def graph(name: str, figure: Figure | dict[str, Any], min_width: int = 0, **options: Any) -> Children:
+    """Draws a Plotly figure. One that cannot be read under `min_width` pixels scrolls sideways in a narrower card."""
+    style = {"height": figure["layout"]["height"], "minWidth": min_width}
+    plot = dcc.Graph(id=name, figure=figure, config=_GRAPH, responsive=True, style=style, **options)
+    return _scrolling(plot) if min_width else plot
 
 
 def table(header: Sequence[Children], rows: Iterable[Sequence[Children]], kind: str = "") -> html.Div:
-    head = html.Thead(html.Tr([html.Th(cell) for cell in header]))
+    head = html.Thead(html.Tr([html.Td() if cell == "" else html.Th(cell) for cell in header]))
     body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
-    return html.Div(html.Table([head, body], className=kind), className="scrolls")
+    return _scrolling(html.Table([head, body], className=kind))
+
+
+def _scrolling(content: Children) -> html.Div:
+    return html.Div(content, className="scrolls", tabIndex=0)
+
+
+def text_field(name: str, label: str, placeholder: str = "", **options: Any) -> dmc.TextInput:
+    """Returns a field whose value is sent with Enter, or on leaving it. Sent key by key, it could lag behind Enter."""
+    options = {"aria-label": label, "placeholder": placeholder or label, "value": "", "size": "xs"} | options
+    return dmc.TextInput(id=name, debounce=True, **options)
+
+
+def button(text: str, name: str | dict[str, Any], kind: str = "", question: str = "") -> html.Button:
+    """Returns a small button. With a `question`, presses.js asks that before it acts."""
+    confirm: dict[str, Any] = {"data-confirm": question} if question else {}
+    return html.Button(text, id=name, className=f"button small {kind}", **confirm)
 
 
 def callout(kind: str, *content: Children) -> html.Div:
@@ -64,7 +83,7 @@ def to_data(view: View) -> tuple[str, str]:
 
 
 def awaited(results: Results, view: View, what: str) -> html.Div:
-    """In place of results that are not there yet."""
+    """Draws what stands in place of results that are not there yet."""
     if obstacle := results.manifest.obstacle:
         return empty(f"No {what} yet", obstacle, to_data(view))
     if is_running(results):
@@ -73,7 +92,7 @@ def awaited(results: Results, view: View, what: str) -> html.Div:
 
 
 def is_running(results: Results) -> bool:
-    record = workspace().jobs.of_study(results.study.folder)
+    record = jobs.latest(results)
     return bool(record and record.active)
 
 
@@ -82,11 +101,11 @@ def options_of(options: Mapping[str, str]) -> Any:
 
 
 def number(value: float, form: str = ".3f") -> str:
-    """`form` is a precision and a type, after a + if a sign is always wanted. What rounds to zero has no minus."""
+    """Formats a number by a precision and a type, after a + to force a sign. What rounds to zero has no minus."""
     return "–" if value != value else format(value, form.replace(".", "z.")).replace("-", "−")
 
 
 def drop_zone(title: str, hint: str, study: str = "", route: str = "upload") -> html.Button:
-    """upload.js takes it from here."""
+    """Draws a place to drop or choose files, which upload.js sends to `route`."""
     attributes: dict[str, Any] = {"data-drop": study, "data-route": route}
     return html.Button([html.Strong(title), html.Span(hint)], className="drop", **attributes)

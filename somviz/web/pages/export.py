@@ -1,6 +1,8 @@
 """Export: everything that a study can be taken away as, and new objects on its maps."""
 
-from dash import dcc, html
+import dash_mantine_components as dmc
+from dash import html
+from flask import request
 
 from somviz.export.command import command_line, why_it_differs
 from somviz.study.plan import TABLES
@@ -21,6 +23,7 @@ def body(results: Results, view: View) -> Children:
     wholes = [
         html.A([html.Strong(title), html.Span(about), html.Small(file)], href=download(view, file), className="example")
         for file, (title, about) in _WHOLES.items()
+        if results.mapped or file == "study.zip"
     ]
     mapped = results.mapped
     unfinished = "The study is not finished. Downloads hold the results that there are so far."
@@ -29,16 +32,20 @@ def body(results: Results, view: View) -> Children:
         html.Div(callout("note", unfinished) if results.share_finished < 1 else None),
         html.Div(wholes, className="thirds wholes"),
         html.Div(
-            [html.Div([_tables(view), _command(results, view)]), html.Div([*right, sharing_card(view["study"])])],
+            [
+                html.Div([_tables(results, view), _command(results, view)]),
+                html.Div([*right, sharing_card(view["study"])]),
+            ],
             className="split even",
         ),
     ]
 
 
-def _tables(view: View) -> Children:
-    rows = [(html.A(name, href=download(view, name)), found.holds) for name, found in TABLES.items()]
+def _tables(results: Results, view: View) -> Children:
+    filled = {name: found for name, found in TABLES.items() if results.mapped and not found.read(results).empty}
+    rows = [(html.A(name, href=download(view, name)), found.holds) for name, found in filled.items()]
     reading = "Each figure has its own PNG and SVG buttons, in the corner of its card."
-    return card("Tables", reading, table(["File", "Holds"], rows))
+    return card("Tables", reading, table(["File", "Holds"], rows)) if rows else None
 
 
 def _codebooks(results: Results, view: View, mapped: list[str]) -> Children:
@@ -81,13 +88,15 @@ def _placing(results: Results, view: View) -> Children:
 
 def _command(results: Results, view: View) -> Children:
     title = "Repeat it from the command line"
-    if not (command := command_line(results)):
-        return card(title, "This study has no files to name in a command.")
+    powershell = "Windows" in request.user_agent.string
+    if not (command := command_line(results, powershell=powershell)):
+        return None
     caveat = why_it_differs(results.manifest)
-    copy = dcc.Clipboard(content=command, title="Copy", className="copy")
+    copy = dmc.CopyButton("Copy", value=command, copiedChildren="Copied", size="compact-xs", variant="default")
+    files = html.A("the data files", href=download(view, "data.zip"))
     return card(
         title,
-        ["Run this in the folder that holds ", html.A("the data files", href=download(view, "data.zip")), "."],
+        [f"Run this in {'PowerShell' if powershell else 'a terminal'}, in the folder that holds ", files, "."],
         callout("warning", caveat) if caveat else None,
         html.Div([copy, html.Pre(command, id="command")], className="code"),
     )

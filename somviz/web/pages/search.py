@@ -1,10 +1,11 @@
 """Search: objects like the chosen examples, refined by marking the results."""
 
+import secrets
 from typing import Any
 
 import dash_mantine_components as dmc
 import numpy as np
-from dash import Input, Output, State, callback, clientside_callback, dcc, html
+from dash import MATCH, Input, Output, State, callback, clientside_callback, ctx, dcc, html, no_update
 from numpy.typing import NDArray
 
 from somviz.figures.pictures import OVERLAID, signed_picture
@@ -16,10 +17,10 @@ from somviz.study.results import MAPS, Results
 from somviz.study.storage.arrays import key_of
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study, view_study
-from somviz.web.components.objects import object_cards, object_list
+from somviz.web.components.objects import object_cards
 from somviz.web.components.page import Choice, Page, side_choice
 from somviz.web.components.tiles import Canvas, legend, tile, tiles
-from somviz.web.components.widgets import Children, awaited, card, drop_zone, titled
+from somviz.web.components.widgets import Children, awaited, button, card, drop_zone, text_field, titled
 from somviz.web.navigation import View, address, changed, go_to
 from somviz.web.url_state.search import Marks, marks_in, written
 
@@ -48,14 +49,20 @@ def body(results: Results, view: View) -> Children:
 def _start(results: Results, view: View) -> Children:
     members, turn = members_of(results, view["from"]), view.get("turn", "0")
     seed = int(turn) if turn.isdecimal() and len(turn) < 10 else 0
-    offered = np.sort(np.random.default_rng(seed).choice(members, min(len(members), _OFFERED), replace=False))
-    others = html.A("Show others", href=changed(view, turn=seed + 1), className="button small")
-    actions = [_button("search-again", "Find similar", "primary"), others if len(members) > _OFFERED else None]
+    kept = [
+        index
+        for word in view.get("ticked", "").split(".")
+        if word.isdecimal() and (index := int(word[:10])) < results.objects
+    ]
+    drawn = np.sort(np.random.default_rng(seed).choice(members, min(len(members), _OFFERED), replace=False))
+    offered = np.array(list(dict.fromkeys([*kept, *drawn])), np.int64)
+    others = button("Show others", "show-others") if len(members) > _OFFERED else None
+    actions = [button("Find similar", "search-again", "primary"), others]
     hint = "It is placed on the maps, and not kept."
     return card(
         "Choose examples",
         "Tick one or more, or type an id. A region on the Maps page can start a search too.",
-        _ticks(results, view, offered),
+        _ticks(results, view, offered, kept),
         html.Div([*actions, _id_field()], className="actions"),
         html.Div(drop_zone("Or drop a picture", hint, view["study"], "example"), className="changes")
         if results.manifest.describes_pictures
@@ -65,39 +72,53 @@ def _start(results: Results, view: View) -> Children:
 
 def _results(results: Results, view: View, found: Found) -> Children:
     actions = [
-        _button("search-again", "Search again", "primary"),
-        _button("tick-all", "Tick all"),
+        button("Search again", "search-again", "primary"),
+        button("Tick all", "tick-all"),
         html.A("Start anew", href=address(view["study"], "search"), className="button small quiet"),
     ]
     reading = "Best first. Tick the relevant ones and search again: those left unticked count as not relevant."
     return card(
         "Most similar",
         reading if len(found.objects) else "Every object has been marked.",
-        _ticks(results, view, found.objects, remembered=True),
+        _ticks(results, view, found.objects, []),
         html.Div(actions, className="actions"),
     )
 
 
 def _relevant(results: Results, view: View, marks: Marks) -> Children:
-    label: dict[str, Any] = {"aria-label": "Name of the new class"}
     actions = [
-        dmc.TextInput(id="found-name", placeholder="Name", size="xs", w=160, className="changes", **label),
-        _button("save-found", "Save as a class", "changes"),
+        text_field("found-name", "Name of the new class", "Name", w=160, className="changes"),
+        button("Save as a class", "save-found", "changes"),
         _id_field(),
     ]
-    listed = object_list(results, view, np.array(marks.relevant[:_LISTED], np.int64))
+    listed = _marked(results, view, marks.relevant)
+    rejected = html.Details(
+        [html.Summary(f"{len(marks.unliked):,} not relevant"), _marked(results, view, marks.unliked)]
+    )
     if marks.new:
         upload: dict[str, Any] = {"data-upload": view["new"]}
         listed.children.insert(0, html.Li([html.Div(className="uploaded", **upload), html.Small("Your picture")]))
     counts = f"{'your picture and ' if marks.new else ''}{counted(len(marks.relevant), 'object')}"
-    reading = "Saving takes these objects and the results ticked above."
+    reading = "Saving takes these objects and the results ticked above. A cross takes a mark back."
     return card(
-        titled("Relevant so far", counts + (f"; {len(marks.unliked):,} rejected" if marks.unliked else "")),
+        titled("Relevant so far", counts),
         reading + (f" The first {_LISTED} are listed." if len(marks.relevant) > _LISTED else ""),
         listed,
         html.Div(actions, className="actions"),
+        rejected if marks.unliked else None,
         anchor="relevant",
     )
+
+
+def _marked(results: Results, view: View, objects: list[int]) -> html.Ul:
+    """Lists marked objects, each with a button that takes its mark back."""
+    listed, items = objects[:_LISTED], []
+    for index, parts in zip(listed, object_cards(results, view, np.array(listed, np.int64)), strict=True):
+        label: dict[str, Any] = {"aria-label": f"Take back the mark on {results.ids[index]}"}
+        items.append(
+            html.Li([*parts, html.Button("×", id={"unmark": index}, className="button quiet unmark", **label)])
+        )
+    return html.Ul(items, className="objects")
 
 
 def _fields(results: Results, found: Found, side: int) -> Children:
@@ -118,29 +139,19 @@ def _fields(results: Results, found: Found, side: int) -> Children:
     )
 
 
-def _ticks(results: Results, view: View, objects: NDArray[np.integer], *, remembered: bool = False) -> Children:
+def _ticks(results: Results, view: View, objects: NDArray[np.integer], ticked: list[int]) -> Children:
     cards = object_cards(results, view, objects)
     ticks = [
         dmc.CheckboxCard([*parts, dmc.CheckboxIndicator(size="xs", radius="sm")], value=str(index), className="tick")
         for index, parts in zip(objects, cards, strict=True)
     ]
-    # Ticks outlive a redrawing, or the next round would take those results as not relevant.
-    round_key = key_of("round", view["study"], objects.tolist()) if remembered else None
-    group = dmc.CheckboxGroup(
-        html.Div(ticks, className="ticks"), id="ticked", value=[], persistence=round_key, persistence_type="memory"
-    )
-    return html.Div([group, dcc.Store("offered", data=list(map(str, objects)))], key=str(objects.tolist()))
+    group = dmc.CheckboxGroup(html.Div(ticks, className="ticks"), id="ticked", value=list(map(str, ticked)))
+    # Ticks are kept from one drawing to the next for as long as the key stays.
+    return html.Div([group, dcc.Store("offered", data=list(map(str, objects)))], key=key_of("round", objects.tolist()))
 
 
 def _id_field() -> Children:
-    label: dict[str, Any] = {"aria-label": "Id of an example"}
-    return dmc.TextInput(
-        id="example-id", placeholder="Add an example by id", size="xs", w=220, ml="auto", value="", **label
-    )
-
-
-def _button(name: str, text: str, kind: str = "") -> html.Button:
-    return html.Button(text, id=name, className=f"button small {kind}")
+    return text_field("example-id", "Id of an example", "Add an example by id", w=220, ml="auto")
 
 
 clientside_callback(
@@ -152,47 +163,66 @@ clientside_callback(
 )
 
 
+@callback(Input("show-others", "n_clicks"), State("ticked", "value"), State("drawn", "data"), prevent_initial_call=True)
+def show_others(_: Any, ticks: list[str], drawn: dict[str, View]) -> None:
+    view = drawn["view"]
+    view_study(view["study"])
+    go_to(changed(view, turn=secrets.randbelow(10**6), ticked=".".join(ticks)))
+
+
 @callback(
+    Output("example-id", "error"),
+    Output("example-id", "value"),
     Input("search-again", "n_clicks"),
+    Input("example-id", "n_submit"),
+    State("example-id", "value"),
     State("ticked", "value"),
     State("offered", "data"),
     State("drawn", "data"),
     prevent_initial_call=True,
 )
-def search_again(_: Any, ticks: list[str], offered: list[str], drawn: dict[str, View]) -> None:
-    view = drawn["view"]
-    results = Results(view_study(view["study"]))
-    marks, ticked = marks_in(results, view), list(map(int, ticks))
-    if not (marks.has_example or ticked):
-        raise InputError("Tick at least one example first.")
-    unticked = [int(index) for index in offered if index not in ticks] if marks.has_example else []
-    go_to(changed(view, **written(marks.liked + ticked, marks.unliked + unticked)))
-
-
-def _whole_id(results: Results, text: str) -> str:
-    """A picture’s card shows its file name without the folders, so that will do if no other has it."""
-    named = [one for one in results.ids if last_part(one) == text.strip()] if results.manifest.pictures else []
-    return named[0] if len(named) == 1 else text
-
-
-@callback(
-    Output("example-id", "error"),
-    Input("example-id", "n_submit"),
-    State("example-id", "value"),
-    State("ticked", "value"),
-    State("drawn", "data"),
-    prevent_initial_call=True,
-)
-def add_example(_: Any, text: str, ticks: list[str], drawn: dict[str, View]) -> str | None:
+def search_again(
+    _clicks: Any, _submits: Any, typed: str, ticks: list[str], offered: list[str], drawn: dict[str, View]
+) -> tuple[str | None, Any]:
+    """Adds the ticked objects and the typed id to the marks. The button also rejects the results left unticked."""
     view = drawn["view"]
     results = Results(view_study(view["study"]))
     marks = marks_in(results, view)
     try:
-        added = [*map(int, ticks), *objects_called(results, [_whole_id(results, text)])]
-        go_to(changed(view, **written(marks.liked + added, [n for n in marks.unliked if n not in added])))
+        added = [*map(int, ticks), *(objects_called(results, [_whole_id(results, typed)]) if typed.strip() else [])]
     except InputError as error:
-        return str(error)
-    return None
+        return str(error), no_update
+    if not (marks.has_example or added):
+        raise InputError("Tick at least one example, or type an id.")
+    rejected = list(map(int, offered)) if marks.has_example and ctx.triggered_id == "search-again" else []
+    go_to(_with_marks(view, marks.liked + added, [n for n in marks.unliked + rejected if n not in added]))
+    return None, ""
+
+
+@callback(
+    Output({"unmark": MATCH}, "title"),
+    Input({"unmark": MATCH}, "n_clicks"),
+    State("drawn", "data"),
+    prevent_initial_call=True,
+)
+def unmark(_: Any, drawn: dict[str, View]) -> None:
+    view, index = drawn["view"], ctx.triggered_id["unmark"]
+    marks = marks_in(Results(view_study(view["study"])), view)
+    liked, unliked = ([n for n in marked if n != index] for marked in (marks.liked, marks.unliked))
+    # An object of the selection has no mark of its own to remove.
+    go_to(
+        _with_marks(view, liked, [*unliked, index] if index in set(marks.selection) - set(marks.unliked) else unliked)
+    )
+
+
+def _with_marks(view: View, liked: list[int], unliked: list[int]) -> str:
+    return changed({name: value for name, value in view.items() if name != "ticked"}, **written(liked, unliked))
+
+
+def _whole_id(results: Results, text: str) -> str:
+    """Returns the id that a text stands for. A picture’s file name will do, if no other has it."""
+    named = [one for one in results.ids if last_part(one) == text.strip()] if results.manifest.pictures else []
+    return named[0] if len(named) == 1 else text
 
 
 @callback(

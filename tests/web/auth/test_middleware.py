@@ -30,7 +30,7 @@ def test_the_key_can_be_pasted_and_a_wrong_one_is_told_so(stranger, key):
 
 
 def test_the_key_given_to_the_browser_works_once(server, key):
-    once = {"key": server.extensions["somviz.gate"].stand_in(key, single_use=True)}
+    once = {"key": server.extensions["somviz.auth"].temporary_key(key, single_use=True)}
     assert [server.test_client().get("/", query_string=once).status_code for _ in range(2)] == [303, 401]
 
 

@@ -23,7 +23,7 @@ from tests.hosting.visitor import Visitor, components_in, fits, id_of, request_f
 
 # Words that only the study's files know. Its descriptors' and classes' names travel in requests, and so cannot serve.
 SECRET = "Zanzibar"
-STUDY_STORES = {"study", "address", "view", "drawn", "launch"}
+STUDY_STORES = {"study", "view", "drawn", "launch"}
 # What any member may do, since it makes a study of their own.
 EVERY_MEMBERS = {'{"example":["MATCH"]}.title'}
 _watchers = []

@@ -3,15 +3,19 @@
 from dash import html
 
 from somviz.study.results import Results
+from somviz.web.auth.permissions import is_view_only
 from somviz.web.components.page import Page
 from somviz.web.components.settings import settings_card
 from somviz.web.components.widgets import Children, callout
 from somviz.web.navigation import View
 from somviz.web.pages.data.descriptors import descriptors_card
 from somviz.web.pages.data.files import files_card
+from somviz.web.pages.data.overview import overview
 
 
 def body(results: Results, view: View) -> Children:
+    if is_view_only(results.study):
+        return overview(results)
     manifest = results.manifest
     obstacle = [callout("problem", manifest.obstacle)] if manifest.obstacle and manifest.files else []
     descriptors = [descriptors_card(results)] if manifest.collection and not manifest.problem else []
@@ -19,4 +23,4 @@ def body(results: Results, view: View) -> Children:
     return html.Div([main, settings_card(results)], className="with-sidebar")
 
 
-PAGE = Page("Data", "Check what was read, correct any guess, then run.", body, watches=())
+PAGE = Page("Data", "What was read from the files, and how it is studied.", body, watches=())
