@@ -29,9 +29,11 @@
     return files.length > 1 ? `${first} and ${files.length - 1} more` : first;
   }
 
+  // Sent together, since of two settings in one tick React would see only the last.
+  const unsent = [];
   function notify(message, options) {
-    const notice = { id: `upload-${Math.random()}`, action: "show", message, closeButtonProps: { "aria-label": "Close" }, ...options };
-    dash_clientside.set_props("notices", { sendNotifications: [notice] });
+    unsent.push({ id: `upload-${Math.random()}`, action: "show", message, closeButtonProps: { "aria-label": "Close" }, ...options });
+    setTimeout(() => unsent.length && dash_clientside.set_props("notices", { sendNotifications: unsent.splice(0) }), 50);
   }
   const complain = (message) => notify(message, { color: "red", autoClose: false });
 
