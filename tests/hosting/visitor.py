@@ -117,6 +117,9 @@ class Visitor:
 
     def _apply(self, answer: Json) -> None:
         changes = []
+        # First, since a page keeps what a callback has shown when it is drawn again.
+        if stale := answer.get("sideUpdate", {}).pop("stale", None):
+            self.set("stale", "data", stale["data"])
         for target, props in (*answer.get("response", {}).items(), *answer.get("sideUpdate", {}).items()):
             self.notices += [notice["message"] for notice in props.get("sendNotifications", [])]
             if target in self.shown:

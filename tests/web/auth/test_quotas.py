@@ -1,3 +1,4 @@
+import gzip
 import io
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from somviz.model import InputError
 from somviz.study.edits import change_settings
 from somviz.study.footprint import least_needed
 from somviz.web.config import Limits, public_url
+from tests.hosting.visitor import text_of
 
 
 @pytest.fixture
@@ -38,7 +40,10 @@ def test_uploads_count_against_the_studys_holder_and_deleting_makes_room(users, 
         editing.share(study, editing.member_called("Bo"), "change")
     for response in (ada.session.post("/upload?name=b.csv", data=block), ada.session.get("/upload?size=60000")):
         assert (response.status_code, "of the 100 kB that a member may use" in response.text) == (413, True)
-    assert "Ada’s studies" in bo.session.post(f"/upload?name=b.csv&study={study}", data=block).text
+    assert "Delete some to free 20." in response.text
+    assert "The largest: “a.csv” (60." in response.text
+    assert "more than all of the 100 kB" in bo.session.post(f"/upload?name=b.csv&study={study}", data=block).text
+    assert "No file was added" in bo.session.get("/upload?size=60000&total=120000").text
     assert bo.upload("b.csv", block)
     assert owner.post("/upload?name=b.csv", data=block * 3).status_code == 200
     ada.visit().click({"delete": study})
@@ -75,6 +80,27 @@ def test_a_run_that_cannot_fit_is_refused_before_it_starts(server, join, files, 
     allowed = workspace.jobs.of_study(workspace.directory.folder / study).allowance
     assert (allowed.memory, allowed.seconds, allowed.gives_way) == (1e9, 60, True)
     assert "may have 1 running or waiting" in run(ada, ada.upload("sharp.csv", files["sharp"].read_bytes()))
+
+
+def test_a_file_that_unpacks_past_the_quota_is_not_read_and_can_be_removed(server, join, limit):
+    limit(disk=100_000)
+    ada, rows = join("Ada"), "".join(f"{index % 7}.5,{index % 5}.25,{index % 3}.75\n" for index in range(30_000))
+    study = ada.upload("rows.csv.gz", gzip.compress(rows.encode()))
+    assert "no room for what the files hold" in ada.visit(study=study, page="data").text()
+    assert "Remove this file" in ada.text()
+    assert server.extensions["somviz"].directory.size(study) < 100_000
+
+
+def test_a_refused_one_click_run_leaves_no_draft(server, join, files, limit):
+    ada = join("Ada")
+    study = server.extensions["somviz"].directory.open(study_id := ada.upload("a.csv", files["sharp"].read_bytes()))
+    study.run(lambda share, step: None)
+    before, button = study.manifest(), {"extra": "seeds", "of": ""}
+    limit(disk=1000)
+    ada.visit(study=study_id, page="summary").shown[text_of(button)] = {"id": button}
+    ada.click(button)
+    assert "that a member may use" in ada.notices[0]
+    assert study.manifest() == before
 
 
 def test_the_disk_that_a_run_is_said_to_need_is_a_close_lower_bound(study_of):

@@ -29,7 +29,13 @@ def directory(server):
 def trees(directory, files):
     folder = directory.folder / "trees-to-take"
     study = somviz.analyze(
-        [files["sharp"], files["noise"]], files["labels"], out=folder, sides=(4,), dims=(1,), lattices=(9, 3, 3, 3)
+        [files["sharp"], files["noise"]],
+        files["labels"],
+        out=folder,
+        sides=(4,),
+        dims=(1,),
+        lattices=(9, 3, 3, 3),
+        scale="standard",
     )
     study.study.edit(lambda manifest: rename_study(manifest, 'Trees: "樫"/1'))
     yield open_study(folder)
