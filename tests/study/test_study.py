@@ -143,3 +143,33 @@ def test_files_that_wait_to_be_read_are_not_taken_for_no_data(tmp_path):
     study.upload("a.csv", [b"1,2\n3,5\n"])
     assert "not been read yet" in study.manifest().obstacle
     assert study.read().obstacle is None
+
+
+def test_finished_results_stay_whole_until_another_run_has_finished(study_of):
+    study = study_of("sharp", "noise", "labels")
+    run(study, k=5)
+    before = Analysis(study)
+    study.edit(lambda manifest: edits.remove_file(manifest, edits.file_key(manifest.files[1])))
+
+    def cancel(share, step):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    study.edit(lambda manifest: edits.change_settings(manifest, k=1, seed=1))
+    with pytest.raises(KeyboardInterrupt):
+        study.run(cancel)
+    after = Analysis(study)
+    assert (after.draft.has_changes, after.manifest.settings.k, after.descriptors) == (True, 5, ["sharp", "noise"])
+    assert after.ranking().equals(before.ranking())
+    assert after.units().equals(before.units())
+    assert not study.edit(edits.discard_changes).has_changes
+    assert {path.name for path in study.files.iterdir()} == {file.digest for file in before.manifest.files}
+
+
+def test_an_edit_during_a_run_waits_for_the_next(study_of):
+    study = study_of("sharp", "labels")
+    study.edit(lambda manifest: edits.change_settings(manifest, dims=(), k=5))
+    study.run(lambda share, step: study.edit(lambda manifest: edits.change_settings(manifest, k=1)))
+    found = Analysis(study)
+    assert (found.share_finished, found.manifest.settings.k, found.draft.settings.k) == (1, 5, 1)
+    assert len(found.ranking()) == 1
