@@ -137,6 +137,12 @@ class Settings:
         None, "Neighbours k", "They vote. By default 5, or fewer for tiny classes.", range(1, 101), form="curves"
     )
     balance: bool = _setting(True, "Balance classes", "Each counts equally, whatever its size.", form="curves")
+    group_copies: bool = _setting(
+        True, "Group copies", "Copies of an object do not vote for each other.", form="curves"
+    )
+    drop_leaks: bool = _setting(
+        True, "Set leaks aside", "Columns that give the target away take no part.", form="curves"
+    )
     lattices: tuple[int, ...] = _numbers(
         (2500, 50, 15, 7), "Lattice sides", "Of the SOM reducer, for d = 1 to 4.", _check_lattices, form="curves"
     )

@@ -82,7 +82,9 @@ def refill(
                 raise InputError(f"{study.folder.name}: this study holds uploaded files. Choose another folder.")
             files = tuple(map(_stored, copies, sources))
             manifest = replace(manifest, files=files, column_names=names, renamed={})
-            manifest = replace(study.with_reading(manifest, reading), settings=settings, removed=edits.removed)
+            manifest = replace(
+                study.with_reading(manifest, reading), settings=settings, removed=edits.removed, absent_edits={}
+            )
             manifest = replace(manifest, renamed=edits.renamed)  # all at once, since two names may have been swapped
             for descriptor, title in edits.renamed.items():
                 manifest = rename_descriptor(manifest, descriptor, title)

@@ -1,9 +1,11 @@
 """The list of analyses, and the tasks, tables and versions that follow from it."""
 
 from somviz.study.analyses import (
+    copies,
     entropy,
     information,
     intrinsic,
+    leakage,
     maps,
     objects,
     predictions,
@@ -21,8 +23,10 @@ from somviz.study.storage.manifest import Manifest, StoredRun
 
 # In the order that they run. Each may use the tasks of those before it.
 ANALYSES = (
+    copies.ANALYSIS,
     scaling.ANALYSIS,
     ranking.ANALYSIS,
+    leakage.ANALYSIS,
     maps.ANALYSIS,
     entropy.ANALYSIS,
     information.ANALYSIS,

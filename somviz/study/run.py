@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from somviz.study.analyses.base import Plan
 from somviz.study.execution.tasks import Report, Runner, run_tasks
+from somviz.study.identity import next_register
 from somviz.study.plan import TABLES, VERSIONS, plan_study
 from somviz.study.results import Results, sides_of
 from somviz.study.storage.arrays import key_of
@@ -21,9 +22,10 @@ _STAGE_SHARE = 0.2
 def run_analyses(study: "Study", report: Report, runner: Runner) -> None:
     """Computes the draft's results. They replace a finished run's only when they are all there."""
     manifest, start = study.manifest(), 0.0
+    register = next_register(Results(study, manifest), Results(study, replace(manifest, run=None)))
     while True:
         plan = plan_study(manifest, study.parts)
-        run = record_of(plan)
+        run = replace(record_of(plan), register=register)
         study.edit(lambda latest: _showing(latest, run))  # noqa: B023  called at once
         if not plan.awaited:
             break

@@ -28,9 +28,11 @@ from somviz.readers.sources import Reading, Source
 from somviz.study.execution.tasks import Report, Runner, run_locally, run_tasks
 from somviz.study.pictures.describe import picture_tasks, with_pictures_seen
 from somviz.study.pictures.files import PictureFiles
+from somviz.study.plan import outdated_note
 from somviz.study.run import run_analyses
 from somviz.study.storage.arrays import ArrayStore
-from somviz.study.storage.collection import INPUT_KINDS, store_collection
+from somviz.study.storage.collection import INPUT_KINDS, store_collection, surveyed_again
+from somviz.study.storage.descriptor_edits import with_collection
 from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, StoredFile, write_manifest
 from somviz.study.storage.migrations import read_manifest, with_tables_stored
 
@@ -118,7 +120,7 @@ class Study:
             if not manifest.unread:
                 return manifest
             if not manifest.files:
-                return replace(manifest.holding(None), unread=False, reading_part=None, problem=None)
+                return replace(with_collection(manifest, None), unread=False, reading_part=None, problem=None)
             if absent := next((f.name for f in manifest.files if f.shared and f.uploaded), None):
                 return self.with_reading(manifest, Reading([], None, f"The data of “{absent}” is on another machine."))
             settings = manifest.settings
@@ -134,7 +136,8 @@ class Study:
             collection = store_collection(self.parts, reading.collection)
             with suppress(InputError):  # no picture can be read, which the run will say
                 collection = with_pictures_seen(self.parts, collection)
-            manifest = manifest.holding(collection)
+            origins = [one.origin for one in reading.collection.descriptors]
+            manifest = with_collection(manifest, collection, [manifest.origin_of(one) for one in origins])
         report = msgspec.json.encode({"tables": reading.tables, "left_out": reading.left_out})
         part = self.parts.add("reading", {"report": report})
         return replace(manifest, unread=False, reading_part=part, problem=reading.problem)
@@ -146,6 +149,8 @@ class Study:
 
     def run_locked(self, report: Report, runner: Runner) -> None:
         """Does what `run` does, for a caller who holds the lock."""
+        if outdated_note(self.manifest().run):
+            self.edit(self._for_todays_readers)
         if obstacle := self.read().obstacle:
             raise InputError(obstacle)
         start = self._see_pictures(report, runner) if self.manifest().awaits_pictures else 0
@@ -162,6 +167,12 @@ class Study:
             path.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()
+
+    def _for_todays_readers(self, manifest: Manifest) -> Manifest:
+        """Has the files of an earlier release's study read again or, if it was made from arrays, those surveyed."""
+        if manifest.files or not manifest.collection:
+            return replace(manifest, unread=True)
+        return replace(manifest, collection=surveyed_again(self.parts, manifest.collection))
 
     def _sources(self, manifest: Manifest) -> list[Source]:
         def source(file: StoredFile) -> Source:
@@ -184,7 +195,11 @@ class Study:
             return files.read(picture)
 
         def complete(latest: Manifest) -> Manifest:
-            return latest.holding(with_pictures_seen(self.parts, latest.collection)) if latest.collection else latest
+            return (
+                with_collection(latest, with_pictures_seen(self.parts, latest.collection))
+                if latest.collection
+                else latest
+            )
 
         with PictureFiles(self._sources(manifest)) as files:
             tasks = picture_tasks(manifest, self.parts, fetch)

@@ -28,7 +28,8 @@ def test_a_file_of_the_users_is_kept_and_nothing_is_done(files, tmp_path, name):
 def test_its_own_tables_are_replaced_until_one_is_edited_or_is_an_input(files, tmp_path):
     somviz.analyze(files["sharp"], files["labels"], out=tmp_path, **QUICK)
     somviz.analyze(files["noise"], files["labels"], out=tmp_path, **QUICK)
-    assert b"noise" in (ranking := tmp_path / "ranking.csv").read_bytes()
+    ranking = tmp_path / "ranking.csv"
+    assert b"noise" in ranking.read_bytes()
     with pytest.raises(InputError, match="one of the inputs"):
         somviz.analyze(tmp_path / "units.csv", out=tmp_path, **QUICK)
     ranking.write_bytes(ranking.read_bytes() + b"my remark")

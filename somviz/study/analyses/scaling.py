@@ -11,7 +11,7 @@ from somviz.compute.scaling import Scaler, fit_scaler
 from somviz.compute.supervised.scalings import choose_scaling
 from somviz.model import Scaling
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
-from somviz.study.analyses.voters import SAMPLE_VOTERS, VOTERS, voters_task
+from somviz.study.analyses.voters import SAMPLE_VOTERS, VOTERS, WITH_COPIES, voters_task
 from somviz.study.execution.tasks import Step, Task
 from somviz.study.results import Output, Results, require
 from somviz.study.storage.arrays import Arrays
@@ -36,10 +36,8 @@ SCALE = Step("scaled", 1, _scale)
 
 
 def _plan(plan: Plan) -> None:
-    if not (voters := voters_task(plan)):
-        return
     for name, stored in plan.manifest.studied.items():
-        if not plan.manifest.fixed_scaling(stored):
+        if not plan.manifest.fixed_scaling(stored) and (voters := voters_task(plan, name)):
             options = {"first": stored.default_scaling}
             plan.add(CHOICES, name, Task(CHOOSE, (stored.part, voters), options, f"{name}: choosing a scaling", 0.5))
     plan.results_of(list(plan[CHOICES].values()), "scaling")
@@ -51,7 +49,7 @@ def planned_scaling(plan: Plan, descriptor: str) -> Scaling:
     Tasks hold its name and not the choice, so another target that chooses the same retrains no map.
     """
     stored, choice = plan.manifest.studied[descriptor], plan[CHOICES].get(descriptor)
-    if choice and not set(plan.awaited) & set(plan[CHOICES].values()):
+    if choice and not plan.awaited:
         return plan.parts.load(choice.key, "scaling")["scaling"]
     return plan.manifest.fixed_scaling(stored) or stored.default_scaling
 
@@ -97,4 +95,4 @@ def scalings(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["descriptor", "scaling", "score", "chosen", "chosen_by"])
 
 
-ANALYSIS = AnalysisSpec("scaling", 2, _plan, (VOTERS, SAMPLE_VOTERS, CHOOSE, SCALE), (scalings,))
+ANALYSIS = AnalysisSpec("scaling", 2, _plan, (VOTERS, SAMPLE_VOTERS, WITH_COPIES, CHOOSE, SCALE), (scalings,))

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from somviz.compute.leakage.copies import joined
 from somviz.study.analyses.base import Plan
 from somviz.study.execution.tasks import Step, Task
+from somviz.study.results import Output
 from somviz.study.storage.arrays import Arrays
 
 
@@ -25,16 +27,28 @@ def _sample_voters(everyone: Arrays, sample: Arrays, **_: Any) -> Arrays:
     return {**everyone, "starts": starts, "members": members, **by_object}
 
 
+def _with_copies(voters: Arrays, *copies: Arrays, **_: Any) -> Arrays:
+    return {**voters, "groups": joined([found["groups"] for found in copies])}
+
+
+COPIES = Output[str]("copies")
+WITH_COPIES = Step("voters_with_copies", 1, _with_copies)
 VOTERS = Step("voters", 2, _voters)
 SAMPLE_VOTERS = Step("sample_voters", 2, _sample_voters)
 
 
-def voters_task(plan: Plan) -> Task | None:
-    """Returns the task that gives the keywords of `prepare_target`, or None if nothing can be scored."""
+def voters_task(plan: Plan, descriptor: str | None = None) -> Task | None:
+    """Returns the task that gives the keywords of `prepare_target`, or None if nothing can be scored.
+
+    Objects that are copies in any descriptor are one group or, if a `descriptor` is named, only those in it.
+    """
     manifest, labelling, settings = plan.manifest, plan.manifest.labelling, plan.settings
     if not labelling or manifest.why_no_scores:
         return None
     needs = (labelling.part, manifest.groups.part) if manifest.groups else (labelling.part,)
     options = {"k": settings.k, "seed": settings.seed, "balanced": settings.balance}
     voters = Task(VOTERS, needs, {"overlapping": labelling.overlapping, **options})
-    return Task(SAMPLE_VOTERS, (voters, manifest.sample.part)) if manifest.sample else voters
+    voters = Task(SAMPLE_VOTERS, (voters, manifest.sample.part)) if manifest.sample else voters
+    searched = [task for name, task in plan[COPIES].items() if descriptor in (None, name) and task not in plan.awaited]
+    copies = [task for task in searched if plan.parts.load(task.key, "count")["count"]]
+    return Task(WITH_COPIES, (voters, *copies)) if copies else voters

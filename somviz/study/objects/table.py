@@ -46,7 +46,7 @@ def object_columns(results: Results) -> dict[str, Column]:
     own = [Column(ID, "text", "id", ids)]
     if scored:
         own.append(Column(CLASS, "category", "class", partial(_classes, results, scored), scored))
-    given = [_of_annotation(results, one) for one in collection.annotations]
+    given = [_of_annotation(results, one) for one in results.manifest.annotations]
     given += [_of_labelling(results, one) for one in results.manifest.labellings if one != scored or one.is_quantity]
     found = _result_columns(results)
     names = made_unique((column.name for column in given), reserved=(column.name for column in (*own, *found)))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from somviz.model import EVERYTHING, InputError
 from somviz.study.edits import checked_name
+from somviz.study.identity import numbers_of, rows_of
 from somviz.study.results import Results, require
 from somviz.study.storage.manifest import Manifest
 
@@ -25,9 +26,20 @@ def members_of(results: Results, name: str) -> NDArray[np.int64]:
         return np.arange(results.objects)
     if results.labelling and name in results.class_sizes:
         return results.labelling.members_of(results.labelling.classes.index(name))
-    # Kept by id, since a file added later can change which objects the study has.
-    saved = results.study.parts.load(results.manifest.selections[name.removeprefix(SAVED)])["ids"]
-    return np.flatnonzero(pd.Index(results.ids).isin(saved))
+    return _saved(results, name)[0]
+
+
+def gone_from(results: Results, name: str) -> list[str]:
+    """Lists the ids of a saved selection's objects that the study no longer has. A class has none."""
+    return _saved(results, name)[1] if name in class_names(results) and name not in results.class_sizes else []
+
+
+def _saved(results: Results, name: str) -> tuple[NDArray[np.int64], list[str]]:
+    part = results.study.parts.load(results.manifest.selections[name.removeprefix(SAVED)])
+    if "numbers" not in part:  # format 1 kept ids, until its first edit
+        return np.flatnonzero(pd.Index(results.ids).isin(part["ids"])), []
+    rows, gone = rows_of(results, part["numbers"])
+    return np.sort(rows), gone
 
 
 def in_region(results: Results, descriptor: str, side: int, outline: NDArray[np.floating]) -> NDArray[np.int64]:
@@ -78,7 +90,7 @@ def save_selection(results: Results, name: str, objects: NDArray[np.integer]) ->
     def add(manifest: Manifest) -> Manifest:
         if name in manifest.selections or SAVED + name in results.class_sizes:
             raise InputError(f"There is a class “{name}” already. Choose another name.")
-        part = results.study.parts.add("picked", {"ids": results.ids[objects]})
+        part = results.study.parts.add("picked", {"numbers": np.unique(numbers_of(results)[objects])})
         return replace(manifest, selections=manifest.selections | {name: part})
 
     results.study.edit(add)

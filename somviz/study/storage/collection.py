@@ -11,6 +11,7 @@ from somviz.descriptors.pictures import COLUMNS, SCALINGS
 from somviz.model import Annotation, Collection, Descriptor, Groups, Labelling, PictureFile, Pictures, Sharded
 from somviz.study.diagnostics import survey
 from somviz.study.storage.arrays import ArrayStore
+from somviz.study.storage.leaks import with_leaks
 from somviz.study.storage.manifest import (
     EMBEDDING,
     StoredAnnotation,
@@ -31,6 +32,7 @@ INPUT_KINDS = (
     "annotation-",
     "groups-",
     "picked-",
+    "register-",
     "reading-",
     "album-",
     "thumbnails-",
@@ -43,7 +45,8 @@ _OF_PICTURES[EMBEDDING] = embedding.DIMENSIONS, embedding.SCALING
 
 def store_collection(parts: ArrayStore, collection: Collection, made: Sequence[Descriptor] = ()) -> StoredCollection:
     """`made` are the descriptors that its pictures have given so far."""
-    descriptors = [_store_descriptor(parts, descriptor) for descriptor in collection.descriptors]
+    target = collection.labellings, len(collection.ids), collection.sample
+    descriptors = [with_leaks(parts, _store_descriptor(parts, one), *target) for one in collection.descriptors]
     if collection.pictures and collection.pictures.described:
         names = made_unique((descriptor.name for descriptor in descriptors), reserved=_OF_PICTURES)
         own = [replace(descriptor, name=name) for descriptor, name in zip(descriptors, names, strict=True)]
@@ -67,6 +70,18 @@ def store_collection(parts: ArrayStore, collection: Collection, made: Sequence[D
             for one in collection.annotations
         ),
     )
+
+
+def surveyed_again(parts: ArrayStore, stored: StoredCollection) -> StoredCollection:
+    """Returns the collection with its descriptors' defaults, warnings and leaks found anew from their stored values."""
+    labellings = tuple(load_labelling(parts, one) for one in stored.labellings)
+    sample = stored.sample and parts.load(stored.sample.part)["objects"]
+
+    def again(one: StoredDescriptor) -> StoredDescriptor:
+        surveyed = replace(_store_descriptor(parts, _load_descriptor(parts, one)), whole=one.whole)
+        return with_leaks(parts, surveyed, labellings, stored.objects, sample)
+
+    return replace(stored, descriptors=tuple(map(again, stored.descriptors)))
 
 
 def load_collection(parts: ArrayStore, stored: StoredCollection) -> Collection:
@@ -137,7 +152,9 @@ def _store_pictures(parts: ArrayStore, pictures: Pictures) -> StoredPictures:
 
 
 def _store_groups(parts: ArrayStore, groups: Groups) -> StoredGroups:
-    return StoredGroups(groups.name, parts.add("groups", {"codes": groups.codes}), len(np.unique(groups.codes)))
+    return StoredGroups(
+        groups.name, parts.add("groups", {"codes": groups.codes}), len(np.unique(groups.codes)), groups.guessed
+    )
 
 
 def _store_labelling(parts: ArrayStore, labelling: Labelling) -> StoredLabelling:

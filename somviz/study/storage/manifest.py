@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from somviz.fileutils import replacing
-from somviz.model import SCALING_WORDS, AnnotationKind, Scaling, Shard
+from somviz.model import SCALING_WORDS, AnnotationKind, Origin, Scaling, Shard
 from somviz.readers.sources import ColumnNames, Override
 from somviz.settings import Settings
+from somviz.text import listed
 
 FORMAT = 2
 MANIFEST = "study.json"
@@ -50,6 +51,35 @@ class StoredSample:
 
 
 @dataclass(frozen=True)
+class StoredAnnotation:
+    name: str
+    part: str
+    kind: AnnotationKind
+
+
+@dataclass(frozen=True)
+class StoredLeak:
+    """The columns of a descriptor that give a labelling away, and what the descriptor is without them."""
+
+    columns: dict[str, str]
+    """Each with how it does so."""
+    annotations: tuple[StoredAnnotation, ...]
+    part: str
+    varying_columns: int
+    default_scaling: Scaling
+
+
+@dataclass(frozen=True)
+class DescriptorEdits:
+    """What the user has changed about a descriptor and its twins, by what each adds to the descriptor's name."""
+
+    titles: dict[str, str] = field(default_factory=dict)
+    removed: tuple[str, ...] = ()
+    scales: dict[str, Any] = field(default_factory=dict)
+    twins: tuple[Scaling, ...] = ()
+
+
+@dataclass(frozen=True)
 class StoredDescriptor:
     name: str
     """As it was read. Settings, renamings and removals refer to it by this name."""
@@ -65,6 +95,10 @@ class StoredDescriptor:
     twin_of: str | None = None
     of_pictures: bool = False
     whole: StoredWhole | None = None
+    origin: str = ""
+    """Its file's digest and its place in that file, which stay the same when its name does not."""
+    leaks: dict[str, StoredLeak] = field(default_factory=dict)
+    """By labelling."""
 
     @property
     def is_embedding(self) -> bool:
@@ -81,17 +115,11 @@ class StoredLabelling:
 
 
 @dataclass(frozen=True)
-class StoredAnnotation:
-    name: str
-    part: str
-    kind: AnnotationKind
-
-
-@dataclass(frozen=True)
 class StoredGroups:
     name: str
     part: str
     count: int
+    guessed: bool = False
 
 
 @dataclass(frozen=True)
@@ -139,10 +167,16 @@ class StoredRun:
     finished: bool = False
     tables: str | None = None
     """The part that holds its tables, once it has finished."""
+    register: str | None = None
+    """The part that holds the objects' lasting numbers, unless they are their rows."""
 
     @property
     def parts(self) -> set[str]:
-        return self.inputs.input_parts | {result.key for result in self.results} | set(filter(None, [self.tables]))
+        return (
+            self.inputs.input_parts
+            | {result.key for result in self.results}
+            | set(filter(None, [self.tables, self.register]))
+        )
 
 
 @dataclass(frozen=True)
@@ -163,8 +197,10 @@ class Manifest:
     """From the last reading that had no problem, so that a bad file added later costs no results."""
     renamed: dict[str, str] = field(default_factory=dict)
     removed: tuple[str, ...] = ()
+    absent_edits: dict[str, DescriptorEdits] = field(default_factory=dict)
+    """By origin, for descriptors that are left out at present."""
     selections: dict[str, str] = field(default_factory=dict)
-    """The part that holds the ids of each saved selection."""
+    """The part that holds the lasting numbers of each saved selection."""
     run: StoredRun | None = None
     exported: dict[str, tuple[str, ...]] | None = field(default_factory=dict)
     """The digests of the files that somviz wrote beside the study, by name. None if a release kept no record."""
@@ -203,6 +239,11 @@ class Manifest:
     def descriptors(self) -> tuple[StoredDescriptor, ...]:
         """Those that were read, each followed by its twins."""
         found = {d.name: d for d in self.collection.descriptors} if self.collection else {}
+        for name, leak in self.leaks.items():
+            rest: dict[str, Any] = {
+                field: getattr(leak, field) for field in ("part", "varying_columns", "default_scaling")
+            }
+            found[name] = replace(found[name], **rest)
         if not self.settings.embedding:
             found = {name: d for name, d in found.items() if not d.is_embedding}
         return tuple(one for d in found.values() for one in (d, *self._twins(d)) if found.get(one.name, one) is one)
@@ -210,6 +251,21 @@ class Manifest:
     @property
     def groups(self) -> StoredGroups | None:
         return self.collection.groups if self.collection else None
+
+    @property
+    def leaks(self) -> dict[str, StoredLeak]:
+        """The columns that are set aside, by descriptor. None are if that would leave nothing to study."""
+        if not (self.collection and self.labelling and self.settings.drop_leaks):
+            return {}
+        target, used = self.labelling.name, [d for d in self.collection.descriptors if d.name not in self.removed]
+        anything_left = any(d.leaks[target].varying_columns if target in d.leaks else d.varying_columns for d in used)
+        return {d.name: d.leaks[target] for d in used if target in d.leaks and anything_left}
+
+    @property
+    def annotations(self) -> tuple[StoredAnnotation, ...]:
+        """Those that were read, and the leaked columns."""
+        leaked = (one for leak in self.leaks.values() for one in leak.annotations)
+        return (*(self.collection.annotations if self.collection else ()), *leaked)
 
     @property
     def pictures(self) -> StoredPictures | None:
@@ -278,9 +334,19 @@ class Manifest:
             stored = (*collection.descriptors, *collection.labellings, collection.groups, collection.pictures)
             sampled = (collection.sample, *(descriptor.whole for descriptor in collection.descriptors))
             parts += [collection.ids_part, *(one.part for one in (*stored, *sampled, *collection.annotations) if one)]
+            leaks = [leak for descriptor in collection.descriptors for leak in descriptor.leaks.values()]
+            parts += [one.part for leak in leaks for one in (leak, *leak.annotations)]
         if self.pictures:
             parts += [self.pictures.thumbnails, *self.pictures.batches]
         return set(filter(None, parts))
+
+    def origin_of(self, origin: Origin | None) -> str:
+        """Returns a descriptor's origin in the form that outlasts the removal of other files."""
+        return (
+            f"{self.files[origin[0]].digest[:16]}/{self.files[origin[0]].name}/{origin[1]}"
+            if origin and self.files
+            else ""
+        )
 
     def title(self, descriptor: StoredDescriptor) -> str:
         return self.renamed.get(descriptor.name, descriptor.name)
@@ -292,28 +358,13 @@ class Manifest:
         return None if asked == "auto" else asked
 
     def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
+        if leak := self.leaks.get(descriptor.name):
+            return (*descriptor.warnings, f"Set aside, for giving the target away: {listed(list(leak.columns))}.")
         if descriptor.unscaled_warning and self.fixed_scaling(descriptor) in ("none", "unit", "centred"):
             return (*descriptor.warnings, descriptor.unscaled_warning)
         if self.labelling and self.labelling.name in descriptor.saw_labels:
             return (*descriptor.warnings, "Its words define the classes too, so it cannot win the ranking.")
         return descriptor.warnings
-
-    def holding(self, collection: StoredCollection | None) -> "Manifest":
-        """With another collection. A renaming gives way to a new descriptor that was read under that name."""
-        names = {descriptor.name for descriptor in replace(self, collection=collection).descriptors}
-        arrived = names - {descriptor.name for descriptor in self.descriptors}
-        renamed = {} if arrived & set(self.renamed.values()) else self.renamed
-        return replace(
-            self,
-            collection=collection,
-            renamed={name: title for name, title in renamed.items() if name in names},
-            removed=tuple(name for name in self.removed if name in names),
-            settings=replace(
-                self.settings,
-                scales={name: value for name, value in self.settings.scales.items() if name in names},
-                twins={name: value for name, value in self.settings.twins.items() if name in names},
-            ),
-        )
 
     def _twins(self, descriptor: StoredDescriptor) -> list[StoredDescriptor]:
         name = descriptor.name

@@ -1,7 +1,7 @@
 """The study's findings in plain sentences, for the Summary page, the report and the command line."""
 
 from somviz.study.results import Results
-from somviz.study.summary import classes, data, dimensions, ranking, redundancy
+from somviz.study.summary import classes, data, dimensions, leakage, ranking, redundancy
 from somviz.study.summary.base import Answer, Findings
 
 __all__ = ["Answer", "answers"]
@@ -9,6 +9,7 @@ __all__ = ["Answer", "answers"]
 # In the order that they are read. Each returns None if it has nothing to say, or its results are not there yet.
 _QUESTIONS = (
     ranking.best_descriptor,
+    leakage.what_would_flatter,
     ranking.better_set,
     redundancy.redundant_descriptors,
     dimensions.fewest,

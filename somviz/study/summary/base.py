@@ -9,7 +9,9 @@ import pandas as pd
 from somviz.study.analyses.ranking import LEADER, ranking
 from somviz.study.results import SCORES, Results
 
-Evidence = Literal["ranking", "set", "scaling", "classes", "confusions", "redundancy", "dimensions", "maps", "data"]
+Evidence = Literal[
+    "ranking", "leakage", "set", "scaling", "classes", "confusions", "redundancy", "dimensions", "maps", "data"
+]
 _NAMED = 5
 
 

@@ -7,7 +7,7 @@ from somviz.figures.redundancy import UNDEFINED_BECAUSE, default_triangles, info
 from somviz.model import SCALING_WORDS
 from somviz.study.analyses.information import INFORMATION, SATURATED, mutual_information
 from somviz.study.analyses.ranking import SETS
-from somviz.study.analyses.redundancy import SHARED, redundancy
+from somviz.study.analyses.redundancy import redundancy
 from somviz.study.analyses.scaling import scaling_of
 from somviz.study.results import Results
 from somviz.web.components.extras import extra_button
@@ -90,8 +90,8 @@ def _most_alike(results: Results, view: View) -> Children:
         for pair, redundant in zip(pairs.itertuples(), pairs["redundant"].fillna(False), strict=True)
     ]
     reading = (
-        f"Gain is the pair’s score less its better member’s. A pair is redundant if it shares {SHARED} "
-        "or more and gains nothing clear. Sharing little does not make it worth combining."
+        "Gain is the pair’s score less its better member’s. A pair is redundant if one holds the other "
+        "and it gains nothing clear. Sharing little does not make it worth combining."
     )
     unscored = f"Whether a pair is redundant depends on its gain in the ranking. {results.manifest.why_no_scores}"
     return card(

@@ -51,7 +51,8 @@ def folders(stored, name):
 
 def assert_as_it_was(study, tables):
     assert study.share_finished == 1
-    assert len(written := sorted(tables.glob("*.csv"))) == 12
+    written = sorted(tables.glob("*.csv"))
+    assert len(written) == 12
     for file in written:
         then = pd.read_csv(file)
         now = pd.read_csv(io.BytesIO(b"".join(csv_blocks(TABLES[file.name].read(study)))))

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
+import pandas as pd
 
 from somviz.fileutils import read_latest
 from somviz.model import InputError
@@ -26,9 +28,14 @@ def read_manifest(folder: Path, parts: ArrayStore) -> Manifest:
 
 
 def with_tables_stored(manifest: Manifest, parts: ArrayStore) -> Manifest:
-    """Saves the tables of a run that format 1 worked out on opening, and returns the manifest that refers to them."""
+    """Completes a migration: saves the tables that format 1 worked out on opening, and its selections by row."""
     run = manifest.run
     if not run or run.tables or run.release != format1.RELEASE:
         return manifest
     parts.save(key := key_of("tables", run), format1_tables.tables_of(run, parts))
-    return replace(manifest, run=replace(run, tables=key))
+    assert run.inputs.collection
+    ids, selections = pd.Index(parts.load(run.inputs.collection.ids_part)["ids"]), dict(manifest.selections)
+    for name, part in manifest.selections.items():
+        if "numbers" not in (saved := parts.load(part)):
+            selections[name] = parts.add("picked", {"numbers": np.flatnonzero(ids.isin(saved["ids"]))})
+    return replace(manifest, run=replace(run, tables=key), selections=selections)

@@ -24,7 +24,8 @@ _EVIDENCE = {
     "scaling": "The scalings",
     "classes": "Scores by class",
     "confusions": "Confused classes",
-    "redundancy": "Mutual information",
+    "leakage": "What was found",
+    "redundancy": "Each pair",
     "dimensions": "The curves",
     "maps": "The maps",
     "data": "The data",
@@ -49,7 +50,7 @@ def body(results: Results, view: View) -> Children:
 
 
 def _answer(answer: Answer, view: View) -> html.Section:
-    if answer.evidence in ("ranking", "set", "scaling", "classes", "confusions"):
+    if answer.evidence in ("ranking", "leakage", "set", "scaling", "classes", "confusions"):
         href = f"#{answer.evidence}"
     else:
         href = address(

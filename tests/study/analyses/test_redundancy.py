@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+from sklearn.decomposition import PCA
+
+import somviz
+from somviz.compute.imbalance import containment
+
+QUICK = {"sides": (2,), "dims": ()}
+
+
+def contained(found):
+    return {(pair.a, pair.b): pair.contained for pair in found.redundancy().itertuples() if pair.redundant}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_imbalance_is_twice_the_mean_rank_over_the_number_of_objects(seed):
+    rng = np.random.default_rng(seed)
+    a = rng.normal(size=(500, 4))
+    b = a[:, :2] + seed * rng.normal(size=(500, 2))
+    far = np.diag(np.full(500, np.inf))
+    ranks = rankdata(cdist(b, b) + far, axis=1)[np.arange(500), (cdist(a, a) + far).argmin(axis=1)]
+    assert containment([[a], [b]], np.arange(500))[0][0, 1] == pytest.approx(2 * (ranks.mean() - 1) / 500, rel=0.04)
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_disguised_copies_are_the_same_and_an_independent_descriptor_is_not(labelled):
+    rng, y = np.random.default_rng(0), np.arange(400) % 3
+    X, other = 0.4 * rng.normal(size=(2, 3, 24))[:, y] + rng.normal(size=(2, 400, 24))
+    copies = {"pca": PCA().fit_transform(X), "int8": np.round(X * 25), "shaken": X + 0.1 * rng.normal(size=X.shape)}
+    found = somviz.analyze({"X": X, **copies, "other": other}, y if labelled else None, **QUICK)
+    assert {pair[1]: held for pair, held in contained(found).items() if pair[0] == "X"} == dict.fromkeys(copies, "both")
+    assert not any("other" in pair for pair in contained(found))
+    advice = next(answer.text for answer in found.answers() if answer.evidence == "redundancy").partition("drop")[2]
+    assert sum(name in advice for name in ("X", *copies)) == 3
+
+
+def test_a_table_holds_some_of_its_columns_unless_they_do_clearly_better_alone():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    X = rng.normal(size=(400, 60))
+    X[:, 0] += 3 * y
+    data = {"all": X, "few": X[:, :2]}
+    assert contained(somviz.analyze(data, **QUICK)) == {("all", "few"): "few"}
+    assert contained(somviz.analyze(data, y, scale="standard", **QUICK)) == {}
+
+
+def test_neither_copies_nor_ties_make_unrelated_descriptors_alike():
+    rng = np.random.default_rng(0)
+    repeated = {name: np.repeat(rng.normal(size=(100, 10)), 3, axis=0) for name in "ab"}
+    rare = {name: (rng.random((300, 2)) < 0.03) * 1.0 for name in "cd"}
+    assert contained(somviz.analyze(repeated | rare, **QUICK)) == {}
