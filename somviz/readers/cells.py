@@ -30,7 +30,7 @@ def is_meant_as_number(cell: str) -> bool:
 
 
 def offsets_of(cells: pa.Array) -> NDArray[np.int32]:
-    """Where each cell starts among the bytes, and where the last one ends."""
+    """Returns where each cell starts among the bytes, and where the last one ends."""
     return np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
 
 
@@ -59,7 +59,7 @@ def to_numbers(cells: pa.Array, decimal: str = ".") -> tuple[NDArray[np.float64]
 def grid_to_numbers(
     cells: pa.Array, wanted: NDArray[np.bool_], decimal: str
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """`to_numbers` for the `wanted` columns of cells laid row after row, with the strays as indices into `cells`.
+    """Converts the `wanted` columns of cells laid row after row. The strays are given as indices into `cells`.
 
     A cell that ends in a digit is nearly always a plain number. Casting those directly is ten times as fast.
     """

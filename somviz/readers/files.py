@@ -10,7 +10,7 @@ from somviz.readers.columns.interpret import TableReader
 from somviz.readers.errors import explain
 from somviz.readers.formats.batches import limit_threads
 from somviz.readers.formats.file import Upload
-from somviz.readers.formats.numpy import is_sparse
+from somviz.readers.formats.numpy import as_array, is_sparse
 from somviz.readers.formats.registry import find_tables
 from somviz.readers.join.assemble import assemble
 from somviz.readers.out_of_core.sampling import Large, with_sample
@@ -23,7 +23,7 @@ _UNNAMED = ColumnNames()
 def read_files(
     sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample: int | None = None, seed: int = 0
 ) -> Reading:
-    """Never raises for bad input: the reading then has a problem, and reports on the tables as far as they got."""
+    """Reads the files together. For bad input the reading has a problem, and reports as far as it got."""
     limit_threads()
     readers, large = [], []
     class_lists: dict[str, list[str]] = {}
@@ -32,16 +32,16 @@ def read_files(
         for index, source in enumerate(sources):
             if source.shared:
                 large.append(Large(source, index, names))
-                readers.append(TableReader(large[-1].entry(), index, _answers(source, ""), "descriptor"))
+                readers.append(TableReader(large[-1].entry(), index, _corrections(source, ""), "descriptor"))
                 continue
             upload = Upload(source, index, cleanup)
             for entry in find_tables(upload):
                 use = "labels" if source.labels_only else None
-                readers.append(TableReader(entry, index, _answers(source, entry.key), use))
+                readers.append(TableReader(entry, index, _corrections(source, entry.key), use))
             class_lists |= upload.class_lists
             pictures |= upload.pictures
         try:
-            picture_set = _album(pictures, sources) if pictures else None
+            picture_set = _picture_set(pictures, sources) if pictures else None
         except InputError as error:
             return Reading([], None, str(error))
         reading = assemble(readers, names, class_lists, picture_set)
@@ -60,16 +60,18 @@ def densified(collection: Collection) -> Collection:
     limits.check_sparse_cells(
         sum(d.values.shape[0] * len(d.columns) for d in collection.descriptors if is_sparse(d.values))
     )
-    dense = (replace(d, values=d.values.toarray()) if is_sparse(d.values) else d for d in collection.descriptors)
+    dense = (
+        replace(d, values=as_array(d.values).toarray()) if is_sparse(d.values) else d for d in collection.descriptors
+    )
     return replace(collection, descriptors=tuple(dense))
 
 
-def _album(pictures: Mapping[PictureFile, str], sources: Sequence[Source]) -> PictureSet:
+def _picture_set(pictures: Mapping[PictureFile, str], sources: Sequence[Source]) -> PictureSet:
     first, *others = (sources[index] for index in dict.fromkeys(file.source for file in pictures))
     title = first.name + (f" and {len(others):,} more" if others else "")
-    return PictureSet.of(pictures, title, _answers(first, PICTURES))
+    return PictureSet.of(pictures, title, _corrections(first, PICTURES))
 
 
-def _answers(source: Source, key: str) -> Mapping[str, Override]:
+def _corrections(source: Source, key: str) -> Mapping[str, Override]:
     corrections = source.corrections.get(key)
     return corrections if isinstance(corrections, Mapping) else {}

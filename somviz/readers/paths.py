@@ -19,7 +19,7 @@ File = str | PathLike[str]
 def sources_of(
     files: File | Sequence[File], labels: File | None = None, *, describe: bool = False, sample: int | None = None
 ) -> Iterator[list[Source]]:
-    """With `describe`, pictures give descriptors even beside the user's own."""
+    """Yields a source per path. With `describe`, pictures give descriptors even beside the user's own."""
     if not isinstance(labels, str | PathLike | None):
         raise InputError("With files as data, the labels must be a file too.")
     paths = [files] if isinstance(files, str | PathLike) else files

@@ -16,7 +16,7 @@ _STUDY = "study.json"
 
 
 def pack(folder: Path, target: Path) -> None:
-    """The same folder gives the same bytes."""
+    """Writes the folder's zip. The same folder gives the same bytes."""
     try:
         _pack(folder, target)
     except OSError as error:
@@ -46,7 +46,7 @@ def _names_in(folder: Path) -> Iterator[str]:
     seen = {root, *root.parents}
 
     def is_new(path: Path) -> bool:
-        """A link to a folder is followed, unless it leads back into this one or above it."""
+        """Says whether to enter a folder: not if it is a study, or a link back into this one or above it."""
         real = path.resolve()
         if real in seen or (path.is_symlink() and real.is_relative_to(root)) or (real / _STUDY).exists():
             return False

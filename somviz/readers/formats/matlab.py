@@ -38,7 +38,7 @@ def variables(file: File) -> list[Entry]:
 
 
 def _entries(name: str, value: Any, *, view: bool) -> Iterator[Entry]:
-    """`value` is a matrix, a list for a cell array, a dict for a struct, or None for anything else."""
+    """Yields the matrices in a variable, in which a cell array is a list, a struct a dict, and anything else None."""
     if isinstance(value, list) and len(value) > 1:
         value = _by_object(value)
     if isinstance(value, dict):
@@ -107,7 +107,7 @@ def _read_classic(path: Path, version: int) -> dict[str, Any]:
 
 
 def _check_swelling(path: Path) -> None:
-    """Each compressed variable starts with its unpacked size."""
+    """Refuses a file that unpacks to too much. Each compressed variable starts with its size."""
     packed, total = path.stat().st_size, 0
     with path.open("rb") as file:
         order = "<" if file.read(128).endswith(b"IM") else ">"

@@ -22,7 +22,7 @@ def is_picture(name: str) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    """Itself, or by a folder that it is in."""
+    """Says whether the file, or a folder that it is in, is hidden."""
     return bool(_HIDDEN.search(name))
 
 

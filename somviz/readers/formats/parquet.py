@@ -82,7 +82,7 @@ def _check_declared_size(path: Path) -> None:
 
 
 def _read(file: File, pictures: dict[str, list[str]], log: ReadLog) -> Table:
-    """`pictures` holds, for a column of pictures, the names that stand in its place."""
+    """Returns the file's table, with the names in `pictures` in place of their column of bytes."""
     found, rows, size = [], 0, 0
     for batch in _all_batches(file, list(pictures)):
         rows, size = rows + batch.num_rows, size + batch.nbytes

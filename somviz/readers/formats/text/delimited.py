@@ -78,7 +78,7 @@ def _may_number_columns(table: Table) -> bool:
 
 
 def _holds_vectors(column: Column) -> bool:
-    """Whether each cell is a list of numbers, which is how pandas writes a column of embeddings."""
+    """Says whether each cell is a list of numbers, which is how pandas writes a column of embeddings."""
     if column.block is not None or sounds_like(column.name, "label"):
         return False
     cells = [cell for cell in column.first_cells(20) if cell]
@@ -112,7 +112,7 @@ def _guess_separator(head: Block, log: ReadLog) -> str:
 
 
 def _commas_are_decimal(lines: list[str], sample: list[str], log: ReadLog) -> bool:
-    """Whether each comma stands in a number of its own, in rows that something else divides or of one column."""
+    """Says whether each comma stands in a number, in rows that something else divides or of one column."""
     first = lines[0]
     rows = [re.split(r"[;\t |]+", line) for line in sample if line != first or "," in line]
     numbers = all(is_meant_as_number(cell) and cell[-1] != "," for row in rows for cell in row if "," in cell)
@@ -123,7 +123,7 @@ def _commas_are_decimal(lines: list[str], sample: list[str], log: ReadLog) -> bo
 
 
 def _is_one_column_of_labels(head: Block, separator: str, log: ReadLog) -> bool:
-    """Whether the separator belongs to the labels, as in `red fox`, `type 2` and `sky;sea`."""
+    """Says whether the separator belongs to the labels, as in `red fox`, `type 2` and `sky;sea`."""
     rows = [row.cells for row in head_rows(split(head, separator)) if not row.is_aside] or [[""]]
     body = rows[len(rows) // 4 + 1 :] or rows
     cells = [cell for row in body for cell in row]
@@ -145,7 +145,7 @@ def _is_one_column_of_labels(head: Block, separator: str, log: ReadLog) -> bool:
 
 
 def _unlike_the_rest(table: Table, log: ReadLog) -> str | None:
-    """Above words a header looks like any row. It shows as the only class of one, or by the others' row count."""
+    """Returns the first row's word if it is the only class of one, which shows a header above words."""
     if table.columns[0].header is not None or any(c.numeric for c in table.columns) or "header" in log.corrected:
         return None
     if table.rows <= 2 or any(pc.equal(column.cells, column.cells[0]).true_count > 1 for column in table.columns):

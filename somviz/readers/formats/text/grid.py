@@ -149,7 +149,7 @@ def _is_object(cells: list[str], layout: Layout) -> bool:
 
 
 def _total(numbers: NDArray[np.float64], texts: Iterable[pa.Array]) -> str | None:
-    """The word in the last row that calls it a total or a mean, if its values bear that out."""
+    """Returns the word in the last row that calls it a total or a mean, if its values bear that out."""
     above, given = numbers[:-1], ~np.isnan(numbers[-1])
     for text in texts:
         word = text[-1].as_py()

@@ -148,7 +148,7 @@ def _gives_units(body: list[Row]) -> bool:
 
 
 def _names_words(title: str) -> bool:
-    """Such a column is kept as text, even if its first cells are empty or numbers."""
+    """Says whether a column with this header is kept as text, even if its first cells are empty or numbers."""
     return names_a_role(title) or (sounds_like(title, "caption") and " " not in title)
 
 
@@ -161,7 +161,7 @@ def _remark(log: ReadLog, header: Row | None, skipped: list[Row]) -> None:
 
 
 def _guess_header(head: list[Row], rows: list[Row], separator: str) -> tuple[Row | None, int]:
-    """The header, if there is one, and the line from which the values run."""
+    """Returns the header, if there is one, and the line from which the values run."""
     typical = rows[len(rows) // 2 :]
     width = max(row.used for row in typical)
     filled = sorted(row.filled for row in typical)[len(typical) // 2]
@@ -190,7 +190,7 @@ def _guess_header(head: list[Row], rows: list[Row], separator: str) -> tuple[Row
 
 
 def _has_names(row: Row, numeric: list[int]) -> bool:
-    """Whether there are words where the rows below have numbers. A mistyped number is no word."""
+    """Says whether there are words where the rows below have numbers. A mistyped number is no word."""
     cells = [row.cells[index] for index in numeric if index < len(row.cells) and not is_missing(row.cells[index])]
     numbers = sum(map(is_meant_as_number, cells))
     words = sum(not is_meant_as_number(cell) and not re.match(r"[-+.]?\d", cell) for cell in cells)
@@ -204,7 +204,7 @@ def _can_head(row: Row, typical: list[Row], width: int, separator: str) -> bool:
 
 
 def _heads(first: Row, below: list[Row], numeric: list[int]) -> bool:
-    """Whether a row that could be values is a header all the same."""
+    """Says whether a row that could be values is a header all the same."""
     if not below:
         return not any(map(is_meant_as_number, first.cells))
     columns = _columns(below, len(first.cells))
@@ -223,7 +223,7 @@ def _heads(first: Row, below: list[Row], numeric: list[int]) -> bool:
 
 
 def _numbers_columns(first: Row, below: list[Row], numeric: list[int]) -> bool:
-    """Whether the row counts the columns, as pandas does, or gives their wavelengths."""
+    """Says whether the row counts the columns, as pandas does, or gives their wavelengths."""
     cells = [first.cells[index] for index in numeric if index < len(first.cells)]
     fractions = all(any(re.search(r"\d[.,]\d", cell) for cell in row.cells) for row in below)
     if first.cells == [str(index) for index in range(len(first.cells))]:
@@ -253,7 +253,7 @@ def _uncommented(row: Row, separator: str) -> Row:
 
 
 def _headers(header: Row | None, body: list[Row]) -> tuple[Sequence[str | None], int]:
-    """Each column's header, and the fewest cells that a row may have."""
+    """Returns each column's header, and the fewest cells that a row may have."""
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     used = max(row.used for row in body if len(row.cells) == width)
     if header is None:

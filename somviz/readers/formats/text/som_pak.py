@@ -51,7 +51,7 @@ def read_som_pak(path: Path, log: ReadLog) -> Table:
 
 
 def _rows(block: Block, width: int, first_line: int) -> Rows:
-    """Each row as its values and one more cell that lists its labels."""
+    """Returns each row as its values and one more cell that lists its labels."""
     rows, lines = split_plainly(block, " ")
     kept = ~mask(pc.match_substring_regex(pc.list_element(rows, 0), "^(#|$)")) & (lines >= first_line)
     rows, lines = rows.filter(kept), lines[kept]
