@@ -5,19 +5,21 @@ python -m benchmarks.verdicts [STUDIES]
 
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from somviz.compute.folds import score_split
-from somviz.compute.knn import Score, Target, prepare_target
-from somviz.compute.ranking import interval, is_above_chance, is_better
+from somviz.compute.knn import Target, prepare_target
+from somviz.compute.ranking import SIGNIFICANT, holm, interval, is_above_chance, is_better, p_value
 from somviz.compute.scaling import default_scaling, fit_scaler, profile_columns
+from somviz.compute.supervised.probe import linear_probe
 from somviz.compute.supervised.scalings import choose_scaling, score_scaled
 from somviz.compute.supervised.sets import join, score_sets
 
-STUDIES = 200
+STUDIES = 110
 DESCRIPTORS = 4
 FRESH = 3  # times as many new objects measure the truth
 
@@ -49,8 +51,17 @@ def target_of(labels: NDArray, groups: NDArray[np.int64], k: int | None = None) 
     )
 
 
-def study(world: World, gap: float, rng: np.random.Generator) -> dict[str, tuple[Score, float]]:
-    """Returns the scores of one study, each with what the same choice scores on new objects."""
+class Study(NamedTuple):
+    intervals: list[tuple[float, float]]
+    """Of the first descriptor, the leader and the best set."""
+    fresh: list[float]
+    """What the same scalings and weights score on new objects."""
+    has_winner: bool
+    has_better_set: bool
+
+
+def study(world: World, gap: float, rng: np.random.Generator) -> Study:
+    """Draws descriptors of equal quality, and makes a default study's choices and claims about them."""
     groups = np.repeat(np.arange(world.draws * (1 + FRESH)), world.copies)
     labels = world.label(np.arange(groups[-1] + 1), rng)
     signal = labels.reshape(len(labels), -1) if labels.dtype.kind in "fb" else np.eye(labels.max() + 1)[labels]
@@ -65,30 +76,36 @@ def study(world: World, gap: float, rng: np.random.Generator) -> dict[str, tuple
         choice = choose_scaling(values[seen], target, default_scaling(values[seen], profile_columns(values[seen])))
         scores.append(score_scaled(values[seen], target, choice.candidates, choice.held_out))
         tables.append(fit_scaler(values[seen], choice.candidates[choice.chosen]).apply(values))
-    best, leader = score_sets([table[seen] for table in tables], target).best, np.argmax([one.score for one in scores])
-    return {
-        "descriptor": (scores[0], score_split(tables[0], everyone, seen).score),
-        "leader": (scores[leader], score_split(tables[leader], everyone, seen).score),
-        "set": (best.score, score_split(join(tables, best.weights), everyone, seen).score),
-    }
+    own, top = [table[seen] for table in tables], int(np.argmax([one.score for one in scores]))
+    sets, leader = score_sets(own, target), scores[top]
+    rivals = [*scores[:top], *scores[top + 1 :], *sets.pairs.values()]
+    tested = zip(rivals, holm([p_value(rival, leader) for rival in rivals]), strict=True)
+    winners = chain([leader], (linear_probe(table, target).score for table in own))
+    return Study(
+        [interval(one) for one in (scores[0], leader, sets.best.score)],
+        [score_split(one, everyone, seen).score for one in (tables[0], tables[top], join(tables, sets.best.weights))],
+        any(is_above_chance(one, DESCRIPTORS) for one in winners),
+        is_better(sets.best.score, leader) or any(p < SIGNIFICANT and one.score > leader.score for one, p in tested),
+    )
 
 
-def coverage(found: list[tuple[Score, float]]) -> float:
-    truth, (low, high) = np.mean([fresh for _, fresh in found]), np.transpose([interval(one) for one, _ in found])
-    return float(np.mean((low <= truth) & (truth <= high)))
+def shares(world: World, gap: float, count: int) -> NDArray[np.float64]:
+    """Returns the coverage of each interval, then the shares of studies with a winner and with a better set."""
+    rng = np.random.default_rng(0)
+    intervals, fresh, *claims = map(np.array, zip(*(study(world, gap, rng) for _ in range(count)), strict=True))
+    covered = (intervals[..., 0] <= fresh.mean(axis=0)) & (fresh.mean(axis=0) <= intervals[..., 1])
+    return np.append(covered.mean(axis=0), np.mean(claims, axis=1))
 
 
-def main(studies: int) -> None:
-    print("| Data | Signal | A descriptor | The leader | The best set | A winner | A better set |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+def main(count: int) -> None:
+    print("| Data | A descriptor | The leader | The best set | Winner in noise | Better set in noise |")
+    print("|---|--:|--:|--:|--:|--:|")
+    rows = {}
     for name, world in WORLDS.items():
-        for gap in (world.gap, 0):
-            rng = np.random.default_rng(0)
-            runs = [study(world, gap, rng) for _ in range(studies)]
-            shares: list[Any] = [coverage([run[which] for run in runs]) for which in runs[0]]
-            shares.append(np.mean([is_above_chance(run["leader"][0], DESCRIPTORS) for run in runs]))
-            shares.append(np.mean([is_better(run["set"][0], run["leader"][0]) for run in runs]))
-            print(f"| {name} | {'yes' if gap else 'none'} |", *(f"{share:.1%} |" for share in shares), flush=True)
+        signal, noise = shares(world, world.gap, count), shares(world, 0, count)
+        rows[name] = np.append((signal[:3] + noise[:3]) / 2, noise[3:])
+    for name, row in (rows | {"All": np.mean(list(rows.values()), axis=0)}).items():
+        print(f"| {name} |", *(f"{share:.1%} |" for share in row))
 
 
 if __name__ == "__main__":
