@@ -65,9 +65,9 @@ def interval(score: "Score", tail: float = TAIL) -> tuple[float, float]:
     return float(np.clip(min(centres - reaches), 0, value)), float(np.clip(max(centres + reaches), value, 1))
 
 
-def is_above_chance(score: "Score", rivals: int = 1) -> bool:
-    """Tells whether a score is clearly above chance, by Bonferroni's rule if it is the best of several `rivals`."""
-    return bool(interval(score, min(TAIL, SIGNIFICANT / rivals))[0] > score.chance)
+def is_above_chance(score: "Score", descriptors: int = 1) -> bool:
+    """Tells whether a score is clearly above chance, by Bonferroni's rule over a vote and a probe per descriptor."""
+    return bool(interval(score, SIGNIFICANT / (2 * descriptors))[0] > score.chance)
 
 
 def is_better(a: "Score", b: "Score") -> bool:
