@@ -88,7 +88,7 @@ def near_copies(sketch: Floats, codes: Ints, asked: Ints, progress: Progress = q
     A long list is searched only if one in a hundred of a sample of it is in a clump.
     """
     distinct, point_of = np.unique(codes, return_inverse=True)
-    if len(distinct) <= NEIGHBOURS:
+    if len(distinct) <= NEIGHBOURS or not len(asked):
         return codes
     search = neighbour_search(np.ascontiguousarray(sketch[distinct]), np.arange(len(distinct)))
     place_of, points = np.argsort(search.order), np.unique(point_of[asked])
