@@ -3,9 +3,11 @@
 `hits` counts all objects per unit. A class is drawn without replacement.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from somviz.compute.entropies import Floats, Ints, convolved_entropies, entropy_from_sums
+from somviz.compute.entropies import Floats, Ints, entropy_from_sums
 from somviz.compute.parallel import kernel
 
 STANDARD_ERROR = 0.002  # of a sampled mean, as a share of the greatest entropy
@@ -15,7 +17,7 @@ MOST_OBJECTS = 40_000  # enough on any map, since one draw of n objects has a de
 
 
 def expected_entropies(hits: Ints, sizes: Ints) -> Floats:
-    """Exactly E[H] = log₂ n − Σ E[n_i log₂ n_i] / n for each size n, since each n_i is hypergeometric."""
+    """Returns exactly E[H] = log₂ n − Σ E[n_i log₂ n_i] / n for each size n, since each n_i is hypergeometric."""
     counts, repeats = np.unique(hits[hits > 0], return_counts=True)
     distinct, places = np.unique(sizes, return_inverse=True)
     return entropy_from_sums(distinct, _expected_sums(counts, repeats, distinct, int(hits.sum())))[places]
@@ -55,7 +57,7 @@ def _expected_n_log_n(count: int, size: int, objects: int) -> float:
 
 
 def rungs_around(sizes: Ints, objects: int) -> Ints:
-    """The sizes at which to sample, so as to interpolate at `sizes`.
+    """Returns the sizes at which to sample, so as to interpolate at `sizes`.
 
     They come from a fixed ladder 1, 2, 3, 4, 6, 8, 11, 16, …, so that many classes share a few
     samples, and no class's chance depends on which others are asked about.
@@ -65,25 +67,27 @@ def rungs_around(sizes: Ints, objects: int) -> Ints:
     return ladder[np.union1d(below, above)]
 
 
-def sample_convolved_entropy(units: Ints, size: int, mask: Floats, radius: int, seed: int) -> float:
-    """The mean convolved entropy of `size` of the `units`, drawn until its standard error is small."""
+def sample_convolved_entropy(
+    units: Ints, size: int, entropies: Callable[[Ints, Ints], Floats], unit_count: int, seed: int
+) -> float:
+    """Returns the mean convolved entropy of `size` of the `units`, drawn until its standard error is small."""
     rng = np.random.default_rng([seed, size])
-    goal = STANDARD_ERROR * np.log2(mask.size)
+    goal = STANDARD_ERROR * np.log2(unit_count)
     if size == len(units):
-        return float(convolved_entropies(units, np.array([0, size]), mask, radius)[0])
+        return float(entropies(units, np.array([0, size]))[0])
     most = -(-MOST_OBJECTS // size)
     wanted = min(max(FEWEST_DRAWS, FEWEST_OBJECTS // size), most)
     bits = np.empty(0)
     while len(bits) < wanted:
         drawn = _draw(units, size, wanted - len(bits), rng)
-        bits = np.append(bits, convolved_entropies(drawn, np.arange(0, len(drawn) + 1, size), mask, radius))
+        bits = np.append(bits, entropies(drawn, np.arange(0, len(drawn) + 1, size)))
         if len(bits) < most:
             wanted = min(int(bits.var(ddof=1) / goal**2) + 1, most)
     return float(bits.mean())
 
 
 def _draw(units: Ints, size: int, draws: int, rng: np.random.Generator) -> Ints:
-    """`draws` random classes end to end. Like hands of cards, several are dealt from one shuffle."""
+    """Returns `draws` random classes end to end. Like hands of cards, several are dealt from one shuffle."""
     hands = min(draws, len(units) // size)
     deals = [rng.choice(len(units), hands * size, replace=False) for _ in range(0, draws, hands)]
     return units[np.concatenate(deals)[: draws * size]]

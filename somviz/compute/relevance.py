@@ -7,32 +7,33 @@ from numpy.typing import ArrayLike, NDArray
 
 from somviz.compute.entropies import Floats, Ints
 from somviz.compute.fields import convolve, default_radius, hit_field
+from somviz.compute.som.lattice import Lattice
 
 
-def relevance_field(relevant_units: ArrayLike, rejected_units: ArrayLike, side: int) -> Floats:
-    """+1/n at the units of n relevant objects and −1/m at those of m rejected ones, convolved. Either may be empty."""
-    relevant, rejected = (hit_field(np.asarray(units, np.int64), side) for units in (relevant_units, rejected_units))
-    return convolve(relevant - rejected, default_radius(side))
+def relevance_field(relevant_units: ArrayLike, rejected_units: ArrayLike, lattice: Lattice) -> Floats:
+    """Returns +1/n at the units of n relevant objects and −1/m at those of m rejected ones, convolved."""
+    liked, unliked = (hit_field(np.asarray(units, np.int64), lattice) for units in (relevant_units, rejected_units))
+    return convolve(liked - unliked, default_radius(lattice), lattice.grid)
 
 
 def rank(
-    maps: Sequence[tuple[int, NDArray[np.integer]]], fields: Sequence[Floats], seen: ArrayLike, count: int
+    maps: Sequence[NDArray[np.integer]], fields: Sequence[Floats], seen: ArrayLike, count: int
 ) -> tuple[Ints, Floats]:
-    """The `count` best objects not in `seen`, best first, and their scores.
+    """Returns the `count` best objects not in `seen`, best first, and their scores.
 
-    A map is its side and the unit of every object. An object's score is the sum of the fields at its units.
+    A map is given as the unit of every object. An object's score is the sum of the fields at its units.
     """
     if not maps:
         raise ValueError("A search needs at least one map.")
-    scores = np.zeros(len(maps[0][1]))
-    for (side, units), field in zip(maps, fields, strict=True):
-        scores += field.reshape(side**2)[units]
+    scores = np.zeros(len(maps[0]))
+    for units, field in zip(maps, fields, strict=True):
+        scores += field.ravel()[units]
     best = best_unseen(scores, seen, count)
     return best, scores[best]
 
 
 def best_unseen(scores: Floats, seen: ArrayLike, count: int) -> Ints:
-    """The objects with the highest scores. Ties go by a fixed shuffle, since rows are often sorted by class."""
+    """Returns the unseen objects that score highest. A fixed shuffle breaks ties, as rows are often sorted by class."""
     if count < 0:
         raise ValueError(f"The number of objects to show cannot be {count}.")
     unseen = np.ones(len(scores), bool)

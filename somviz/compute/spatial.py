@@ -15,7 +15,7 @@ from scipy.special import digamma
 
 from somviz.compute.parallel import kernel
 from somviz.compute.sampling import seeded_rows
-from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.lattice import Grid, Lattice, Side
 
 Singles = NDArray[np.float32]
 
@@ -24,21 +24,41 @@ MOST_OBJECTS = 10_000
 RUN = 64  # objects measured at once
 
 
-def spatial_mutual_information(units_a: ArrayLike, units_b: ArrayLike, side: int, *, seed: int = 0) -> float:
-    """In bits, from each object's unit on two square maps of this side. Near 0 if the maps are independent.
+def spatial_mutual_information(
+    units_a: ArrayLike,
+    units_b: ArrayLike,
+    side: Side | tuple[int, int] | Lattice,
+    *,
+    grid: Grid = "square",
+    seed: int = 0,
+) -> float:
+    """Estimates how much an object's place on one map says about its place on another.
 
-    Above 10,000 objects it takes a seeded 10,000. With five objects or fewer it is NaN.
+    Parameters
+    ----------
+    units_a, units_b : array-like of shape (objects,)
+        Each object's unit on each map. Of more than 10,000 objects, a seeded 10,000 are used.
+    side : int, str or (int, int)
+        The size of both maps: 16, "10x14" or (10, 14).
+    grid : {"square", "hex"}
+    seed : int
+
+    Returns
+    -------
+    float
+        In bits, and near 0 if the maps are independent. NaN for five objects or fewer.
     """
+    lattice = side if isinstance(side, Lattice) else Lattice.of_side(side, grid)
     a, b = np.asarray(units_a), np.asarray(units_b)
     if a.ndim != 1 or a.shape != b.shape:
         raise ValueError(f"Give one unit per object on each map, not arrays of shapes {a.shape} and {b.shape}.")
     units = np.stack([a, b])
     whole = units.dtype.kind in "iuf" and (units == units.round()).all()
-    if side < 1 or not whole or ((units < 0) | (units >= side**2)).any():
-        raise ValueError(f"The units of a map of side {side} are whole numbers from 0 to {side**2 - 1}.")
+    if not whole or ((units < 0) | (units >= lattice.size)).any():
+        raise ValueError(f"The units of a {lattice.title} map are whole numbers from 0 to {lattice.size - 1}.")
     if len(a) <= NEIGHBOURS:
         return np.nan
-    places = _places(units[:, seeded_rows(len(a), MOST_OBJECTS, seed)].astype(np.int64), side, seed)
+    places = _places(units[:, seeded_rows(len(a), MOST_OBJECTS, seed)].astype(np.int64), lattice, seed)
     by_a, by_b = np.argsort(places[0]), np.argsort(places[2])
     reach = np.empty(places.shape[1], np.float32)
     reach[by_a] = _kth_distances(places.take(by_a, axis=1))
@@ -48,17 +68,19 @@ def spatial_mutual_information(units_a: ArrayLike, units_b: ArrayLike, side: int
     return max(float(nats / np.log(2)), 0.0)
 
 
-def _places(units: NDArray[np.int64], side: int, seed: int) -> Singles:
-    """Four rows: the two coordinates on one map, then on the other."""
+def _places(units: NDArray[np.int64], lattice: Lattice, seed: int) -> Singles:
+    """Returns four rows: the two coordinates on one map, then on the other."""
     first_difference = np.argmax(units[0] != units[1])
     units = units[np.argsort(units[:, first_difference])]  # so that a map gets the same draws as a or as b
-    cells = Lattice((side, side)).coordinates(units).transpose(0, 2, 1).reshape(4, -1)
-    return (cells + np.random.default_rng([seed, 1]).random(cells.shape)).astype(np.float32)
+    cells = lattice.positions(units).transpose(0, 2, 1)
+    # Hexagons give way to rectangles of the same area, which touch the same neighbours.
+    within = np.random.default_rng([seed, 1]).random(cells.shape) * lattice.spacing[:, None]
+    return (cells + within).reshape(4, -1).astype(np.float32)
 
 
 @kernel
 def _kth_distances(places: Singles) -> Singles:
-    """Of objects in order of their first coordinate. The search spreads both ways until that alone is too far."""
+    """Returns ε for objects in order of their first coordinate, searching both ways until that alone is too far."""
     w, x, y, z = places[0], places[1], places[2], places[3]
     count = len(w)
     reach, gaps = np.empty(count, np.float32), np.empty(RUN, np.float32)
@@ -95,7 +117,7 @@ def _kth_distances(places: Singles) -> Singles:
 
 @kernel
 def _count_within(x: Singles, y: Singles, reach: Singles) -> NDArray[np.int64]:
-    """For objects in order of x, how many are nearer than each one's reach, itself among them."""
+    """Counts, for objects in order of x, those nearer than each one's reach, itself among them."""
     counts = np.empty(len(x), np.int64)
     marks = x[::RUN].copy()
     for i in range(len(x)):

@@ -7,6 +7,7 @@ from scipy.special import digamma
 from scipy.stats import norm
 
 from somviz.compute import spatial
+from somviz.compute.som.lattice import Lattice
 from somviz.compute.spatial import spatial_mutual_information
 
 
@@ -18,10 +19,10 @@ def related_maps(objects, side, correlation, seed=0):
 
 
 @settings(derandomize=True, deadline=None, max_examples=30, database=None)
-@given(st.integers(6, 400), st.sampled_from([1, 2, 7, 64, 512]), st.sampled_from([0.5, 0.95, 1]), st.integers(0, 99))
+@given(st.integers(6, 400), st.sampled_from([2, 7, 64, 512]), st.sampled_from([0.5, 0.95, 1]), st.integers(0, 99))
 def test_it_is_the_estimator_computed_from_all_pairs_whichever_map_comes_first(objects, side, correlation, seed):
     a, b = units = related_maps(objects, side, correlation, seed)
-    places = spatial._places(units, side, seed).T
+    places = spatial._places(units, Lattice((side, side)), seed).T
     on_a, on_b = (cdist(half, half, "chebyshev").astype(np.float32) for half in np.hsplit(places, 2))
     reach = np.sort(np.maximum(on_a, on_b))[:, [5]]
     nats = digamma(5) + digamma(objects) - sum(digamma((gaps < reach).sum(axis=1)).mean() for gaps in (on_a, on_b))
@@ -39,6 +40,13 @@ def test_independent_maps_share_next_to_nothing(side):
 def test_it_finds_the_information_of_correlated_gaussians(correlation):
     bits = spatial_mutual_information(*related_maps(5_000, 256, correlation), 256)
     assert bits == pytest.approx(-np.log2(1 - correlation**2), abs=0.12)
+
+
+def test_hexagons_find_the_same_information_as_squares():
+    first, noise = np.random.default_rng(0).normal(size=(2, 4_000, 2))
+    lattice, places = Lattice((40, 60), "hex"), norm.cdf([first, 0.8 * first + 0.6 * noise])
+    a, b = lattice.units_at(places * lattice.positions().max(axis=0) * [1, 59 / 59.5])
+    assert spatial_mutual_information(a, b, "40x60", grid="hex") == pytest.approx(-np.log2(1 - 0.8**2), abs=0.12)
 
 
 def test_turning_a_map_changes_only_the_draws():

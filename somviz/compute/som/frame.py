@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from somviz.compute.parallel import Cores, Progress, chunks, kernel, quiet
 from somviz.compute.pca import principal_axes
@@ -40,43 +41,51 @@ class Frame:
         """The most that rounding moves a point, as a share of its length."""
         return 2.0**-22 * (1 if self.axes is None else math.sqrt(len(self.centre)))
 
-    def points(self, X: np.ndarray, cores: Cores, progress: Progress = quiet) -> np.ndarray:
+    def points(self, X: np.ndarray, cores: Cores, progress: Progress = quiet) -> tuple[np.ndarray, bool]:
+        """Returns the point of each row, and whether any value is missing. Those stay NaN, and spoil a projection."""
         points = np.empty((len(X), self.width + (self.axes is not None)), np.float32)
 
-        def place(rows: slice) -> None:
+        def place(rows: slice) -> bool:
             if self.axes is None:
-                self._standardised(X[rows], points[rows])
-                return
-            block = self._standardised(X[rows])
+                return self._standardise(X[rows], points[rows])
+            block = np.empty(X[rows].shape)
+            gaps = self._standardise(X[rows], block)
             points[rows, :-1] = scores = block @ self.axes.T
             points[rows, -1] = np.sqrt(np.maximum(np.vecdot(block, block) - np.vecdot(scores, scores), 0))
+            return gaps
 
-        cores.map(place, chunks(len(X), max(64, BLOCK_CELLS // X.shape[1])), progress)
-        return points
+        return points, any(cores.map(place, chunks(len(X), max(64, BLOCK_CELLS // X.shape[1])), progress))
 
     def rows(self, points: np.ndarray) -> np.ndarray:
-        """Back to the caller's coordinates, from the first `width` of the frame's."""
+        """Returns points, given by their first `width` coordinates, in the caller's columns."""
         return self.centre + (points.astype(np.float64) if self.axes is None else points @ self.axes) / self.scale
 
-    def _standardised(self, X: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        out = np.empty(X.shape) if out is None else out
-        if not _standardise(frozen(X), self.centre, self.scale, out):
-            raise ValueError("A map needs finite values, and these hold NaN or infinity.")
-        return out
+    def _standardise(self, X: np.ndarray, out: np.ndarray) -> bool:
+        """Fills `out`, and tells whether X has missing values."""
+        if _standardise(frozen(X), self.centre, self.scale, out):
+            return False
+        if np.isinf(X).any():
+            raise ValueError("A map needs values that are finite or missing (NaN), and these hold infinity.")
+        out[np.isnan(X)] = np.nan
+        return True
 
 
 def fit_frame(X: np.ndarray, order: np.ndarray, progress: Progress = quiet) -> Frame:
-    """A frame that suits X, judged on the first rows in `order`. Quantiles keep outliers from deciding it."""
-    few = np.nan_to_num(X[order[:CENTRE_SAMPLE]].astype(np.float64), posinf=0, neginf=0)  # refused below
-    centre = np.sort(few, axis=0)[len(few) // 2]
-    spread = _quantile(np.abs(few - centre).max(axis=1), 0.5) or np.abs([X.min(0), X.max(0)] - centre).max()
+    """Returns a frame that suits X, judged on the first rows in `order`. Quantiles keep outliers from deciding it."""
+    few = np.nan_to_num(X[order[:CENTRE_SAMPLE]].astype(np.float64), nan=np.nan, posinf=0, neginf=0)  # refused below
+    centre = np.sort(few, axis=0)[np.isfinite(few).sum(axis=0) // 2, np.arange(X.shape[1])]  # NaN sorts last
+    unseen = np.isnan(centre)
+    centre[unseen] = np.nan_to_num(np.fmin.reduce(X[:, unseen]))
+    spread = _quantile(_farthest(few, centre), 0.5) or _farthest([np.fmin.reduce(X), np.fmax.reduce(X)], centre).max()
     frame = Frame(centre, 2.0 ** -max(math.frexp(spread)[1], -1_000))
 
-    sample = frame._standardised(X[order[:AXES_SAMPLE]])
+    sample = np.empty((min(len(X), AXES_SAMPLE), X.shape[1]))
+    if gaps := frame._standardise(X[order[:AXES_SAMPLE]], sample):
+        sample = np.nan_to_num(sample)
     lengths = np.sqrt(np.vecdot(sample, sample))
     radius = _quantile(lengths, 0.99) or LIMIT
     frame = replace(frame, fence=min(FENCE * radius, LIMIT))
-    if X.shape[1] <= NARROW or len(X) <= SHORT:
+    if gaps or X.shape[1] <= NARROW or len(X) <= SHORT:
         return frame
     sample *= (radius / np.maximum(lengths, radius))[:, None]
     return replace(frame, axes=_leading_axes(sample, progress))
@@ -89,8 +98,13 @@ def frozen(X: np.ndarray) -> np.ndarray:
     return view
 
 
+def _farthest(rows: ArrayLike, centre: np.ndarray) -> np.ndarray:
+    """Returns how far each row is from the centre in any one column that it has."""
+    return np.fmax.reduce(np.abs(np.subtract(rows, centre)), axis=1, initial=0)
+
+
 def _quantile(distances: np.ndarray, share: float) -> float:
-    """Of the distances that are not zero, since most rows may be the same."""
+    """Returns a quantile of the distances that are not zero, since most rows may be the same."""
     ranked = np.sort(distances[distances > 0])
     return float(ranked[int(share * (len(ranked) - 1))]) if len(ranked) else 0.0
 

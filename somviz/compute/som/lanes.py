@@ -74,6 +74,18 @@ def add_squared_gap(typing: Any, total: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def where_present(typing: Any, values: Any, others: Any, gaps: Any) -> Any:
+    """The values, with `others` in each lane that is NaN. If `gaps` is None there is none, and this costs nothing."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if signature.args[2] == types.none:
+            return args[0]
+        return builder.select(builder.fcmp_ordered("==", args[0], args[0]), args[0], args[1])
+
+    return _lanes(_lanes, _lanes, gaps), emit
+
+
+@intrinsic
 def at_most(typing: Any, a: Any, b: Any) -> Any:
     """A bit for each lane in which a ≤ b."""
 

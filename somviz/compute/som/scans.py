@@ -2,9 +2,12 @@
 
 `tiles[tile, coordinate, lane]` holds the points of each tile's units. A row's home is the tile where
 its search begins, and rows arrive grouped by home.
+
+`gaps` is True if rows may hold NaN, which then adds nothing to a distance. Otherwise it is None, for which numba
+compiles kernels that never look.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -20,10 +23,13 @@ from somviz.compute.som.lanes import (
     lowest,
     spread,
     store,
+    where_present,
 )
 
 RUN = 64  # rows that meet a tile in one go
 HASH_SLOTS = 4_093  # a prime, about twice the rows of a batch
+
+Gaps = Literal[True] | None
 
 
 class Index(NamedTuple):
@@ -62,7 +68,14 @@ def group_by_home(homes: np.ndarray, ends: np.ndarray, order: np.ndarray) -> Non
 
 @register_jitable
 def _measure(
-    points: np.ndarray, rows: np.ndarray, start: int, stop: int, tiles: np.ndarray, tile: int, out: np.ndarray
+    points: np.ndarray,
+    rows: np.ndarray,
+    start: int,
+    stop: int,
+    tiles: np.ndarray,
+    tile: int,
+    out: np.ndarray,
+    gaps: Gaps,
 ) -> None:
     """Squared distances from the points of `rows[start:stop]` to a tile's units, a line of `out` for each.
 
@@ -75,10 +88,10 @@ def _measure(
         to_a = to_b = to_c = to_d = spread(0)
         for k in range(width):
             units = load(tiles, tile * width + k)
-            to_a = add_squared_gap(to_a, units, spread(points[a, k]))
-            to_b = add_squared_gap(to_b, units, spread(points[b, k]))
-            to_c = add_squared_gap(to_c, units, spread(points[c, k]))
-            to_d = add_squared_gap(to_d, units, spread(points[d, k]))
+            to_a = add_squared_gap(to_a, units, where_present(spread(points[a, k]), units, gaps))
+            to_b = add_squared_gap(to_b, units, where_present(spread(points[b, k]), units, gaps))
+            to_c = add_squared_gap(to_c, units, where_present(spread(points[c, k]), units, gaps))
+            to_d = add_squared_gap(to_d, units, where_present(spread(points[d, k]), units, gaps))
             keep_order()
         store(out, at - start, to_a)
         store(out, at - start + 1, to_b)
@@ -96,7 +109,13 @@ def _end_of_run(homes: np.ndarray, start: int) -> int:
 
 @kernel
 def scan_windows(
-    points: np.ndarray, rows: np.ndarray, homes: np.ndarray, windows: np.ndarray, tiles: np.ndarray, slots: np.ndarray
+    points: np.ndarray,
+    rows: np.ndarray,
+    homes: np.ndarray,
+    windows: np.ndarray,
+    tiles: np.ndarray,
+    slots: np.ndarray,
+    gaps: Gaps,
 ) -> None:
     """For each row, `tile * LANES + lane` of the nearest point among the tiles `windows[home]`."""
     squares, least = np.empty((RUN + 3, LANES), np.float32), np.empty(RUN, np.float32)
@@ -109,7 +128,7 @@ def scan_windows(
             tile = windows[homes[start], place]
             if tile < 0:
                 continue
-            _measure(points, rows, start, stop, tiles, tile, squares)
+            _measure(points, rows, start, stop, tiles, tile, squares, gaps)
             for at in range(stop - start):
                 found = load(squares, at)
                 low, before = lowest(found), least[at]
@@ -120,22 +139,22 @@ def scan_windows(
 
 
 @register_jitable(fastmath={"reassoc", "contract"})
-def _squared_distance(A: np.ndarray, a: int, B: np.ndarray, b: int, scale: float) -> float:
+def _squared_distance(A: np.ndarray, a: int, B: np.ndarray, b: int, scale: float, gaps: Gaps) -> float:
     total = 0.0
     for column in range(A.shape[1]):
         gap = (A[a, column] - B[b, column]) * scale
-        total += gap * gap
+        total += 0.0 if gaps is not None and np.isnan(gap) else gap * gap
     return total
 
 
 @register_jitable
 def _settle(
-    batch: Batch, index: Index, queue: np.ndarray, start: int, stop: int, tile: int, bounds: np.ndarray
+    batch: Batch, index: Index, queue: np.ndarray, start: int, stop: int, tile: int, bounds: np.ndarray, gaps: Gaps
 ) -> None:
     """Lets a tile's units compete for the rows `queue[start:stop]`: points rule out, direct differences decide."""
     X, rows, points, barred, units, squares, reach = batch
     codebook, members, slack = index.codebook, index.members, index.slack[tile]
-    _measure(points, queue, start, stop, index.tiles, tile, bounds)
+    _measure(points, queue, start, stop, index.tiles, tile, bounds, gaps)
     for line in range(stop - start):
         at, found = queue[start + line], load(bounds, line)
         rivals = at_most(found, spread((reach[at] + slack) ** 2))
@@ -145,7 +164,7 @@ def _settle(
         while rivals:
             unit = members[tile, lane]
             if unit != barred[at]:
-                square = _squared_distance(X, rows[at], codebook, unit, index.scale)
+                square = _squared_distance(X, rows[at], codebook, unit, index.scale, gaps)
                 if square < squares[at] or (square == squares[at] and unit < units[at]):
                     units[at], squares[at], reach[at] = unit, square, np.sqrt(square) * index.stretch
             rivals &= ~(1 << lane) & at_most(found, spread((reach[at] + slack) ** 2))
@@ -169,7 +188,8 @@ def _find_twins(batch: Batch, twins: np.ndarray, distinct: np.ndarray) -> int:
         same = other >= 0 and squares[other] == squares[at]
         column = 0
         while same and column < X.shape[1]:
-            same = X[rows[at], column] == X[rows[other], column]
+            own, theirs = X[rows[at], column], X[rows[other], column]
+            same = own == theirs or (np.isnan(own) and np.isnan(theirs))
             column += 1
         twins[at] = other if same else at
         if not same:
@@ -179,7 +199,7 @@ def _find_twins(batch: Batch, twins: np.ndarray, distinct: np.ndarray) -> int:
 
 
 @kernel
-def scan_all(batch: Batch, homes: np.ndarray, index: Index) -> None:
+def scan_all(batch: Batch, homes: np.ndarray, index: Index, gaps: Gaps) -> None:
     """Finds the exact nearest units: first at home, then in every tile whose sphere a row's reach touches."""
     size, reach = len(homes), batch.reach
     bounds = np.empty((size + 3, LANES), np.float32)
@@ -191,7 +211,7 @@ def scan_all(batch: Batch, homes: np.ndarray, index: Index) -> None:
     start = first
     while start < size:
         stop = _end_of_run(homes, start)
-        _settle(batch, index, live, start, stop, homes[start], bounds)
+        _settle(batch, index, live, start, stop, homes[start], bounds, gaps)
         start = stop
     if len(index.tiles) == 1:
         return
@@ -202,7 +222,7 @@ def scan_all(batch: Batch, homes: np.ndarray, index: Index) -> None:
         lanes = min(LANES, len(index.tiles) - group * LANES)
         for lane in range(lanes):
             ends[lane] = lane * size
-        _measure(batch.points, live, first, count, index.centres, group, bounds)
+        _measure(batch.points, live, first, count, index.centres, group, bounds, gaps)
         radii = load(index.radii, group)
         for line in range(count):
             at = live[line]
@@ -215,6 +235,6 @@ def scan_all(batch: Batch, homes: np.ndarray, index: Index) -> None:
                 ends[lane] += group * LANES + lane != homes[at]  # its home is settled already
         for lane in range(lanes):
             if ends[lane] > lane * size:
-                _settle(batch, index, queues, lane * size, ends[lane], group * LANES + lane, bounds)
+                _settle(batch, index, queues, lane * size, ends[lane], group * LANES + lane, bounds, gaps)
     for at in range(size):
         batch.units[at], batch.squares[at] = batch.units[twins[at]], batch.squares[twins[at]]

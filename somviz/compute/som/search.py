@@ -1,6 +1,6 @@
 """Nearest units: nearby ones for training, and the exact ones for everything that is reported."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,20 +23,26 @@ class Rows:
     X: np.ndarray
     frame: Frame
     points: np.ndarray
+    gaps: bool
+    """Some values are missing."""
 
     @classmethod
     def place(cls, X: np.ndarray, frame: Frame, cores: Cores, progress: Progress = quiet) -> "Rows":
+        """Places the rows in the frame, or in the frame without its axes if they have gaps."""
         X = frozen(X)
-        return cls(X, frame, frame.points(X, cores, progress))
+        points, gaps = frame.points(X, cores, progress)
+        if gaps and frame.axes is not None:
+            return cls.place(X, replace(frame, axes=None), cores)
+        return cls(X, frame, points, gaps)
 
 
 def out_of_reach(X: np.ndarray, codebook: np.ndarray) -> np.ndarray:
-    """The rows so far out that rounding makes all units equally near."""
-    return np.flatnonzero(~(np.abs(X).max(axis=1).astype(float) <= 1e12 * float(np.abs(codebook).max())))
+    """Returns the rows that are so far out that rounding makes all units equally near."""
+    return np.flatnonzero(np.fmax.reduce(np.abs(X), axis=1).astype(float) > 1e12 * float(np.abs(codebook).max()))
 
 
 def nearest_units(X: np.ndarray, codebook: np.ndarray, lattice: Lattice, *, progress: Progress = quiet) -> np.ndarray:
-    """The unit at the least Euclidean distance from each row; of several, the one with the lowest index."""
+    """Returns the unit nearest to each row, over the columns that it has; of several, the one with the lowest index."""
     if X.ndim != 2 or codebook.shape != (lattice.size, X.shape[1]):
         raise ValueError(
             f"Rows of shape {X.shape} do not fit a {codebook.shape} codebook on a {lattice.shape} lattice."
@@ -44,17 +50,21 @@ def nearest_units(X: np.ndarray, codebook: np.ndarray, lattice: Lattice, *, prog
     frame = fit_frame(codebook, np.random.default_rng(0).permutation(len(codebook)))
     units = np.empty(len(X), np.int64)
     with all_cores() as cores:
-        search = ExactSearch(codebook, lattice, frame, cores)
+        searches: dict[bool, ExactSearch] = {}
         for slab in chunks(len(X), max(1, SLAB_CELLS // X.shape[1])):
             report = stage(progress, slab.start / len(X), slab.stop / len(X))
-            units[slab], _ = search.nearest(Rows.place(X[slab], frame, cores), progress=report)
+            rows = Rows.place(X[slab], frame, cores)
+            if rows.gaps not in searches:
+                searches[rows.gaps] = ExactSearch(codebook, lattice, rows, cores)
+            units[slab], _ = searches[rows.gaps].nearest(rows, progress=report)
     return units
 
 
 class NearbySearch:
     """Looks no farther than the tiles around a row's last unit."""
 
-    def __init__(self, unit_points: np.ndarray, lattice: Lattice, cores: Cores) -> None:
+    def __init__(self, unit_points: np.ndarray, lattice: Lattice, cores: Cores, *, gaps: bool) -> None:
+        self.gaps: scans.Gaps = gaps or None
         self.tiling = lattice.tiling
         self.tiles = _packed(unit_points, self.tiling.members)
         self._cores = cores
@@ -98,7 +108,7 @@ class NearbySearch:
         slots = np.empty(len(rows), np.int64)
         work = min(windows.shape[1], len(tiles)) * (tiles.shape[1] + 8)
         self._cores.map(
-            lambda part: scans.scan_windows(points, rows[part], homes[part], windows, tiles, slots[part]),
+            lambda part: scans.scan_windows(points, rows[part], homes[part], windows, tiles, slots[part], self.gaps),
             chunks(len(rows), max(scans.RUN, PIECE_WORK // work)),
             progress,
         )
@@ -106,14 +116,20 @@ class NearbySearch:
 
 
 class ExactSearch:
-    """Rules units out by distances between points, which never exceed the true ones, and measures the rest."""
+    """Rules units out by distances between points, which never exceed the true ones, and measures the rest.
+
+    It serves rows that have the frame of `like`, and gaps only if `like` has them.
+    """
 
     def __init__(
-        self, codebook: np.ndarray, lattice: Lattice, frame: Frame, cores: Cores, progress: Progress = quiet
+        self, codebook: np.ndarray, lattice: Lattice, like: Rows, cores: Cores, progress: Progress = quiet
     ) -> None:
-        codebook = frozen(np.asarray(codebook, np.float64))
+        codebook, frame = frozen(np.asarray(codebook, np.float64)), like.frame
         self._cores = cores
-        self._nearby = NearbySearch(frame.points(codebook, cores, progress), lattice, cores)
+        points, incomplete = frame.points(codebook, cores, progress)
+        if incomplete:
+            raise ValueError("A codebook needs finite values, and this one holds NaN.")
+        self._nearby = NearbySearch(points, lattice, cores, gaps=like.gaps)
         tiles, centres = self._nearby.tiles, self._nearby.centres()
         groups = _groups(len(tiles))
         # Points are rounded in proportion to their lengths, and their distances in proportion to the terms summed.
@@ -157,7 +173,7 @@ class ExactSearch:
                 squares=np.empty(size),
                 reach=np.empty(size, np.float32),
             )
-            scans.scan_all(batch, homes[chosen], index)
+            scans.scan_all(batch, homes[chosen], index, self._nearby.gaps)
             units[chosen], distances[chosen] = batch.units, np.sqrt(batch.squares) / index.scale
 
         size = min(max(BATCH_WORK // (len(index.tiles) * rows.X.shape[1]), 32), 2_048)

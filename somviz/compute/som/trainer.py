@@ -14,7 +14,8 @@ from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import ExactSearch, NearbySearch, Rows
 from somviz.compute.som.update import Neighbourhood, interpolate
 
-FINAL_WIDTHS = {4: 0.45, 16: 0.6, 64: 1.35, 256: 1.5}  # by longest side; see `final_width`
+# By longest side; see `final_width`. A hexagon has six neighbours, not eight, so needs a wider pull to keep order.
+FINAL_WIDTHS = {"square": {4: 0.45, 16: 0.6, 64: 1.35, 256: 1.5}, "hex": {4: 0.7, 16: 0.87, 64: 1.35, 256: 1.5}}
 BRIDGE, WIDEST_BRIDGE = 0.75, 16  # a share of the gap between objects, and units; see `bridging_width`
 # The width of each epoch, as a multiple of its lattice's final width.
 ORDERING = (3.0, 2.0, 1.4)  # on the coarsest level
@@ -35,7 +36,7 @@ class TrainedMap:
     codebook: np.ndarray
     units: np.ndarray
     quantisation_error: float
-    """The mean distance from a row to its unit."""
+    """The mean distance from a row to its unit, over the columns that the row has."""
     _X: np.ndarray = field(repr=False)
     _frame: Frame = field(repr=False)
     _sample: np.ndarray = field(repr=False)
@@ -48,7 +49,7 @@ class TrainedMap:
         first = self.units[self._sample]
         with all_cores() as cores:
             rows = Rows.place(self._X[self._sample], self._frame, cores)
-            search = ExactSearch(self.codebook, self.lattice, self._frame, cores)
+            search = ExactSearch(self.codebook, self.lattice, rows, cores)
             second, _ = search.nearest(rows, first, other_than_last=True)
         return float(np.mean(~self.lattice.adjacent(first, second)))
 
@@ -56,9 +57,10 @@ class TrainedMap:
 def train_maps(
     X: np.ndarray, lattices: list[Lattice], *, seed: int, as_features: bool = False, progress: Progress = quiet
 ) -> list[TrainedMap]:
-    """A map on each lattice. They share the levels that they have in common, and none depends on the others.
+    """Trains a map on each lattice. They share the levels that they have in common, and none depends on the others.
 
-    With `as_features`, a map that has few rows for its units gives up a close fit to keep near rows near.
+    NaN marks a missing value. With `as_features`, a map that has few rows for its units gives up a close fit to keep
+    near rows near.
     """
     if X.ndim != 2 or not X.size:
         raise ValueError(f"A map needs a matrix with at least one row and one column, not shape {X.shape}.")
@@ -74,12 +76,13 @@ def train_maps(
 
 @cache
 def final_width(lattice: Lattice) -> float:
-    """The Gaussian's last deviation, in units. Wider keeps neighbours together; narrower fits the rows closer."""
-    return float(np.interp(math.log2(max(lattice.shape)), np.log2([*FINAL_WIDTHS]), [*FINAL_WIDTHS.values()]))
+    """Returns the Gaussian's last deviation, in units. Wider keeps neighbours together; narrower fits rows closer."""
+    widths = FINAL_WIDTHS[lattice.grid]
+    return float(np.interp(math.log2(max(lattice.shape)), np.log2([*widths]), [*widths.values()]))
 
 
 def bridging_width(lattice: Lattice, objects: int) -> float:
-    """A deviation that reaches from one object to the next. A narrower one lets each settle anywhere on its own."""
+    """Returns a deviation that reaches from one object to the next. A narrower one lets each settle anywhere."""
     gap = (lattice.size / objects) ** (1 / len(lattice.shape))
     return min(BRIDGE * gap, max(lattice.shape) / 5, WIDEST_BRIDGE)
 
@@ -99,15 +102,16 @@ class _Trainer:
     def __init__(self, X: np.ndarray, seed: int, as_features: bool, cores: Cores, progress: Progress) -> None:
         self._seed, self._as_features, self._cores = seed, as_features, cores
         self._order = np.random.default_rng([seed, 1]).permutation(len(X))
-        self._frame = fit_frame(X, self._order, stage(progress, 0, 0.5))
-        self._rows = Rows.place(X, self._frame, cores, stage(progress, 0.5, 1))
+        frame = fit_frame(X, self._order, stage(progress, 0, 0.5))
+        self._rows = Rows.place(X, frame, cores, stage(progress, 0.5, 1))
+        self._frame, self._gaps = self._rows.frame, self._rows.gaps
         self._levels: dict[Lattice, _Level] = {}
         self._latest: TrainedMap | None = None
 
     def train(self, lattice: Lattice, progress: Progress) -> TrainedMap:
         X, frame = self._rows.X, self._frame
         codebook, last = self._settle(self._grow(lattice, stage(progress, 0, 0.3)), stage(progress, 0.3, 0.55))
-        search = ExactSearch(codebook, lattice, frame, self._cores, stage(progress, 0.55, 0.6))
+        search = ExactSearch(codebook, lattice, self._rows, self._cores, stage(progress, 0.55, 0.6))
         if self._latest and self._latest.lattice == lattice.coarser().coarser():
             # Any start gives the same units, and this one is free for the rows that training never drew.
             last = np.where(last < 0, self._latest.lattice.units_on(lattice)[self._latest.units], last)
@@ -117,12 +121,14 @@ class _Trainer:
         return self._latest
 
     def _settle(self, level: _Level, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """The level's final codebook, in the coordinates of X, and each row's latest unit."""
+        """Returns the level's final codebook, in the coordinates of X, and each row's latest unit."""
         X, frame = self._rows.X, self._frame
         level = self._epochs(level, SETTLING, OVERSHOOT, stage(progress, 0, 0.4))
         # The last epoch averages the rows themselves, where the others had only their points.
         last, rule = self._assign(level, 1.0, LAST_ROWS_PER_UNIT, stage(progress, 0.4, 0.6))
-        codebook = rule.means(X, frame, np.float64, self._cores, stage(progress, 0.6, 0.9))
+        codebook = rule.means(X, frame, np.float64, self._cores, stage(progress, 0.6, 0.9), gaps=self._gaps)
+        if self._gaps:
+            np.copyto(codebook, frame.rows(level.points), where=np.isnan(codebook))
 
         def keep(part: slice) -> None:
             codebook[rule.unreached[part]] = frame.rows(level.points[rule.unreached[part]])
@@ -143,10 +149,10 @@ class _Trainer:
         return level
 
     def _principal_plane(self, lattice: Lattice) -> _Level:
-        """Units laid evenly along the principal axes, the longest side along the first, and shaken a little."""
+        """Lays units evenly along the principal axes, the longest side along the first, and shakes them a little."""
         frame, shape = self._frame, np.array(lattice.shape)
         sample = self._rows.points[self._order[:500], : frame.width].clip(-frame.fence, frame.fence)
-        found = principal_axes(sample, len(shape))
+        found = principal_axes(np.nan_to_num(sample), len(shape))  # gaps lie at the centre, for this start alone
         places = lattice.coordinates(np.arange(lattice.size)) + 0.5
         places += np.random.default_rng(self._seed).uniform(-0.1, 0.1, places.shape)
         deviations = (3 * (places / shape - 0.5))[:, np.argsort(-shape, kind="stable")[: len(found.axes)]]
@@ -158,7 +164,10 @@ class _Trainer:
         for epoch, width in enumerate(widths):
             report = stage(progress, epoch / len(widths), (epoch + 1) / len(widths))
             last, rule = self._assign(level, width, ROWS_PER_UNIT, stage(report, 0, 0.7))
-            points = rule.means(self._rows.points, as_they_are, np.float32, self._cores, stage(report, 0.7, 1))
+            averaging = stage(report, 0.7, 1)
+            points = rule.means(self._rows.points, as_they_are, np.float32, self._cores, averaging, gaps=self._gaps)
+            if self._gaps:
+                np.copyto(points, level.points, where=np.isnan(points))
             points[rule.unreached] = level.points[rule.unreached]
             # A unit without hits only follows its neighbours, and between far clusters would swing to and fro.
             points += np.float32(overshoot) * (rule.hits > 0)[:, None] * (points - level.points)
@@ -169,12 +178,12 @@ class _Trainer:
         self, level: _Level, width: float, per_unit: int, progress: Progress
     ) -> tuple[np.ndarray, Neighbourhood]:
         rows = self._sample(max(FEWEST_ROWS, per_unit * level.lattice.size))
-        search = NearbySearch(level.points, level.lattice, self._cores)
+        search = NearbySearch(level.points, level.lattice, self._cores, gaps=self._gaps)
         last = level.last.copy()
         last[rows] = units = search.nearest(self._rows.points, rows, last[rows], progress)
         least = bridging_width(level.lattice, len(last)) if self._as_features else 0
         return last, Neighbourhood(level.lattice, width * max(final_width(level.lattice), least), rows, units)
 
     def _sample(self, size: int) -> np.ndarray:
-        """Seeded rows, in the order in which memory is quickest to read. Each sample holds the smaller ones."""
+        """Returns seeded rows, in the order that is quickest to read. Each sample holds the smaller ones."""
         return np.sort(self._order[:size]) if size < len(self._order) else np.arange(len(self._order))

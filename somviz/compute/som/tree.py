@@ -1,16 +1,14 @@
-"""The tree-structured SOM: square maps of growing side, each started from the one before."""
+"""The tree-structured SOM: flat maps of growing size, each started from the one before."""
 
 from collections.abc import Iterable
-from numbers import Integral
 
 import numpy as np
 
 from somviz.compute.parallel import Progress, quiet
-from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.lattice import Grid, Lattice
 from somviz.compute.som.trainer import TrainedMap, train_maps
 
 PAPER_SIDES = (4, 16, 64, 256)
-SMALLEST_SIDE, LARGEST_SIDE = 2, 512
 UNITS_PER_OBJECT = 1.1
 
 
@@ -26,11 +24,16 @@ def default_sides(objects: int) -> tuple[int, ...]:
     return tuple(sides)
 
 
-def train_tree(X: np.ndarray, sides: Iterable[int], *, seed: int, progress: Progress = quiet) -> dict[int, TrainedMap]:
-    """A map of each side, smallest first. A map is the same whichever other sides are asked for."""
-    sides = tuple(sides)
-    if not sides or not all(isinstance(side, Integral) and SMALLEST_SIDE <= side <= LARGEST_SIDE for side in sides):
-        raise ValueError(f"Sides must be whole numbers from {SMALLEST_SIDE} to {LARGEST_SIDE}, not {sides}.")
-    sides = sorted(set(map(int, sides)))
-    maps = train_maps(X, [Lattice((side, side)) for side in sides], seed=seed, progress=progress)
-    return dict(zip(sides, maps, strict=True))
+def map_lattices(sides: Iterable[object], grid: Grid = "square") -> tuple[Lattice, ...]:
+    """Returns the distinct lattices that these sides name, smallest first, or raises ValueError."""
+    lattices = {Lattice.of_side(side, grid) for side in ([sides] if isinstance(sides, str) else sides)}
+    if not lattices:
+        raise ValueError("Give at least one side, such as 16 or 10x14.")
+    return tuple(sorted(lattices, key=lambda lattice: (lattice.size, lattice.shape)))
+
+
+def train_tree(
+    X: np.ndarray, lattices: Iterable[Lattice], *, seed: int, progress: Progress = quiet
+) -> dict[Lattice, TrainedMap]:
+    """Trains a map on each lattice. A map is the same whichever others are asked for."""
+    return {trained.lattice: trained for trained in train_maps(X, list(lattices), seed=seed, progress=progress)}

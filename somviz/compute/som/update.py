@@ -2,7 +2,8 @@
 
     w_j = Σ_i h(j, unit_i) x_i / Σ_i h(j, unit_i)
 
-Both sums are a total per unit, blurred along each axis of the lattice in turn.
+Both sums are a total per unit, blurred along each axis of the lattice in turn. Where values are missing, each
+column's sums run over the rows that have it.
 """
 
 import math
@@ -30,15 +31,24 @@ class Neighbourhood:
         """The units with no row near enough to have a mean."""
         self._weights[self.unreached] = 1
 
-    def means(self, X: np.ndarray, frame: Frame, dtype: type, cores: Cores, progress: Progress) -> np.ndarray:
-        """Each unit's mean of the rows of X, which are summed in the frame's centre and scale to keep their digits."""
+    def means(
+        self, X: np.ndarray, frame: Frame, dtype: type, cores: Cores, progress: Progress, *, gaps: bool = False
+    ) -> np.ndarray:
+        """Returns each unit's mean of the rows of X, which are summed in the frame to keep their digits.
+
+        With `gaps`, X may hold NaN, and a mean is NaN where no row within reach has that column.
+        """
         X, size, width = frozen(X), self._lattice.size, len(frame.centre)
         means: np.ndarray = np.empty((size, width), dtype)
 
         def average(columns: slice) -> None:
             totals = np.zeros((size, columns.stop - columns.start), np.float32)
-            _add_rows(X, columns.start, frame.centre, frame.scale, frame.fence, self._rows, self._units, totals)
+            counts = np.zeros_like(totals) if gaps else None
+            _add_rows(X, columns.start, frame.centre, frame.scale, frame.fence, self._rows, self._units, totals, counts)
             totals = blur(totals, self._lattice, self._width)
+            if counts is not None:
+                present = blur(counts, self._lattice, self._width) / self._weights
+                totals /= np.where(present > 0, present, np.nan)
             _divide(totals, self._weights, columns.start, frame.centre, frame.scale, means)
 
         # Columns are independent, so strips of them suit both the cache and the threads.
@@ -48,39 +58,59 @@ class Neighbourhood:
 
 
 def interpolate(codebook: np.ndarray, coarse: Lattice, fine: Lattice) -> np.ndarray:
-    """A coarse lattice's codebook, spread over a finer one."""
+    """Spreads a coarse lattice's codebook over a finer one."""
     copies = codebook.take(fine.units_on(coarse), axis=0)
     weights = np.ones((fine.size, 1), np.float32)
     return blur(copies, fine, INTERPOLATION_WIDTH) / blur(weights, fine, INTERPOLATION_WIDTH)
 
 
 def blur(fields: np.ndarray, lattice: Lattice, width: float) -> np.ndarray:
-    """Convolves each column, a value per unit, with a Gaussian. It overwrites `fields`."""
+    """Convolves each column, a value per unit, with a Gaussian of distance in the plane. It overwrites `fields`."""
+    *others, last = _separable_gaussian(lattice, width)
+    parts = [_along_axes(fields.copy(), lattice, taps) for taps in others]
+    blurred = _along_axes(fields, lattice, last)
+    for part in parts:
+        blurred += part
+    return blurred
+
+
+def _along_axes(fields: np.ndarray, lattice: Lattice, taps: list[np.ndarray]) -> np.ndarray:
     spare, lines = np.empty_like(fields), 1
-    for side in lattice.shape:
-        step = fields.size // (lines * side)
-        _convolve(fields.reshape(lines, -1), step, _gaussian(width), spare.reshape(lines, -1))
+    for side, own in zip(lattice.shape, taps, strict=True):
+        _convolve(fields.reshape(lines, -1), fields.size // (lines * side), own, spare.reshape(lines, -1))
         fields, spare, lines = spare, fields, lines * side
     return fields
 
 
 @lru_cache(maxsize=256)
-def _gaussian(width: float) -> np.ndarray:
+def _separable_gaussian(lattice: Lattice, width: float) -> list[list[np.ndarray]]:
+    """Returns terms that add up to the Gaussian, each with the taps for every axis."""
     reach = math.ceil(2.5 * width)
-    return np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2).astype(np.float32)
+    steps = np.arange(-reach, reach + 1)[None]
+
+    def taps(distances: np.ndarray, used: np.ndarray | bool = True) -> np.ndarray:
+        return (np.exp(-0.5 * (distances / width) ** 2) * used).astype(np.float32)
+
+    if lattice.grid == "square":
+        return [[taps(steps)] * len(lattice.shape)]
+    # Rows an even number apart line up. The others lie half a unit to the right of even rows, and left of odd ones.
+    down, odd, shifted = steps * lattice.spacing[0], steps % 2 == 1, steps + np.array([[0.5], [-0.5]])
+    return [[taps(down, ~odd), taps(steps)], [taps(down, odd), taps(shifted, abs(shifted) < reach)]]
 
 
 @kernel
 def _convolve(lines: np.ndarray, step: int, taps: np.ndarray, out: np.ndarray) -> None:
-    """Along each line, whose neighbouring units lie `step` cells apart. Nothing lies beyond its ends."""
+    """Convolves each line, whose neighbouring units lie `step` cells apart. Lines take the rows of `taps` in turn."""
     length = lines.shape[1]
     for line in range(len(lines)):
         for start in range(0, length, SPAN):
             stop = min(start + SPAN, length)
             for cell in range(np.uint64(start), np.uint64(stop)):
                 out[line, cell] = 0
-            for tap in range(len(taps)):
-                shift, weight = (tap - len(taps) // 2) * step, taps[tap]
+            for tap in range(taps.shape[1]):
+                shift, weight = (tap - taps.shape[1] // 2) * step, taps[line % len(taps), tap]
+                if weight == 0:
+                    continue
                 first, last = max(start, -shift), min(stop, length - shift)
                 # Unsigned indices cannot count from the end, which lets the loop vectorise.
                 for cell in range(last - first):
@@ -97,12 +127,19 @@ def _add_rows(
     rows: np.ndarray,
     units: np.ndarray,
     totals: np.ndarray,
+    counts: np.ndarray | None,
 ) -> None:
+    """Adds each row to its unit's totals. With `counts`, it skips missing values and counts the rest."""
     for at in range(len(rows)):
         row, unit = rows[at], units[at]
         for k in range(totals.shape[1]):
             column = np.uint64(first + k)
-            totals[unit, k] += np.float32(min(max((X[row, column] - centre[column]) * scale, -fence), fence))
+            value = np.float32(min(max((X[row, column] - centre[column]) * scale, -fence), fence))
+            if counts is not None:
+                missing = np.isnan(X[row, column])
+                counts[unit, k] += np.float32(not missing)
+                value = np.float32(0) if missing else value
+            totals[unit, k] += value
 
 
 @kernel

@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from somviz.compute.afn.estimator import Autoencoder
 from somviz.compute.reducers import fit_reducer
 from somviz.compute.som.estimators import SOM, SplitSOM, TreeSOM
+from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.tree import train_tree
 
 DIGITS, LABELS = load_digits(return_X_y=True)
@@ -32,7 +33,7 @@ def test_new_rows_get_their_nearest_unit_on_each_map():
 
 def test_an_estimator_repeats_the_maps_of_a_study():
     model = TreeSOM(sides=(8,), random_state=3).fit(DIGITS)
-    assert np.array_equal(model.codebooks_[8], train_tree(DIGITS, [8], seed=3)[8].codebook)
+    assert np.array_equal(model.codebooks_[8], train_tree(DIGITS, [Lattice((8, 8))], seed=3)[Lattice((8, 8))].codebook)
 
 
 def test_a_3_by_7_lattice_is_not_transposed():
@@ -44,6 +45,17 @@ def test_a_3_by_7_lattice_is_not_transposed():
     grid = model.codebook_.reshape(3, 7, 2)
     assert (abs(np.diff(grid[:, :, 0], axis=0)) > 0.5).all()
     assert (abs(np.diff(grid[:, :, 1], axis=1)) > 0.5).all()
+
+
+def test_hexagonal_and_oblong_maps_go_by_their_sides():
+    model = TreeSOM(sides=[(6, 9), 4, "4x4"], grid="hex").fit(DIGITS)
+    assert {side: len(codebook) for side, codebook in model.codebooks_.items()} == {4: 16, "6x9": 54}
+    assert np.array_equal(model.predict(DIGITS), model.units_["6x9"])
+    single = SOM((3, 2), grid="hex").fit(DIGITS)
+    assert np.allclose(single.positions_ / [0.75**0.5, 1], [[0, 0], [0, 1], [1, 0.5], [1, 1.5], [2, 0], [2, 1]])
+    assert np.array_equal(single.transform(DIGITS), single.positions_[single.units_])
+    with pytest.raises(ValueError, match="two axes"):
+        SOM(grid="hex").fit(DIGITS)
 
 
 def test_a_split_map_is_a_studys_and_is_made_of_plain_maps():

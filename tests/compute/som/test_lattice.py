@@ -22,6 +22,23 @@ def test_neighbours_are_one_step_apart_along_every_axis(shape):
 
 
 @quick
+@given(st.tuples(st.integers(1, 7), st.integers(1, 7)), st.sampled_from(["square", "hex"]))
+def test_cells_tile_the_plane_around_their_units(shape, grid):
+    lattice = Lattice(shape, grid)
+    centres, (corner, size) = lattice.positions(), lattice.bounds
+    outlines = (centres[:, None] + lattice.corners).reshape(-1, 2)
+    assert np.allclose([corner, corner + size], [outlines.min(axis=0), outlines.max(axis=0)])
+    points = corner + np.random.default_rng(0).random((300, 2)) * size
+    units = lattice.units_at(points)
+    assert np.array_equal(units[units >= 0], cdist(points, centres).argmin(axis=1)[units >= 0])
+    assert (cdist(points, centres).min(axis=1)[units < 0] >= 0.5).all()
+    touching = np.isclose(cdist(centres, centres), 1)
+    for unit, (across, near) in enumerate(zip(lattice.across_edges(), lattice.neighbours(), strict=True)):
+        assert sorted(across[across >= 0]) == list(np.flatnonzero(touching[unit]))
+        assert grid == "square" or set(near) - {-1, unit} == set(across) - {-1}
+
+
+@quick
 @given(shapes)
 def test_each_unit_is_in_its_home_tile_and_no_other(shape):
     tiling = Lattice(shape).tiling

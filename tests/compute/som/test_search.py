@@ -79,6 +79,16 @@ def test_a_rows_unit_does_not_depend_on_its_batch(monkeypatch):
     assert np.array_equal(nearest_units(X[::-1], codebook, lattice)[::-1], together)
 
 
+def test_new_rows_with_gaps_among_whole_ones_on_a_map_that_has_principal_axes(monkeypatch):
+    rng = np.random.default_rng(0)
+    codebook = sheet(20, 100, rng)
+    X = codebook[rng.integers(400, size=90)] + rng.normal(size=(90, 100))
+    X[30:60][rng.random((30, 100)) < 0.8] = np.nan
+    monkeypatch.setattr(search, "SLAB_CELLS", 2_000)
+    expected = np.nansum((X[:, None] - codebook) ** 2, axis=2).argmin(axis=1)
+    assert np.array_equal(nearest_units(X, codebook, Lattice((20, 20))), expected)
+
+
 def test_rows_that_do_not_fit_the_codebook_are_refused():
     with pytest.raises(ValueError, match="do not fit"):
         nearest_units(np.ones((5, 2)), np.ones((4, 3)), Lattice((2, 2)))
@@ -87,6 +97,6 @@ def test_rows_that_do_not_fit_the_codebook_are_refused():
 def test_a_row_at_3_4_is_5_from_a_unit_at_the_origin():
     frame = Frame(np.ones(2), 0.25)
     with all_cores() as cores:
-        exact = ExactSearch(np.zeros((1, 2)), Lattice((1, 1)), frame, cores)
-        units, distances = exact.nearest(Rows.place(np.array([[3.0, 4.0]]), frame, cores))
+        rows = Rows.place(np.array([[3.0, 4.0]]), frame, cores)
+        units, distances = ExactSearch(np.zeros((1, 2)), Lattice((1, 1)), rows, cores).nearest(rows)
     assert (units.item(), distances.item()) == (0, 5)

@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LinearRegression
 
-from somviz.compute.som.tree import default_sides, train_tree
+from somviz.compute.som.tree import default_sides, map_lattices, train_tree
 
 DIGITS = load_digits().data
 RNG = np.random.default_rng(0)
@@ -29,8 +29,12 @@ AWKWARD = {
 }
 
 
-def train(X, side=16, seed=0):
-    return train_tree(X, [side], seed=seed)[side]
+def tree(X, sides, grid="square", **options):
+    return {lattice.side: trained for lattice, trained in train_tree(X, map_lattices(sides, grid), **options).items()}
+
+
+def train(X, side=16, seed=0, grid="square"):
+    return tree(X, [side], grid, seed=seed)[side]
 
 
 def mean_distance(X, codebook):
@@ -48,7 +52,7 @@ def test_default_sides(objects, sides):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_every_unit_is_the_nearest_on_a_finite_map(name):
     X = AWKWARD[name]
-    for side, trained in train_tree(X, (2, 5, 16, 37), seed=0).items():
+    for side, trained in tree(X, (2, 5, 16, 37), seed=0).items():
         assert trained.codebook.shape == (side**2, X.shape[1])
         assert np.isfinite(trained.codebook).all()
         distances = cdist(X, trained.codebook)
@@ -78,6 +82,51 @@ def test_a_map_unfolds_evenly_over_a_square(side):
     trained = train(np.random.default_rng(0).random((20_000, 2)), side)
     assert trained.topographic_error < 0.02
     assert trained.quantisation_error < 1.15 * 0.3826 / side  # that of a regular grid
+
+
+@pytest.mark.parametrize("grid", ["square", "hex"])
+@pytest.mark.parametrize("shape", [(8, 10), (6, 24), (30, 9)])
+def test_an_oblong_map_unfolds_along_oblong_data(shape, grid):
+    X = np.random.default_rng(0).random((8_000, 2)) * shape
+    trained = train(X, "{}x{}".format(*shape), grid=grid)
+    places = trained.lattice.positions(trained.units)
+    first, second = trained.lattice.positions(np.argsort(cdist(X, trained.codebook), axis=1)[:, :2].T)
+    apart = np.linalg.norm(first - second, axis=1) > (1.01 if grid == "hex" else 1.42)
+    assert trained.topographic_error == pytest.approx(apart.mean())
+    assert trained.topographic_error < 0.03
+    assert min(abs(np.corrcoef(places[:, axis], X[:, axis])[0, 1]) for axis in (0, 1)) > 0.95
+
+
+def with_gaps(X, share):
+    return np.where(np.random.default_rng(0).random(X.shape) < share, np.nan, X)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        with_gaps(DIGITS[:600], 0.3),
+        with_gaps(WIDE[:600] + 1e8, 0.7),
+        with_gaps(WIDE[:1_200].astype(np.float32), 1e-5),
+        np.pad(DIGITS[:300], ((0, 2), (0, 1)), constant_values=np.nan),
+        np.full((5, 3), np.nan),
+    ],
+    ids=["many", "most, far from 0", "one or two", "a whole column and whole rows", "all"],
+)
+def test_a_row_with_gaps_is_on_the_unit_nearest_to_the_values_that_it_has(X):
+    trained = train(X, 9, grid="hex")
+    distances = np.array([np.sqrt(np.nansum((X - unit) ** 2, axis=1)) for unit in trained.codebook]).T
+    assert np.isnan(X).any()
+    assert np.isfinite(trained.codebook).all()
+    assert np.allclose(distances[np.arange(len(X)), trained.units], distances.min(axis=1), rtol=1e-12, atol=0)
+    assert trained.quantisation_error == pytest.approx(distances.min(axis=1).mean())
+    assert 0 <= trained.topographic_error <= 1
+
+
+def test_gaps_do_not_shrink_a_map_toward_the_means():
+    X = with_gaps(DIGITS, 0.4)
+    filled = np.where(np.isnan(X), np.nanmean(X, axis=0), X)
+    whole, kept, shrunk = (mean_distance(DIGITS, train(each, 10).codebook) for each in (DIGITS, X, filled))
+    assert kept < 1.05 * whole < shrunk
 
 
 @pytest.mark.parametrize("factors", [[1], [1, -3]])
@@ -132,7 +181,7 @@ def test_threads_change_nothing(X, monkeypatch):
 
 
 def test_a_map_depends_on_its_seed_and_not_on_the_other_sides():
-    among_others = train_tree(DIGITS, (32, 4, 16, 11), seed=0)
+    among_others = tree(DIGITS, (32, 4, 16, 11), seed=0)
     assert list(among_others) == [4, 11, 16, 32]
     assert np.array_equal(among_others[32].codebook, train(DIGITS, 32).codebook)
     assert not np.array_equal(train(DIGITS[:100]).codebook, train(DIGITS[:100], seed=1).codebook)
@@ -159,7 +208,7 @@ def test_memory_stays_near_the_data_and_the_codebook(monkeypatch):
 
 def test_progress_rises_to_one_in_the_calling_thread():
     reports = []
-    train_tree(WIDE, (4, 16, 64), seed=0, progress=lambda share: reports.append((share, threading.get_ident())))
+    tree(WIDE, (4, 16, 64), seed=0, progress=lambda share: reports.append((share, threading.get_ident())))
     shares, threads = zip(*reports, strict=True)
     assert set(threads) == {threading.get_ident()}
     assert (shares[0], shares[-1]) == (0, 1)
@@ -172,20 +221,19 @@ def test_progress_cancels_by_raising():
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        train_tree(DIGITS, [16], seed=0, progress=cancel)
+        tree(DIGITS, [16], seed=0, progress=cancel)
 
 
-@pytest.mark.parametrize("sides", [(), (1,), (4, 513), (4.5,)])
+@pytest.mark.parametrize("sides", [(1,), (4, 513), (4.5,), ("10x1",), ("10x14x3",), ((4, 5, 6),), ("ten",)])
 def test_bad_sides_are_refused(sides):
     with pytest.raises(ValueError, match="from 2 to 512"):
-        train_tree(DIGITS, sides, seed=0)
+        tree(DIGITS, sides, seed=0)
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf])
 @pytest.mark.parametrize("rows", [1_234, slice(None)])
-def test_values_that_are_not_finite_are_refused(value, rows):
+def test_infinite_values_are_refused(rows):
     X = DIGITS.copy()
-    X[rows, 5] = value
+    X[rows, 5] = np.inf
     with pytest.raises(ValueError, match="finite"):
         train(X)
 
