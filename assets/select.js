@@ -1,16 +1,16 @@
-// Clicking a unit, or drawing around a region, puts a selection in the address. Arrow keys move it.
+// Clicking a unit, or drawing around a region, puts a selection in the address. Arrow keys move it, and grow it with Shift.
 (() => {
   const MOST_POINTS = 60;
   const DRAG_PIXELS = 5;
   const thousandths = (share) => Math.max(0, Math.min(999, Math.floor(1000 * share)));
   let focused;
 
-  function select(map, points) {
+  function select(map, points, replace = false) {
     const step = Math.ceil(points.length / MOST_POINTS);
     const region = points.filter((_, index) => index % step === 0).map((point) => point.map(thousandths).join("."));
     const { map: on, side: at } = map.dataset;
     const view = { ...Object.fromEntries(new URLSearchParams(location.search)), on, at, region: region.join("_") };
-    dash_clientside.somviz.navigate(`?${new URLSearchParams(view)}`);
+    dash_clientside.somviz.navigate(`?${new URLSearchParams(view)}`, { replace });
   }
 
   document.addEventListener("pointerdown", (start) => {
@@ -41,15 +41,29 @@
 
   document.addEventListener("keydown", (event) => {
     const map = event.target.closest?.("[data-map]");
-    focused = undefined;
+    if (event.key !== "Shift") focused = undefined;
     if (!map || !MOVES[event.key]) return;
     event.preventDefault();
     const view = new URLSearchParams(location.search);
-    const from = (view.get("on") === map.dataset.map && view.get("region")) || "500.500";
-    const side = Number(map.dataset.side);
-    const unit = from.split("_")[0].split(".").map((at, axis) => Math.floor(((+at + 0.5) / 1000) * side) + MOVES[event.key][axis]);
+    const going = view.get("on") === map.dataset.map && view.get("region");
+    const points = (going || "500.500").split("_").map((point) => point.split("."));
+    // Along each axis: the first unit's place, the last one's, and their number.
+    const steps = map.dataset.steps.split(",").map(Number);
+    const axes = [0, 3].map((at) => ({ first: steps[at], step: (steps[at + 1] - steps[at]) / (steps[at + 2] - 1), last: steps[at + 2] - 1 }));
+    const unitAt = (point, move) =>
+      axes.map(({ first, step, last }, axis) => Math.max(0, Math.min(last, Math.round(((+point[axis] + 0.5) / 1000 - first) / step) + move[axis])));
+    const placeOf = (unit) => axes.map(({ first, step }, axis) => first + step * unit[axis]);
+    // A box runs from the unit where it began, at its first corner, to the one that moves, at its third.
+    const [start, end] = [unitAt(points[0], MOVES.Enter), unitAt(points[2] ?? points[0], MOVES[event.key])];
+    const [[x0, x1], [y0, y1]] = start.map((from, axis) => {
+      const outwards = end[axis] < from ? -0.4 : 0.4;
+      return [from - outwards, end[axis] + outwards];
+    });
+    const corners = event.shiftKey ? [[x0, y0], [x1, y0], [x1, y1], [x0, y1]] : [end];
     focused = maps().indexOf(map);
-    select(map, [unit.map((index) => (Math.max(0, Math.min(side - 1, index)) + 0.5) / side)]);
+    select(map, corners.map(placeOf), Boolean(going));
+    const [{ left, top, width, height }, [x, y]] = [map.getBoundingClientRect(), placeOf(end)];
+    map.dispatchEvent(new CustomEvent("unit-reached", { bubbles: true, detail: [left + x * width, top + y * height] }));
   });
 
   // Drawing the page again replaces the map that had the focus.

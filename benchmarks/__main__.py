@@ -1,6 +1,6 @@
 """Print the speed tables, with the peers in an environment of their own.
 
-python3.13 -m venv peers && peers/bin/pip install fastersom faiss-cpu scikit-learn pandas torch
+python3.13 -m venv peers && peers/bin/pip install fastersom minisom faiss-cpu scikit-learn pandas torch
 python -m benchmarks --peer peers/bin/python [PART...]
 """
 
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import doors, kernels
+from benchmarks import doors, kernels, lattices
 from benchmarks.data import WORKLOADS, write_digits
 
 _COMPARED = "| Work | Beside | somviz, s | Peer, s | Ratio | Target | Quality |"
@@ -48,6 +48,8 @@ def main() -> None:
 def _parts(peer: str, images: Path | None, study: Path) -> dict[str, Callable[[], Iterator[object]]]:
     return {name: partial(kernels.maps, peer, name, images) for name in WORKLOADS} | {
         "units": partial(kernels.new_rows, peer, images),
+        "hexagons": partial(lattices.hexagons, peer, images),
+        "gaps": partial(lattices.gaps, study),
         "votes": partial(kernels.votes, peer, images),
         "afn": partial(kernels.autoencoders, peer, study),
         "entropies": partial(kernels.entropies, peer, images),

@@ -80,7 +80,7 @@ def switching() -> Iterator[Row]:
     with TemporaryDirectory() as name, dashboard(Path(name)) as page:
         *files, labels = write_collection(Path(name), 60_000, [16] * 5)
         somviz.analyze(files, labels, out=Path(name, "data/five"), dims=())
-        page.goto(f"{page.url}?study=five&page=maps&side=256")
+        page.goto(f"{page.url}?study=five&page=maps&layer=class&side=256")
         expect(page.locator("#class-figure .hm")).to_have_count(2, timeout=60_000)
         classes = page.locator(".choice", has_text="Class").locator("input[type=radio]").element_handles()
         ours, plotted = (

@@ -90,6 +90,7 @@ def autoencoders(peer: str, folder: Path) -> Iterator[Row]:
 def entropies(peer: str, images: Path | None) -> Iterator[Row]:
     from somviz import TreeSOM
     from somviz.compute.fields import class_entropies
+    from somviz.compute.som.lattice import Lattice
 
     X, rng = make_data(Workload("images", 60_000, 64, 256), images), np.random.default_rng(0)
     units, sizes = TreeSOM(sides=(256,)).fit(X).units_[256], 12_000 // np.arange(1, 375) + 12
@@ -97,7 +98,9 @@ def entropies(peer: str, images: Path | None) -> Iterator[Row]:
         [np.sort(np.argsort(X @ rng.normal(size=64) + rng.normal(size=len(X)))[:n]) for n in sizes]
     )
     classes = {"starts": np.append(0, sizes.cumsum()), "members": members}
-    seconds, found = best_of(lambda: class_entropies(units, 256, classes["starts"], members, radius=8, seed=0))
+    seconds, found = best_of(
+        lambda: class_entropies(units, Lattice((256, 256)), classes["starts"], members, radius=8, seed=0)
+    )
     theirs = call_in(peer, "peers.entropies", units=units, side=256, radius=8, **classes)
     ours = np.column_stack([found.entropy, found.convolved, found.entropy_chance, found.convolved_chance])
     assert (np.abs(ours - theirs["table"]).max(axis=0) < [1e-9, 1e-9, 0.02, 0.02]).all()

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from somviz.compute.parallel import all_cores
 from somviz.compute.relevance import best_unseen, rank, relevance_field
 from somviz.compute.scaling import default_scaling, fit_scaler, profile_columns
+from somviz.compute.som.lattice import Lattice, map_lattices
 from somviz.compute.som.tree import default_sides, train_tree
 from somviz.model import Collection, Labelling
 from somviz.readers.arrays import read_arrays
@@ -29,9 +30,9 @@ Search = Callable[[Objects, Objects, int], Objects]
 """From the relevant objects and the rejected ones to so many more."""
 
 
-def on_maps(maps: list[tuple[int, NDArray]]) -> Search:
+def on_maps(maps: list[tuple[Lattice, NDArray]]) -> Search:
     def search(relevant: Objects, rejected: Objects, count: int) -> Objects:
-        fields = [relevance_field(units[relevant], units[rejected], side) for side, units in maps]
+        fields = [relevance_field(units[relevant], units[rejected], lattice) for lattice, units in maps]
         return rank(maps, fields, np.r_[relevant, rejected], count)[0]
 
     return search
@@ -109,8 +110,8 @@ def main() -> None:
         X = features[descriptor.name] = fit_scaler(
             descriptor.values, default_scaling(descriptor.values, profile)
         ).apply(descriptor.values)
-        trained = train_tree(X, default_sides(len(X)), seed=options.seed)
-        maps += [(side, trained_map.units) for side, trained_map in trained.items()]
+        trained = train_tree(X, map_lattices(default_sides(len(X))), seed=options.seed)
+        maps += [(lattice, trained_map.units) for lattice, trained_map in trained.items()]
     # As in a study's pairs, each descriptor has the same total variance.
     features["all joined"] = np.hstack([X / np.sqrt(X.var(axis=0).sum()) for X in features.values()])
 

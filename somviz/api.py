@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from somviz.compute.som.lattice import Side
 from somviz.export.folder import check_outputs, write_outputs
 from somviz.model import EVERYTHING, InputError
 from somviz.notebook.dashboard import Dashboard, show
@@ -116,23 +117,51 @@ class Analysis(Results):
         self._need_scores()
         return ranking_figure(self.ranking())
 
-    def plot_class(self, descriptor: str, side: int, name: str = EVERYTHING, radius: int | None = None) -> "Figure":
+    def plot_map(self, descriptor: str, layer: str, side: Side | None = None, **choices: Any) -> "Figure":
+        """Draws a layer on a descriptor's map, as the Maps page saves it.
+
+        Parameters
+        ----------
+        descriptor : str
+        layer : str
+            "dominant", "u-matrix", "planes", "clusters", "errors", "all", "class", "two", "sheet" or "pictures"; or
+            the name of a labelling, an annotation or a column.
+        side : int or str, optional
+            The map, such as 16 or "10x14". By default, the one that the page opens on.
+        **choices
+            `clusters`, their count; `class_name`, `other` and `radius`, for "class" and "two"; and `page`, a slice
+            of the planes or classes, of which the first 48 are shown by default.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+        """
+        from plotly.graph_objects import Figure
+
+        from somviz.figures.maps.catalogue import build_layer
+        from somviz.figures.maps.layers import Maps
+        from somviz.figures.maps.printing import draw_layer
+
+        maps = Maps(self, self.lattice(side), [descriptor], descriptor, **choices)
+        return Figure(draw_layer(build_layer(maps, layer)).plotly())
+
+    def plot_class(self, descriptor: str, side: Side, name: str = EVERYTHING, radius: int | None = None) -> "Figure":
         """A class's hits before and after convolution, with the histogram of surface values."""
         from plotly.graph_objects import Figure
 
-        from somviz.figures.maps import class_figure
+        from somviz.figures.maps.surface import class_figure
 
         return Figure(class_figure(self.class_map(descriptor, side, name, radius)))
 
     def plot_information(
-        self, upper: int | None = None, lower: int | None = None, measure: str = "relative"
+        self, upper: Side | None = None, lower: Side | None = None, measure: str = "relative"
     ) -> "Figure":
         """The mutual-information matrix, with one side in each triangle."""
         from somviz.figures.redundancy import default_triangles, information_figure
 
-        first, second = default_triangles(self.sides)
-        names = self.descriptors
-        return information_figure(self.mutual_information(), names, upper or first, lower or second, measure)
+        first, second = default_triangles(self.lattices)
+        names, triangles = self.descriptors, (self.lattice(upper or first), self.lattice(lower or second))
+        return information_figure(self.mutual_information(), names, *triangles, measure)
 
     def plot_curves(self, *, overlaid: bool = False) -> "Figure":
         """The score against d: a panel per descriptor or, overlaid, per reducer."""

@@ -7,14 +7,13 @@ from functools import partial
 from numbers import Integral
 from typing import Any, Literal
 
+from somviz.compute.som.lattice import GRIDS, LARGEST_SIDE, MOST_UNITS, SMALLEST_SIDE, Grid, Side, map_lattices
 from somviz.model import SCALINGS, InputError, Scaling, ScalingSetting
 
-SIDES = range(2, 513)
 DIMS = range(1, 200_001)
 SEEDS = range(2**32)
 MOST_DIMS = 256
 """Points on one curve."""
-MOST_UNITS = SIDES[-1] ** 2
 
 
 @dataclass(frozen=True)
@@ -70,10 +69,18 @@ def _rising(what: str, allowed: range, values: Sequence[int]) -> tuple[int, ...]
     return tuple(sorted({_whole(what, allowed, value) for value in values}))
 
 
-def _check_sides(sides: Sequence[int]) -> tuple[int, ...]:
-    if not len(sides):
-        raise InputError("Give at least one side, such as 16.")
-    return _rising("A side", SIDES, sides)
+def _parse_sides(text: str) -> tuple[Side, ...]:
+    oblong = re.compile(r"\b(\d+)\s*[x×]\s*(\d+)\b", re.IGNORECASE)
+    return (*parse_numbers(oblong.sub(",", text)), *map("x".join, oblong.findall(text)))
+
+
+def _check_sides(sides: Sequence[Side]) -> tuple[Side, ...]:
+    """Returns whole numbers, or all as text if any map is oblong, so that a table's column has one type."""
+    try:
+        names = tuple(lattice.side for lattice in map_lattices(sides))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return names if all(isinstance(name, int) for name in names) else tuple(map(str, names))
 
 
 def _check_dims(dims: Sequence[int]) -> tuple[int, ...]:
@@ -124,9 +131,16 @@ class Settings:
     """
 
     labelling: str | None = _setting(None, "Labelling to score", "By default the first.", metavar="NAME", form="main")
-    sides: tuple[int, ...] | None = _numbers(
-        None, "Map sides", f"Units along a map’s edge, {SIDES[0]} to {SIDES[-1]}.", _check_sides, form="main"
+    sides: tuple[Side, ...] | None = _setting(
+        None,
+        "Map sides",
+        f"Units along an edge, {SMALLEST_SIDE} to {LARGEST_SIDE}, or rows by columns: 16, 10x14.",
+        check=_check_sides,
+        parse=_parse_sides,
+        metavar="LIST",
+        form="main",
     )
+    grid: Grid = _setting("square", "Grid", "The shape of the maps’ units.", choices=GRIDS, form="main")
     scale: ScalingSetting | None = _setting(
         None, "Scaling", "Of every descriptor. With auto, each gets the one that suits it.", choices=("auto", *SCALINGS)
     )

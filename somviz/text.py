@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 
 
 def counted(count: int, thing: str) -> str:
@@ -42,6 +44,19 @@ def made_unique(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]
         taken[candidate] = 1
         result.append(candidate)
     return result
+
+
+def distinct_parts(names: Sequence[str], length: int) -> list[str]:
+    """Shortens names to about this length, cutting first the words that each shares with the name most like it."""
+    ranked = sorted(set(names))
+    short = {}
+    for before, name, after in zip(["", *ranked], ranked, [*ranked[1:], ""], strict=False):
+        shared = max(sum(takewhile(bool, map(eq, name, other))) for other in (before, after))
+        words = max(name.rfind(mark, 0, shared) + 1 for mark in " _-/.:")
+        start = words if len(name) - words <= length or shared - words < length // 2 else shared - length // 3
+        rest = name if len(name) <= length or start < 2 else "…" + name[start:]
+        short[name] = rest if len(rest) <= length + 1 else rest[: length - 1] + "…"
+    return [short[name] for name in names]
 
 
 def natural_order(name: str) -> tuple[float, list[str | tuple[int, str]], str]:

@@ -163,9 +163,9 @@ def _check_arrays(results: Results) -> None:
     if groups := manifest.groups:
         _demand(parts.load(groups.part)["codes"].shape == (objects,), "the groups do not fit")
     for _, part in results.parts(MAPS):
-        for side in results.sides:
-            fits = part[f"codebook_{side}"].shape == (side**2, len(part["kept"]))
-            _demand(fits and _indexes(part[f"units_{side}"], objects, side**2), "a map does not fit")
+        for lattice in results.lattices:
+            fits = part[f"codebook_{lattice}"].shape == (lattice.size, len(part["kept"]))
+            _demand(fits and _indexes(part[f"units_{lattice}"], objects, lattice.size), "a map does not fit")
 
 
 def _indexes(values: NDArray, count: int, end: int) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib import format as npy
 
+from somviz.compute.som.lattice import Lattice
 from somviz.fileutils import BLOCK_BYTES
 from somviz.model import SCALING_WORDS
 from somviz.study.analyses.scaling import scaler_of, scaling_of
@@ -16,23 +17,24 @@ from somviz.study.results import Results, require
 _COD_VALUES = 50_000
 
 
-def npy_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
-    """A row per unit, numbered row × side + column."""
-    codebook, header = np.ascontiguousarray(results.codebook(descriptor, side)), io.BytesIO()
+def npy_blocks(results: Results, descriptor: str, lattice: Lattice) -> Iterator[bytes]:
+    """Yields a NumPy file with a row per unit, numbered row × columns + column."""
+    codebook, header = np.ascontiguousarray(results.codebook(descriptor, lattice)), io.BytesIO()
     npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(codebook))
     yield header.getvalue()
     for rows in np.array_split(codebook, codebook.nbytes // BLOCK_BYTES + 1):
         yield rows.tobytes()
 
 
-def cod_blocks(results: Results, descriptor: str, side: int) -> Iterator[bytes]:
-    """SOM_PAK's map file. It lists units with x running fastest, so x is a unit's column and y its row."""
-    codebook = results.codebook(descriptor, side)
+def cod_blocks(results: Results, descriptor: str, lattice: Lattice) -> Iterator[bytes]:
+    """Yields SOM_PAK's map file. Its x is a unit's column, and its odd rows of hexagons lie to the right."""
+    codebook = results.codebook(descriptor, lattice)
     names = " ".join(re.sub(r"\s+", "_", name) for name in results.codebook_columns(descriptor))
     scaling = SCALING_WORDS[scaling_of(results, descriptor)]
-    yield f"{codebook.shape[1]} rect {side} {side} gaussian\n# scaling: {scaling}\n#n {names}\n".encode()
-    for rows in np.array_split(codebook, codebook.size // _COD_VALUES + 1):
-        np.savetxt(text := io.BytesIO(), rows, fmt="%.9g")  # all that SOM_PAK's single precision holds
+    (rows, columns), topology = lattice.shape, {"square": "rect", "hex": "hexa"}[lattice.grid]
+    yield f"{codebook.shape[1]} {topology} {columns} {rows} gaussian\n# scaling: {scaling}\n#n {names}\n".encode()
+    for block in np.array_split(codebook, codebook.size // _COD_VALUES + 1):
+        np.savetxt(text := io.BytesIO(), block, fmt="%.9g")  # all that SOM_PAK's single precision holds
         yield text.getvalue()
 
 

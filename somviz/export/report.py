@@ -1,12 +1,11 @@
 """One HTML file with a study's answers and their evidence. It needs no server and no network."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
-from typing import Any
 
 import pandas as pd
 
-from somviz.compute.fields import hit_field
 from somviz.export.command import command_line, why_it_differs
 from somviz.model import EVERYTHING
 from somviz.study.analyses import ranking, reduction
@@ -15,11 +14,11 @@ from somviz.study.analyses.information import INFORMATION, mutual_information
 from somviz.study.analyses.ranking import SCORES
 from somviz.study.analyses.reduction import POINTS
 from somviz.study.plan import TABLES
-from somviz.study.query.layers import dominant_classes
 from somviz.study.results import Results
 from somviz.study.summary import answers, evidence
 
 MOST_CLASSES = 60
+MOST_PLANES, MOST_WITH_PLANES = 15, 8
 
 
 def report_blocks(results: Results) -> Iterator[bytes]:
@@ -37,7 +36,7 @@ def report_blocks(results: Results) -> Iterator[bytes]:
         answers=answers(results),
         figures=_figures(results),
         evidence=evidence,
-        **_maps(results),
+        maps=_maps(results),
         classes_left_out=len(sizes) - len(shown),
         scores=_by_class(scores, "score", shown),
         compactness=_by_class(entropies[entropies["side"] == results.usual_side], "compactness", shown),
@@ -62,28 +61,26 @@ def _figures(results: Results) -> dict[str, str]:
     if results.finished(INFORMATION):
         pairs = mutual_information(results)
         figures["redundancy"] = information_figure(
-            pairs, results.descriptors, *default_triangles(results.sides), "relative"
+            pairs, results.descriptors, *default_triangles(results.lattices), "relative"
         )
     if results.finished(POINTS):
         figures["dimensions"] = curves_figure(reduction.curves(results), results.descriptors)
     return {name: figure.to_json() for name, figure in figures.items()}
 
 
-def _maps(results: Results) -> dict[str, Any]:
-    from somviz.figures.pictures import category_picture, class_colours, field_picture, largest_classes
+def _maps(results: Results) -> list[tuple[str, str]]:
+    """Returns the title and the source of each figure of maps."""
+    from somviz.figures.maps import layers, sheets
+    from somviz.figures.maps.printing import draw_layer
 
-    side, labelling = results.usual_side, results.labelling
-    names = results.mapped
-    if not labelling:
-        return {
-            "maps": {name: field_picture(hit_field(results.units_on(name, side), side)) for name in names},
-            "legend": [],
-        }
-    colours, maps = class_colours(labelling.sizes), {}
-    for name in names:
-        winners, shares = dominant_classes(results, name, side)
-        maps[name] = category_picture(winners, colours, shares)
-    return {"maps": maps, "legend": [(labelling.classes[i], colours[i]) for i in largest_classes(labelling.sizes)]}
+    if not (names := results.mapped):
+        return []
+    maps = layers.Maps(results, results.lattice(), names, names[0])
+    shown = [layers.target(maps)] if results.labelling else []
+    shown += [layers.distances(maps), layers.clusters(maps)]
+    page = slice(MOST_PLANES if len(names) == 1 else MOST_PLANES // 3)
+    shown += [sheets.planes(replace(maps, descriptor=name, page=page)) for name in names[:MOST_WITH_PLANES]]
+    return [(layer.title, draw_layer(layer).drawing.address()) for layer in shown]
 
 
 def _fewest(results: Results) -> pd.DataFrame:

@@ -9,8 +9,16 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from somviz.figures.pictures import distinct_colours
-from somviz.figures.style import CLASS_SYMBOLS, INK, METHOD_COLOURS, METHOD_SYMBOLS, interval_bars, short, styled
+from somviz.figures.style import (
+    CLASS_SYMBOLS,
+    INK,
+    METHOD_COLOURS,
+    METHOD_SYMBOLS,
+    distinct_colours,
+    interval_bars,
+    short,
+    styled,
+)
 from somviz.study.analyses.reduction import METHODS
 
 _MOST_ACROSS = 6

@@ -7,24 +7,28 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from somviz.compute.som.lattice import Lattice
 from somviz.figures.style import INK, plain, short, styled
 from somviz.study.analyses.information import SATURATED
+from somviz.study.results import on_map
 
 UNDEFINED_BECAUSE = "one of the maps has all objects on one unit"
 _MOST_WITH_TEXT = 14
 
 
-def default_triangles(sides: Sequence[int]) -> tuple[int, int]:
+def default_triangles(lattices: Sequence[Lattice]) -> tuple[Lattice, Lattice]:
     """The two smallest maps, where chance is lowest."""
-    return sides[0], sides[:2][-1]
+    return lattices[0], lattices[:2][-1]
 
 
-def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lower: int, measure: str) -> go.Figure:
+def information_figure(
+    table: pd.DataFrame, names: Sequence[str], upper: Lattice, lower: Lattice, measure: str
+) -> go.Figure:
     count, spatial = len(names), measure == "spatial_bits"
     values, greyed = np.full((2, count, count), np.nan)
     text, hover = np.full((2, count, count), "", object)
-    for side, triangle in ((upper, 1), (lower, -1)):
-        for pair in table[table["side"] == side].itertuples():
+    for lattice, triangle in ((upper, 1), (lower, -1)):
+        for pair in on_map(table, lattice).itertuples():
             cell = (names.index(pair.a), names.index(pair.b))[::triangle]
             value = getattr(pair, measure)
             if np.isnan(value) or (pair.chance > SATURATED and not spatial):
@@ -62,13 +66,13 @@ def information_figure(table: pd.DataFrame, names: Sequence[str], upper: int, lo
         figure.add_scatter(x=columns, y=rows, text=text.ravel(), mode="text", textfont=font, hoverinfo="skip")
     axis = {"tickvals": list(range(count)), "ticktext": list(map(short, names)), "showgrid": False, "fixedrange": True}
     axis["ticklabelstandoff"] = 6
-    figure.update_xaxes(axis, side="top", range=[-0.5, count - 0.5], title=f"upper triangle: {upper}×{upper} maps")
-    figure.update_yaxes(axis, range=[count - 0.5, -0.5], title=f"lower triangle: {lower}×{lower} maps")
+    figure.update_xaxes(axis, side="top", range=[-0.5, count - 0.5], title=f"upper triangle: {upper.title} maps")
+    figure.update_yaxes(axis, range=[count - 0.5, -0.5], title=f"lower triangle: {lower.title} maps")
     return styled(figure, min(900, 110 + 72 * count), showlegend=False)
 
 
 def _wording(pair: Any, value: float, spatial: bool) -> tuple[str, str]:
-    title = f"{plain(pair.a)} and {plain(pair.b)}, {pair.side}×{pair.side}<br>"
+    title = f"{plain(pair.a)} and {plain(pair.b)}, {Lattice.of_side(pair.side).title}<br>"
     shown = "undefined" if np.isnan(value) else f"<b>{value:z.2f}</b>".replace("-", "−")
     if spatial:
         return shown, f"{title}spatial bits: {shown}"

@@ -8,8 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from somviz.figures.pictures import largest_classes
-from somviz.figures.style import CLASS_COLOURS, CLASS_SYMBOLS, NEUTRAL, plain, short, styled
+from somviz.figures.style import CLASS_COLOURS, CLASS_SYMBOLS, NEUTRAL, largest_classes, plain, short, styled
 from somviz.model import Labelling
 from somviz.text import counted
 

@@ -1,9 +1,12 @@
 """The look that all figures share. It reads on a light or a dark page, and to colour-blind eyes."""
 
+import colorsys
 import html
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
 INK = "#6b7385"
@@ -36,6 +39,22 @@ _LAYOUT = {
     "yaxis": _AXES,
 }
 TEMPLATE = {"layout": _LAYOUT}
+
+
+def distinct_colours(count: int) -> list[str]:
+    """Returns colours for colour-blind eyes while they last, and then hues a golden angle apart."""
+    found, step = dict.fromkeys(CLASS_COLOURS[:count]), 0
+    while len(found) < count:
+        step += 1
+        hue, lightness, saturation = np.modf(step * np.array([0.381966011, 0.754877666, 0.569840291]))[0]
+        rgb = colorsys.hls_to_rgb(hue, 0.4 + 0.35 * lightness, 0.5 + 0.45 * saturation)
+        found["#" + bytes(round(255 * part) for part in rgb).hex()] = None
+    return list(found)
+
+
+def largest_classes(sizes: NDArray[np.integer]) -> NDArray[np.integer]:
+    """Returns the classes that get the `CLASS_COLOURS`, in their own order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[: len(CLASS_COLOURS)])
 
 
 def plain(text: str) -> str:

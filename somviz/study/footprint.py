@@ -21,7 +21,7 @@ class Footprint:
 def least_needed(study: Study) -> Footprint:
     """Training holds a descriptor's scaled values and all its codebooks, then saves the codebooks and units."""
     results = Results(study, replace(study.manifest(), run=None))
-    manifest, saved, sides = results.manifest, results.study.parts.saved(), results.sides
+    manifest, saved, lattices = results.manifest, results.study.parts.saved(), results.lattices
     maps, objects = plan_study(manifest, results.study.parts)[MAPS], results.objects
     columns = {
         name: found.varying_columns
@@ -30,9 +30,9 @@ def least_needed(study: Study) -> Footprint:
     }
     if not columns:
         return Footprint()
-    units, largest = sum(side**2 for side in sides), max(columns, key=columns.__getitem__)
+    units, largest = sum(lattice.size for lattice in lattices), max(columns, key=columns.__getitem__)
     return Footprint(
         memory=(len(results.sample) + units) * columns[largest] * _VALUE_BYTES,
-        disk=sum(units * count * _VALUE_BYTES + objects * len(sides) * _UNIT_BYTES for count in columns.values()),
+        disk=sum(units * count * _VALUE_BYTES + objects * len(lattices) * _UNIT_BYTES for count in columns.values()),
         largest=largest,
     )

@@ -1,6 +1,7 @@
 """A study's saved results, and the data that they are about."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -11,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from somviz.compute.knn.target import MOST_SCORED, USUAL_K, Measure
+from somviz.compute.som.lattice import Lattice, Side
 from somviz.compute.som.tree import default_sides
 from somviz.model import EVERYTHING, InputError, Labelling
 from somviz.readers.sources import Reading, TableReport
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from somviz.study.study import Study
 
 K = TypeVar("K")
+
+_UNITS_PER_CLASS, _FEWEST_UNITS = 4, 25  # that the usual map has, if any map has them
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ MAPS = Output[str]("maps")
 SCORES = Output[str]("scores")
 
 
-def sides_of(manifest: Manifest) -> tuple[int, ...]:
+def sides_of(manifest: Manifest) -> tuple[Side, ...]:
     """Returns the sides of the maps that a run of this manifest would train."""
     return manifest.settings.sides or (default_sides(manifest.collection.objects) if manifest.collection else ())
 
@@ -212,21 +216,43 @@ class Results:
             text += f" Only a sample of {sample.objects:,} objects takes part."
         return text + (f" At most {MOST_SCORED:,} objects are scored." if len(self.sample) > MOST_SCORED else "")
 
+    @cached_property
+    def lattices(self) -> list[Lattice]:
+        """The lattice of each of the `sides`, smallest first."""
+        return [Lattice.of_side(side, self.manifest.settings.grid) for side in self.sides]
+
     @property
-    def usual_side(self) -> int:
-        """The largest map that still has a few objects per unit."""
-        sides = self.sides
-        return max([side for side in sides if 2 * side**2 <= self.objects], default=min(sides, default=0))
+    def usual_side(self) -> Side:
+        """The largest map that has two objects to a unit, or a larger one if the classes need the room."""
+        sizes = [lattice.size for lattice in self.lattices]
+        classes = self.manifest.labelling.classes if self.manifest.labelling else 0
+        needed = max(_UNITS_PER_CLASS * classes, _FEWEST_UNITS)
+        filled, cramped = sum(2 * size <= self.objects for size in sizes), sum(size < needed for size in sizes)
+        return self.sides[min(max(filled - 1, cramped), len(sizes) - 1)] if sizes else 0
+
+    def lattice(self, side: Side | tuple[int, int] | Lattice | None = None) -> Lattice:
+        """Returns the lattice of the map with this side, by default the usual one."""
+        side = self.usual_side if side is None else side
+        with suppress(ValueError):
+            found = side if isinstance(side, Lattice) else Lattice.of_side(side, self.manifest.settings.grid)
+            if found in self.lattices:
+                return found
+        raise InputError(f"There is no side {side!r}. The study has: {', '.join(map(str, self.sides)) or 'none'}.")
 
     def values(self, descriptor: str) -> Arrays:
         """Its `values` as they were read, and the names of its `columns`."""
         require(descriptor, self.descriptors, "descriptor")
         return self.study.parts.load(self.manifest.studied[descriptor].part)
 
-    def units_on(self, descriptor: str, side: int) -> NDArray[np.integer]:
+    def column_names(self, descriptor: str) -> list[str]:
+        require(descriptor, self.descriptors, "descriptor")
+        return self.study.parts.load(self.manifest.studied[descriptor].part, "columns")["columns"].tolist()
+
+    def units_on(self, descriptor: str, side: Side | Lattice) -> NDArray[np.integer]:
+        """Returns each object's unit on a map, numbered row × columns + column."""
         return self._of_map(descriptor, side, "units")
 
-    def codebook(self, descriptor: str, side: int) -> NDArray[np.floating]:
+    def codebook(self, descriptor: str, side: Side | Lattice) -> NDArray[np.floating]:
         """A row per unit, in the descriptor's scaling and without its constant columns."""
         return self._of_map(descriptor, side, "codebook")
 
@@ -234,9 +260,14 @@ class Results:
         kept = self.part(MAPS, descriptor, "mapped descriptor", "kept")["kept"]
         return self.values(descriptor)["columns"][kept].tolist()
 
-    def _of_map(self, descriptor: str, side: int, what: str) -> NDArray:
-        require(side, self.sides, "side")
-        return self.part(MAPS, descriptor, "mapped descriptor", f"{what}_{side}")[f"{what}_{side}"]
+    def _of_map(self, descriptor: str, side: Side | Lattice, what: str) -> NDArray:
+        name = f"{what}_{self.lattice(side)}"
+        return self.part(MAPS, descriptor, "mapped descriptor", name)[name]
+
+
+def on_map(table: pd.DataFrame, lattice: Lattice) -> pd.DataFrame:
+    """Returns the rows of a table whose `side` is this map's."""
+    return table[table["side"].isin([lattice.side, str(lattice)])]
 
 
 def require(value: K, known: Sequence[K], what: str) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 import somviz.study.study  # noqa: F401  so that a job need not wait for this import either
 from somviz.compute.parallel import Progress
+from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.layers import u_matrix
 from somviz.descriptors.decoding import thumbnail_of
 from somviz.descriptors.pictures import describe
@@ -53,5 +54,5 @@ def warm_up(progress: Progress) -> None:
         run_tasks(plan.tasks, parts, lambda share, step: progress(share))
         if not plan.awaited:
             break
-    u_matrix(rng.normal(size=(16, 40)).astype(np.float32), 4)
+    u_matrix(rng.normal(size=(16, 40)).astype(np.float32), Lattice((4, 4)))
     describe(thumbnail_of(np.zeros((32, 32, 3), np.float32)))

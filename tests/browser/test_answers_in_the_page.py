@@ -38,10 +38,15 @@ def lasso(page, descriptor, *corners):
     page.mouse.up()
 
 
-def lit_units(page, descriptor):
-    source = page.locator(f"[data-map={descriptor}] .lit").first.get_attribute("src")
-    with urlopen(source) as png:
-        return set(np.flatnonzero(np.asarray(Image.open(png))[..., 1] == 255))
+def outlined_units(page, descriptor):
+    """Of a 4×4 map: those with an odd number of the outline's upright edges to their left."""
+    with urlopen(page.locator(f"[data-map={descriptor}] img").first.get_attribute("src")) as file:
+        svg = ElementTree.parse(file).getroot()
+    path = "".join(line.get("d") for line in svg.findall("{*}path[@stroke='#1b2130']"))
+    edges = np.rint(np.reshape(re.findall(r"[\d.]+", path), (-1, 4)).astype(float) * 4 / float(svg.get("width")))
+    upright = edges[edges[:, 0] == edges[:, 2]]
+    left = [(upright[:, [1, 3]].min(axis=1) == unit // 4) & (upright[:, 0] <= unit % 4) for unit in range(16)]
+    return set(np.flatnonzero(np.sum(left, axis=1) % 2))
 
 
 def test_the_summary_answers_and_links_to_its_evidence(user, trees):
@@ -54,7 +59,7 @@ def test_the_summary_answers_and_links_to_its_evidence(user, trees):
     expect(page.locator(".tile figcaption").last).to_contain_text("overlap")
 
 
-def test_a_lasso_lights_up_the_same_objects_everywhere(user, trees):
+def test_a_lasso_outlines_the_same_objects_everywhere(user, trees):
     page, units = visit(user, "trees&page=maps&side=4"), trees.units()
     lasso(page, "sharp", (0.02, 0.02), (0.73, 0.02), (0.73, 0.23), (0.02, 0.23))
     chosen = units[units["sharp@4"] < 3]
@@ -62,7 +67,7 @@ def test_a_lasso_lights_up_the_same_objects_everywhere(user, trees):
     for tab in (page, user.open(page.url)):
         expect(tab.locator(".objects b")).to_have_text(chosen["id"].tolist())
         for descriptor in ("sharp", "twin", "noise"):
-            assert lit_units(tab, descriptor) == set(chosen[f"{descriptor}@4"])
+            assert outlined_units(tab, descriptor) == set(chosen[f"{descriptor}@4"])
         expect(tab.locator("#scatter-figure .scatterlayer .point[style^='opacity: 1;']")).to_have_count(len(chosen))
     table = pd.read_csv(io.BytesIO(saved(page, page.get_by_role("link", name="Download"))), dtype=str)
     assert table["id"].tolist() == chosen["id"].tolist()
@@ -74,7 +79,7 @@ def test_a_lasso_lights_up_the_same_objects_everywhere(user, trees):
     page.get_by_role("button", name="Save as a class").click()
     expect(page.get_by_role("heading", name=f"Class ★ <b>top</b> {len(chosen)} objects")).to_be_visible()
     page.get_by_role("button", name="Delete").click()
-    expect(page.get_by_role("heading", name="Class ash 80 objects")).to_be_visible()
+    expect(page.get_by_role("heading", name="Dominant class")).to_be_visible()
 
 
 def test_a_unit_is_selected_by_click_and_moved_by_keys(user, trees):
@@ -86,12 +91,17 @@ def test_a_unit_is_selected_by_click_and_moved_by_keys(user, trees):
         page.keyboard.press(key)
         expect(page.locator(".objects b")).to_have_text(trees.ids[trees.units()["noise@4"] == unit].tolist())
         expect(page.locator("[data-map=noise]")).to_be_focused()
+    page.keyboard.press("Shift+ArrowRight")
+    expect(page.locator(".objects b")).to_have_text(trees.ids[trees.units()["noise@4"].isin([5, 6])].tolist())
     page.get_by_role("link", name="Clear").click()
-    expect(page.locator(".lit")).to_have_count(0)
+    expect(page.locator("#selection")).to_have_count(0)
+    assert not outlined_units(page, "noise")
+    page.locator("[data-map=noise]").hover(position={"x": 5, "y": 5})
+    expect(page.locator("#unit-note")).to_contain_text(f"Unit 0: {(trees.units()['noise@4'] == 0).sum()} objects")
 
 
 def test_every_layer_draws(user, trees):
-    page = visit(user, "trees&page=maps")
+    page = visit(user, "trees&page=maps&side=4")
     layers = {"All objects": 3, "Dominant class": 3, "U-matrix": 3, "Component planes": 5, "Every class": 3}
     for layer, maps in layers.items():
         user.pick("Layer", layer)
@@ -100,13 +110,13 @@ def test_every_layer_draws(user, trees):
     compactness = trees.entropy().query("descriptor == 'sharp' and side == 4 and count == 80").set_index("class")
     expect(page.locator(".tile h3 a")).to_have_text(compactness["compactness"].nlargest(3).index.tolist())
     user.pick("Layer", "Clusters of units")
-    page.locator(".choices").get_by_text("3", exact=True).click()
+    user.pick("Clusters", "3")
     expect(page.get_by_role("heading", name="3 clusters of units")).to_be_visible()
 
 
 @pytest.mark.parametrize("name", ["summary", "maps", "entropy", "redundancy", "dimensions"])
 def test_every_figure_and_table_downloads(user, trees, name):
-    page = visit(user, f"trees&page={name}")
+    page = visit(user, f"trees&page={name}&layer=class")
     expect(page.locator("#class-figure")).to_have_count(int(name == "maps"))
     expect(page.locator(".dash-graph:not(:has(.main-svg))")).to_have_count(0)
     expect(page.locator(".card:has(.dash-graph, .tiles):not(:has([data-save]))")).to_have_count(0)

@@ -24,14 +24,15 @@ def test_drop_run_read_and_restart(user, files, server):
 
     expect(page.locator(".answer strong").first).to_have_text("sharp")
     user.go("Maps")
+    page.locator("ul.legend").get_by_role("link", name="ash").click()
     expect(page.locator(".tile img")).to_have_count(6)
-    expect(page.locator(".tile figcaption b").nth(1)).to_have_text(entropy.loc["sharp", 4, "ash"]["convolved"])
+    expect(page.locator(".tile figcaption").nth(1)).to_contain_text(entropy.loc["sharp", 16, "ash"]["convolved"])
     expect(page.locator("#class-figure .hm")).to_have_count(2)
 
     user.go("Entropy")
     for measure in ("entropy", "convolved"):
         cell = page.locator(f"#{measure}-table [row-index='2'] [col-id=d1] a")
-        expect(cell.locator("*")).to_have_text(entropy.loc["twin", 4, "oak"][[measure, f"{measure}_chance"]].tolist())
+        expect(cell.locator("*")).to_have_text(entropy.loc["twin", 16, "oak"][[measure, f"{measure}_chance"]].tolist())
     cell.click()
     expect(page.get_by_role("heading", name="Class oak on twin")).to_be_visible()
 

@@ -19,7 +19,7 @@ def open_saved(user, name, page, *data, **settings):
 
 def test_the_address_holds_the_view(user, views):
     page = user.page
-    open_saved(user, "address", "maps", *views, dims=())
+    open_saved(user, "address", "maps&layer=class&side=4", *views, dims=())
     page.locator(".choices").get_by_text("oak").click()
     page.locator(".choices").get_by_text("16×16").click()
     user.pick("Radius", "5")
@@ -87,9 +87,9 @@ def test_long_names_stay_apart_and_push_nothing_out_of_its_card(user, views):
     ids = [f"specimens/2024/northern-site/{index:03}" for index in range(240)]
     data = {f"{stem}{n}": pd.DataFrame(values, ids) for n, values in enumerate(views[0].values())}
     open_saved(user, "long", "summary", data, views[1], dims=())
-    expect(page.locator(".tile h3 a > :last-child")).to_have_text([name[-8:] for name in data])
-    svg = ElementTree.fromstring(saved(page, page.locator("[data-save='maps.svg']")))
-    assert sum(text.endswith("…") and stem.startswith(text[:-1]) for text in svg.itertext()) == 3
+    expect(page.locator(".tiles").first.locator("h3")).to_have_text(list(data))
+    svg = ElementTree.fromstring(saved(page, page.locator("[data-save='the-maps-at-a-glance.svg']")))
+    assert all(name in "".join(svg.itertext()).replace("\n", "") for name in data)
     for title, table in (("Summary", ".confusions"), ("Export", ".codebooks")):
         user.go(title)
         assert page.locator(f".scrolls:has({table})").evaluate("box => box.scrollWidth <= box.clientWidth")
@@ -100,7 +100,7 @@ def test_long_names_stay_apart_and_push_nothing_out_of_its_card(user, views):
 def test_300_classes_are_searchable_and_a_class_of_one_is_marked(user, views):
     page = user.page
     labels = ["lonely", *(f"kind {index % 299}" for index in range(719))]
-    open_saved(user, "many", "maps", {"sharp": np.tile(views[0]["sharp"], (3, 1))}, labels, dims=())
+    open_saved(user, "many", "maps&layer=class", {"sharp": np.tile(views[0]["sharp"], (3, 1))}, labels, dims=())
     page.get_by_role("textbox", name="Class").fill("lone")
     page.get_by_role("option", name="lonely (too small to judge)").click()
     expect(page.locator(".callout")).to_contain_text("too small to judge")
@@ -110,7 +110,7 @@ def test_without_labels_the_curves_say_what_they_need(user, views):
     open_saved(user, "unlabelled", "dimensions", views[0])
     expect(user.page.locator(".empty")).to_contain_text("need labels")
     user.go("Maps")
-    expect(user.page.locator(".tile img")).to_have_count(6)
+    expect(user.page.get_by_role("img", name="U-matrix")).to_have_count(3)
     user.go("Entropy")
     expect(user.page.locator(".callout")).to_contain_text("no labels")
 
@@ -118,6 +118,6 @@ def test_without_labels_the_curves_say_what_they_need(user, views):
 def test_entropy_columns_sort_by_compactness(user, views):
     labels = pd.Series(views[1]).mask(np.arange(240) % 3 == 0, "anywhere")
     open_saved(user, "sorted", "entropy&side=16", views[0], labels, dims=())
-    grid = user.page.locator("#convolved-table")
+    grid = user.page.locator("#compactness-table")
     grid.get_by_role("columnheader", name="sharp").click()
     expect(grid.locator("[row-index='3'] [col-id=name]")).to_have_text("anywhere")

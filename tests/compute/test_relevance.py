@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from somviz.compute.relevance import rank, relevance_field
-from somviz.compute.som.lattice import Lattice
-from somviz.compute.som.tree import map_lattices, train_tree
+from somviz.compute.som.lattice import Lattice, map_lattices
+from somviz.compute.som.tree import train_tree
 
 
 def test_marks_share_a_weight_of_one_under_the_papers_mask():
@@ -31,14 +31,14 @@ def test_the_best_unseen_come_first(seed, seen, count):
         index: sum(field[divmod(units[index], side)] for (side, units), field in zip(maps, fields, strict=True))
         for index in set(range(30)) - set(seen)
     }
-    indices, scores = rank([units for _, units in maps], fields, seen, count)
+    indices, scores = rank(maps, fields, seen, count)
     assert list(scores) == [expected[index] for index in indices] == sorted(expected.values(), reverse=True)[:count]
     assert len(set(indices)) == len(indices)
-    np.testing.assert_array_equal(indices, rank([units for _, units in maps], fields, seen, 30)[0][:count])
+    np.testing.assert_array_equal(indices, rank(maps, fields, seen, 30)[0][:count])
 
 
 def test_ties_favour_no_part_of_the_rows():
-    indices, _ = rank([np.zeros(4_000, np.uint8)], [relevance_field([0], [], Lattice((4, 4)))], [], 400)
+    indices, _ = rank([(4, np.zeros(4_000, np.uint8))], [relevance_field([0], [], 4)], [], 400)
     assert np.bincount(indices // 1_000) == pytest.approx([100] * 4, abs=30)
 
 
@@ -55,7 +55,7 @@ def test_feedback_finds_the_descriptor_that_matters(views):
         for _ in range(rounds):
             right = labels[seen] == labels[example]
             fields = [relevance_field(units[seen[right]], units[seen[~right]], side) for side, units in maps]
-            seen = np.r_[seen, rank([units for _, units in maps], fields, seen, 60 // rounds)[0]]
+            seen = np.r_[seen, rank(maps, fields, seen, 60 // rounds)[0]]
         return np.mean(labels[seen[1:]] == labels[example])
 
     without, with_feedback = (np.mean([found(example, rounds) for example in range(0, 240, 12)]) for rounds in (1, 6))

@@ -29,8 +29,13 @@ def test_the_exported_files_alone_give_the_studys_units(study, table, name):
     x = ((table[scaling.index].fillna(scaling["mean"]) - scaling["subtract"]) / scaling["divide"]).to_numpy()
     if scaling["unit_rows"].all():
         x = x / np.linalg.norm(x, axis=1, keepdims=True)
-    text = b"".join(cod_blocks(study, name, 5)).decode().splitlines()
+    text = b"".join(cod_blocks(study, name, study.lattice())).decode().splitlines()
     assert (text[0], text[2]) == ("5 rect 5 5 gaussian", "#n leaf_length b c d é")
-    for codebook in (np.load(io.BytesIO(b"".join(npy_blocks(study, name, 5)))), np.loadtxt(text[1:])):
+    for codebook in (np.load(io.BytesIO(b"".join(npy_blocks(study, name, study.lattice())))), np.loadtxt(text[1:])):
         assert codebook.shape == (25, 5)
         assert cdist(x, codebook).argmin(axis=1).tolist() == study.units()[f"{name}@5"].tolist()
+
+
+def test_a_hexagonal_cod_file_gives_columns_before_rows(table):
+    study = somviz.analyze({"a": table}, sides=["3x5"], grid="hex", dims=())
+    assert next(cod_blocks(study, "a", study.lattice())).startswith(b"5 hexa 5 3 gaussian")

@@ -51,7 +51,7 @@ def test_it_holds_the_answers_and_their_evidence_and_needs_no_network(analysis):
     assert command_line(analysis) in report.text
     assert len(report.figures) == 3
     addresses = [found[key] for _, found in report.tags for key in ("src", "href") if key in found]
-    assert [address[:5] for address in addresses] == ["data:"] * 4
+    assert [address[:5] for address in addresses] == ["data:"] * 7
     header, *rows = report.tables["Accuracy by class"]
     shown = {(name, row[0]): cell for row in rows for name, cell in zip(header[2:], row[2:], strict=True)}
     assert shown == analysis.class_scores().set_index(["descriptor", "class"])["score"].map("{:.0%}".format).to_dict()
@@ -75,7 +75,7 @@ def test_odd_names_stay_text(views, tmp_path):
 def test_one_descriptor_without_labels(views):
     report = Report(somviz.analyze({"noise": views[0]["noise"]}, **QUICK))
     assert "Cannot be told" in report.text
-    assert ([tag for tag, _ in report.tags].count("img"), report.figures) == (1, [])
+    assert ([tag for tag, _ in report.tags].count("img"), report.figures) == (3, [])
     assert not [title for title in report.tables if "class" in title]
 
 
@@ -101,7 +101,7 @@ def test_an_unfinished_study_says_so_and_shows_what_there_is(analysis, tmp_path,
     results = open_study(study.folder)
     report = Report(results)
     assert "not finished" in report.text
-    assert [tag for tag, _ in report.tags].count("img") == len(results.mapped)
+    assert [tag for tag, _ in report.tags].count("img") == (3 + len(results.mapped) if results.mapped else 0)
     assert all(len(row) == len(table[0]) for table in report.tables.values() for row in table)
 
 

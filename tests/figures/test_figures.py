@@ -1,33 +1,21 @@
-import base64
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
 import somviz
 from somviz.compute.fractal import correlation_curve
+from somviz.compute.som.lattice import Lattice
 from somviz.figures.intrinsic import correlation_figure
-from somviz.figures.pictures import class_colours, field_picture
 from somviz.figures.redundancy import information_figure
 from somviz.figures.scatter import scatter_figure
 from somviz.model import Labelling
 from somviz.web.components.widgets import number
 
 
-def test_a_picture_is_not_transposed_and_shows_its_faintest_hit():
-    field = np.zeros((3, 7))
-    field[2, 5], field[0, 1] = 1, 1e-4
-    picture = Image.open(io.BytesIO(base64.b64decode(field_picture(field).split(",")[1])))
-    assert picture.size == (7, 3)
-    assert np.argwhere(np.asarray(picture)).tolist() == [[0, 1], [2, 5]]
-
-
 def test_each_triangle_has_its_side_and_doubtful_cells_are_grey():
     rows = [("a", "b", 4, 0.5, 0.1, 0.44), ("a", "b", 64, 0.97, 0.96, 0.25), ("a", "c", 4, np.nan, np.nan, np.nan)]
     table = pd.DataFrame(rows, columns=["a", "b", "side", "relative", "chance", "adjusted"])
-    grey, coloured, _ = information_figure(table, list("abc"), 4, 64, "relative").data
+    grey, coloured, _ = information_figure(table, list("abc"), Lattice((4, 4)), Lattice((64, 64)), "relative").data
     assert np.argwhere(np.isfinite(coloured.z)).tolist() == [[0, 1]]
     assert np.argwhere(np.isfinite(grey.z)).tolist() == [[0, 2], [1, 0]]
     assert "all objects on one unit" in grey.hovertext[0][2]
@@ -39,7 +27,6 @@ def test_no_two_of_300_classes_share_a_colour():
     traces = scatter_figure(pd.DataFrame(1, objects.astype(str), ["x", "y"]), labelling).data
     assert len({trace.marker.color for trace in traces}) == len(traces) == 13
     assert sum(len(trace.x) for trace in traces) == 900
-    assert len(set(class_colours(labelling.sizes))) == 300
 
 
 def test_far_objects_are_counted_out_of_view_unless_asked_for():
@@ -65,7 +52,9 @@ def test_the_log_log_plot_has_a_few_ticks_at_any_scale(columns, scale):
 def test_zero_has_no_minus():
     assert [number(-1e-4, ".2f"), number(-1e-4, "+.1%"), number(-0.5, ".2f")] == ["0.00", "+0.0%", "−0.50"]
     table = pd.DataFrame([("a", "b", 4, 0.1, 0.1, -1e-4)], columns=["a", "b", "side", "relative", "chance", "adjusted"])
-    assert information_figure(table, list("ab"), 4, 4, "adjusted").data[2].text[1].startswith("<b>0.00")
+    assert (
+        information_figure(table, list("ab"), *[Lattice((4, 4))] * 2, "adjusted").data[2].text[1].startswith("<b>0.00")
+    )
 
 
 def test_users_text_is_never_markup(views):
@@ -77,6 +66,7 @@ def test_users_text_is_never_markup(views):
         found.plot_curves(overlaid=True),
         found.plot_information(),
         found.plot_reduced(odd),
+        found.plot_map(odd, "dominant"),
     ):
         text = str(figure.to_plotly_json())
         assert "&lt;a href=x&gt;&#36;y" in text

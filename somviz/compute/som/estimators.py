@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from somviz.compute.som.lattice import Grid, Lattice, Side
+from somviz.compute.som.lattice import Grid, Lattice, Side, map_lattices
 from somviz.compute.som.reducer import SIDES, split_layout, train_joined
 from somviz.compute.som.search import nearest_units
 from somviz.compute.som.trainer import train_maps
-from somviz.compute.som.tree import map_lattices, train_tree
+from somviz.compute.som.tree import train_tree
 
 RandomState = int | np.random.RandomState | None
 FLOATS = (np.float64, np.float32)

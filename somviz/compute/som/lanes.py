@@ -13,7 +13,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-LANES = 16
+from somviz.compute.som.lattice import LANES
+
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 

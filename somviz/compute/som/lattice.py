@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from numbers import Integral
@@ -10,13 +11,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from somviz.compute.som.lanes import LANES
-
 Grid = Literal["square", "hex"]
 GRIDS: tuple[Grid, ...] = get_args(Grid)
 Side = int | str
 """How users name a map of two axes: 16 for 16×16, or "10x14" for 10 rows of 14."""
 
+LANES = 16  # units in a tile, which a kernel measures at once
 COARSEST_SIDE = 4
 MOST_AXES = 6  # a unit has 3ᵈ − 1 neighbours
 SMALLEST_SIDE, LARGEST_SIDE = 2, 512
@@ -158,6 +158,14 @@ class Lattice:
 
     def _units_or_none(self, places: np.ndarray) -> np.ndarray:
         return np.where(((places >= 0) & (places < self.shape)).all(axis=-1), self._clipped_units(places), -1)
+
+
+def map_lattices(sides: Iterable[object], grid: Grid = "square") -> tuple[Lattice, ...]:
+    """Returns the distinct lattices that these sides name, smallest first, or raises ValueError."""
+    lattices = {Lattice.of_side(side, grid) for side in ([sides] if isinstance(sides, str) else sides)}
+    if not lattices:
+        raise ValueError("Give at least one side, such as 16 or 10x14.")
+    return tuple(sorted(lattices, key=lambda lattice: (lattice.size, lattice.shape)))
 
 
 class Tiling:

@@ -14,7 +14,6 @@ from numba.extending import register_jitable
 
 from somviz.compute.parallel import kernel
 from somviz.compute.som.lanes import (
-    LANES,
     add_squared_gap,
     at_most,
     first_lane,
@@ -25,6 +24,7 @@ from somviz.compute.som.lanes import (
     store,
     where_present,
 )
+from somviz.compute.som.lattice import LANES
 
 RUN = 64  # rows that meet a tile in one go
 HASH_SLOTS = 4_093  # a prime, about twice the rows of a batch

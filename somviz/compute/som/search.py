@@ -7,8 +7,7 @@ import numpy as np
 from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet, stage
 from somviz.compute.som import scans
 from somviz.compute.som.frame import Frame, fit_frame, frozen
-from somviz.compute.som.lanes import LANES
-from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.lattice import LANES, Lattice
 
 UNDERFLOW = 2.0**-55  # a distance whose square float32 may lose
 SLAB_CELLS = 1 << 24  # of new rows, turned into points at a time

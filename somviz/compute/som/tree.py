@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from somviz.compute.parallel import Progress, quiet
-from somviz.compute.som.lattice import Grid, Lattice
+from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.trainer import TrainedMap, train_maps
 
 PAPER_SIDES = (4, 16, 64, 256)
@@ -22,14 +22,6 @@ def default_sides(objects: int) -> tuple[int, ...]:
             break
         sides.append(side)
     return tuple(sides)
-
-
-def map_lattices(sides: Iterable[object], grid: Grid = "square") -> tuple[Lattice, ...]:
-    """Returns the distinct lattices that these sides name, smallest first, or raises ValueError."""
-    lattices = {Lattice.of_side(side, grid) for side in ([sides] if isinstance(sides, str) else sides)}
-    if not lattices:
-        raise ValueError("Give at least one side, such as 16 or 10x14.")
-    return tuple(sorted(lattices, key=lambda lattice: (lattice.size, lattice.shape)))
 
 
 def train_tree(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from somviz.compute.fields import class_entropies, default_radius
 from somviz.compute.parallel import Progress, stage
+from somviz.compute.som.lattice import Grid, Lattice, Side, map_lattices
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
 from somviz.study.analyses.maps import maps_task
 from somviz.study.execution.tasks import Step, Task
@@ -17,7 +18,7 @@ from somviz.study.storage.arrays import Arrays, stacked
 
 SMALLEST_JUDGED = 2
 """One object sits on one unit whatever the descriptor, so a smaller class says nothing."""
-MEASURES = ["entropy", "entropy_chance", "convolved", "convolved_chance"]
+MEASURES = ["entropy", "entropy_chance", "convolved", "convolved_chance", "compactness"]
 
 ENTROPIES = Output[str]("entropies")
 RESEEDED = Output[tuple[str, int]]("reseeded")
@@ -25,24 +26,32 @@ RESEEDED = Output[tuple[str, int]]("reseeded")
 
 
 def _measure(
-    trained: Arrays, labelling: Arrays | None = None, *, sides: Sequence[int], seed: int, progress: Progress
+    trained: Arrays,
+    labelling: Arrays | None = None,
+    *,
+    sides: Sequence[Side],
+    grid: Grid,
+    seed: int,
+    progress: Progress,
 ) -> Arrays:
-    """Gives a row per side, with a column for the whole collection and then one per class."""
+    """Returns a row per side, with a column for the whole collection and then one per class."""
     objects = len(trained[f"units_{sides[0]}"])
     groups: list[tuple[np.ndarray, np.ndarray]] = [
         (np.array([0, objects]), np.arange(objects, dtype=np.min_scalar_type(objects)))
     ]
     groups += [(labelling["starts"], labelling["members"])] if labelling else []
 
-    def row(side: int, progress: Progress) -> Arrays:
-        measure = partial(class_entropies, trained[f"units_{side}"], side, radius=default_radius(side), seed=seed)
+    def row(lattice: Lattice, progress: Progress) -> Arrays:
+        units = trained[f"units_{lattice}"]
+        measure = partial(class_entropies, units, lattice, radius=default_radius(lattice), seed=seed)
         found = [asdict(measure(starts, members, progress=progress)) for starts, members in groups]
         return {name: np.concatenate([one[name] for one in found]) for name in found[0]}
 
-    return stacked([row(side, stage(progress, n / len(sides), (n + 1) / len(sides))) for n, side in enumerate(sides)])
+    stages = (stage(progress, n / len(sides), (n + 1) / len(sides)) for n in range(len(sides)))
+    return stacked(list(map(row, map_lattices(sides, grid), stages)))
 
 
-MEASURE = Step("entropies", 1, _measure)
+MEASURE = Step("entropies", 2, _measure)
 
 
 def _plan(plan: Plan) -> None:
@@ -64,8 +73,9 @@ def entropy(results: Results) -> pd.DataFrame:
     index = pd.MultiIndex.from_product([list(parts), sides, list(sizes)], names=["descriptor", "side", "class"])
     found = index.to_frame(index=False).assign(count=np.tile(list(sizes.values()), len(parts) * len(sides)))
     found = found.assign(**{name: np.ravel([part[name] for part in parts.values()]) for name in MEASURES})
-    compactness = (found["convolved_chance"] - found["convolved"]).where(found["count"] >= SMALLEST_JUDGED)
-    found = found.assign(compactness=compactness, radius=found["side"].map(default_radius))
+    compactness = found["compactness"].where(found["count"] >= SMALLEST_JUDGED)
+    radii = dict(zip(sides, map(default_radius, results.lattices), strict=True))
+    found = found.assign(compactness=compactness, radius=found["side"].map(radii))
     if results.planned(RESEEDED) and results.all_finished(RESEEDED):
         seeds = {descriptor: [part] for descriptor, part in parts.items()}
         for (descriptor, _), part in results.parts(RESEEDED):
@@ -76,4 +86,4 @@ def entropy(results: Results) -> pd.DataFrame:
     return found
 
 
-ANALYSIS = AnalysisSpec("entropy", 1, _plan, (MEASURE,), (entropy,))
+ANALYSIS = AnalysisSpec("entropy", 2, _plan, (MEASURE,), (entropy,))

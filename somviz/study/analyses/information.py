@@ -8,6 +8,7 @@ import pandas as pd
 
 from somviz.compute.information import shared_information
 from somviz.compute.parallel import Progress
+from somviz.compute.som.lattice import Grid, Lattice, Side, map_lattices
 from somviz.compute.spatial import spatial_mutual_information
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
 from somviz.study.execution.tasks import Step, Task
@@ -20,13 +21,13 @@ SATURATED = 0.9
 INFORMATION = Output[tuple[str, str]]("information")
 
 
-def _compare(a: Arrays, b: Arrays, *, sides: Sequence[int], seed: int, progress: Progress) -> Arrays:
-    def shared(side: int) -> Arrays:
-        units = a[f"units_{side}"], b[f"units_{side}"]
-        bits = spatial_mutual_information(*units, side, seed=seed)
+def _compare(a: Arrays, b: Arrays, *, sides: Sequence[Side], grid: Grid, seed: int, progress: Progress) -> Arrays:
+    def shared(lattice: Lattice) -> Arrays:
+        units = a[f"units_{lattice}"], b[f"units_{lattice}"]
+        bits = spatial_mutual_information(*units, lattice, seed=seed)
         return asdict(shared_information(*units)) | {"spatial_bits": bits}
 
-    return stacked([shared(side) for side in sides])
+    return stacked([shared(lattice) for lattice in map_lattices(sides, grid)])
 
 
 COMPARE = Step("information", 1, _compare)

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from somviz.compute.parallel import Progress
+from somviz.compute.som.lattice import Grid, Side, map_lattices
 from somviz.compute.som.tree import train_tree
 from somviz.settings import SEEDS
 from somviz.study.analyses import sharding
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
-from somviz.study.analyses.scaling import scaled_task
+from somviz.study.analyses.scaling import scaled, scaled_task
 from somviz.study.execution.tasks import Step, Task
 from somviz.study.results import MAPS, Results, sides_of
 from somviz.study.storage.arrays import Arrays
@@ -17,13 +19,13 @@ from somviz.study.storage.arrays import Arrays
 _ERRORS = ["quantisation_error", "topographic_error"]
 
 
-def _train(data: Arrays, *, sides: Sequence[int], seed: int, progress: Progress) -> Arrays:
-    trained = train_tree(data["features"], tuple(sides), seed=seed, progress=progress)
+def _train(data: Arrays, *, sides: Sequence[Side], grid: Grid, seed: int, progress: Progress) -> Arrays:
+    trained = train_tree(data["features"], map_lattices(sides, grid), seed=seed, progress=progress)
     return {
-        **{name: [getattr(trained[side], name) for side in sides] for name in _ERRORS},
+        **{name: [getattr(one, name) for one in trained.values()] for name in _ERRORS},
         "kept": data["kept"],
-        **{f"codebook_{side}": trained[side].codebook for side in sides},
-        **{f"units_{side}": trained[side].units for side in sides},
+        **{f"codebook_{lattice}": one.codebook for lattice, one in trained.items()},
+        **{f"units_{lattice}": one.units for lattice, one in trained.items()},
     }
 
 
@@ -32,7 +34,8 @@ TRAIN = Step("maps", 1, _train)
 
 def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
     """Returns the task that gives a descriptor's codebooks, and the units of all objects."""
-    options = {"sides": sides_of(plan.manifest), "seed": (plan.settings.seed + seed_offset) % len(SEEDS)}
+    seed = (plan.settings.seed + seed_offset) % len(SEEDS)
+    options = {"sides": sides_of(plan.manifest), "grid": plan.settings.grid, "seed": seed}
     data = scaled_task(plan, descriptor)
     trained = Task(TRAIN, (data,), options, f"{descriptor}: maps", 2)
     if not plan.manifest.sample:
@@ -41,6 +44,11 @@ def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
     for task in (trained, *shards):
         plan.save(task)
     return whole
+
+
+def mapped_features(results: Results, descriptor: str) -> np.ndarray:
+    """Returns the rows that a descriptor's maps were trained on."""
+    return scaled(results, descriptor)["features"]
 
 
 def _plan(plan: Plan) -> None:
@@ -59,7 +67,7 @@ def map_errors(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["descriptor", "side", *_ERRORS])
 
 
-@table("units", "Each object’s unit on each map, as row × side + column", stored=False)
+@table("units", "Each object’s unit on each map, as row × columns + column", stored=False)
 def units(results: Results) -> pd.DataFrame:
     """Returns each object's unit on each map."""
     columns = {f"{name}@{side}": results.units_on(name, side) for name in results.mapped for side in results.sides}

@@ -8,7 +8,7 @@ import numpy as np
 
 from somviz.compute.parallel import Progress, chunks
 from somviz.compute.scaling import fit_scaler
-from somviz.compute.som.lattice import Lattice
+from somviz.compute.som.lattice import Grid, Side, map_lattices
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError, Scaling, Shard
 from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
@@ -23,7 +23,8 @@ def shard_tasks(
     """Returns tasks of which the last gives what `trained` does on `data`, with the units of all objects."""
     assert descriptor.whole
     assert manifest.collection
-    whole, sides, title = descriptor.whole, {"sides": trained.options["sides"]}, manifest.title(descriptor)
+    whole, title = descriptor.whole, manifest.title(descriptor)
+    sides = {name: trained.options[name] for name in ("sides", "grid")}
     scaling = Task(SCALER, data.needs, data.options)
     inputs = list(_inputs(manifest, parts, descriptor))
     tasks = [
@@ -39,7 +40,9 @@ def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Array
     return {"scaler": fit_scaler(values, scaling), "precision": values.dtype.name}
 
 
-def shard_units(shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Sequence[int], progress: Progress) -> Arrays:
+def shard_units(
+    shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Sequence[Side], grid: Grid, progress: Progress
+) -> Arrays:
     scale, done = scaling["scaler"].apply, 0
     units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
     for block in shard["blocks"]():
@@ -53,13 +56,13 @@ def shard_units(shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Seque
                 "sample. If it stands for a missing value, leave it empty."
             )
         rows = slice(done, done := done + len(block))
-        for side in sides:
-            units[f"units_{side}"][rows] = nearest_units(features, trained[f"codebook_{side}"], Lattice((side, side)))
+        for lattice in map_lattices(sides, grid):
+            units[f"units_{lattice}"][rows] = nearest_units(features, trained[f"codebook_{lattice}"], lattice)
     return units
 
 
 def whole_maps(
-    trained: Arrays, order: Arrays, *shards: Arrays, sides: Sequence[int], seed: int, progress: Progress
+    trained: Arrays, order: Arrays, *shards: Arrays, sides: Sequence[Side], grid: Grid, seed: int, progress: Progress
 ) -> Arrays:
     names, rows = [f"units_{side}" for side in sides], order.get("rows", slice(None))
     return {**trained, **{name: np.concatenate([shard[name] for shard in shards])[rows] for name in names}}

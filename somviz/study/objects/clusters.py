@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.explain.cluster_count import ClusterCount, cluster_count
 from somviz.compute.sampling import seeded_rows
+from somviz.compute.som.lattice import Side
 from somviz.compute.som.layers import cluster_units
 from somviz.model import InputError
 from somviz.study.analyses.base import table
@@ -29,36 +30,36 @@ def suggested_count(results: Results, descriptor: str) -> ClusterCount:
     return cached(count, "cluster count", results.keys(MAPS)[descriptor])
 
 
-def unit_clusters(results: Results, descriptor: str, side: int, count: int | None = None) -> NDArray[np.int64]:
+def unit_clusters(results: Results, descriptor: str, side: Side, count: int | None = None) -> NDArray[np.int64]:
     """Returns each unit's cluster, from 0 for the one with the most objects. The default count is suggested."""
     wanted = suggested_count(results, descriptor).count if count is None else count
     if wanted not in range(1, MOST_CLUSTERS + 1):
         raise InputError(f"The number of clusters must be a whole number from 1 to {MOST_CLUSTERS}, not {count!r}.")
-    codebook = results.codebook(descriptor, side)
+    codebook, lattice = results.codebook(descriptor, side), results.lattice(side)
 
     def codes() -> NDArray[np.int64]:
         hits = np.bincount(results.units_on(descriptor, side), minlength=len(codebook))
-        return cluster_units(codebook, hits, side, int(wanted), seed=results.manifest.settings.seed).ravel()
+        return cluster_units(codebook, hits, lattice, int(wanted), seed=results.manifest.settings.seed).ravel()
 
-    return cached(codes, "clusters", results.keys(MAPS)[descriptor], side, wanted)
+    return cached(codes, "clusters", results.keys(MAPS)[descriptor], str(lattice), wanted)
 
 
 def object_clusters(
-    results: Results, descriptor: str, side: int | None = None, count: int | None = None
+    results: Results, descriptor: str, side: Side | None = None, count: int | None = None
 ) -> NDArray[np.int64]:
     """Returns each object's cluster as users see it: from 1 for the largest."""
     side = side or results.usual_side
     return unit_clusters(results, descriptor, side, count)[results.units_on(descriptor, side)] + 1
 
 
-def clusters(results: Results, descriptor: str, side: int | None = None, count: int | None = None) -> pd.DataFrame:
+def clusters(results: Results, descriptor: str, side: Side | None = None, count: int | None = None) -> pd.DataFrame:
     """Groups the objects by their units on a descriptor's map. No labels are used.
 
     Parameters
     ----------
     descriptor : str
         Whose map to cut up.
-    side : int, optional
+    side : int or str, optional
         One of `sides`. By default the largest map with a few objects per unit.
     count : int, optional
         The number of clusters, up to 100. By default the one from 2 to 12 that fits best.

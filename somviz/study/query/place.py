@@ -17,8 +17,8 @@ from somviz.study.query.read_new import from_arrays, from_files
 from somviz.study.results import Results
 from somviz.text import listed, quoted
 
-Units = dict[tuple[str, int], NDArray[np.int64]]
-"""By descriptor and side."""
+Units = dict[tuple[str, Lattice], NDArray[np.int64]]
+"""By descriptor and map."""
 
 
 class Placed(NamedTuple):
@@ -29,7 +29,7 @@ class Placed(NamedTuple):
     @property
     def table(self) -> pd.DataFrame:
         """As units.csv, for the descriptors that were given."""
-        return pd.DataFrame({"id": self.ids, **{f"{name}@{side}": at for (name, side), at in self.units.items()}})
+        return pd.DataFrame({"id": self.ids, **{f"{name}@{on}": at for (name, on), at in self.units.items()}})
 
 
 def place(results: Results, data: Sequence[Source] | Mapping[str, Any], *, most_pictures: int | None = None) -> Placed:
@@ -47,8 +47,8 @@ def units_of(results: Results, values: Mapping[str, NDArray[np.floating]]) -> Un
         stored = results.manifest.studied[title]
         if (given := values.get(stored.twin_of or stored.name)) is not None:
             features = _scaled(results, title, given)
-            for side in results.sides:
-                units[title, side] = nearest_units(features, results.codebook(title, side), Lattice((side, side)))
+            for lattice in results.lattices:
+                units[title, lattice] = nearest_units(features, results.codebook(title, lattice), lattice)
     return units
 
 
@@ -56,7 +56,7 @@ def _placed(results: Results, new: NewObjects, mapped: list[str]) -> Placed:
     units = units_of(results, new.values)
     if not units:
         raise InputError(f"There are no maps of {listed(list(new.values))}. The study has maps of {listed(mapped)}.")
-    absent = [title for title in mapped if (title, results.sides[0]) not in units]
+    absent = [title for title in mapped if (title, results.lattices[0]) not in units]
     notes = [*new.notes, f"Nothing was given for {listed(absent)}."] if absent else new.notes
     return Placed(new.ids, units, notes)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from somviz.compute.relevance import rank, relevance_field
+from somviz.compute.som.lattice import Lattice
 from somviz.model import InputError
 from somviz.study.query.place import Units
 from somviz.study.results import Results
@@ -20,8 +21,8 @@ class Found(NamedTuple):
     objects: NDArray[np.int64]
     """Best first, and none that was marked."""
     scores: NDArray[np.float64]
-    fields: dict[tuple[str, int], NDArray[np.float64]]
-    """The relevance field of each descriptor and side."""
+    fields: dict[tuple[str, Lattice], NDArray[np.float64]]
+    """The relevance field of each descriptor and map."""
 
 
 def search(
@@ -37,11 +38,11 @@ def search(
         raise InputError(f"{quoted(results.ids[both[0]])} is marked both relevant and not relevant. Keep one mark.")
     maps, fields = [], {}
     for descriptor in results.mapped:
-        for side in results.sides:
-            units = results.units_on(descriptor, side)
-            wanted = np.append(units[liked], new.get((descriptor, side), liked[:0]))
-            maps.append((side, units))
-            fields[descriptor, side] = relevance_field(wanted, units[unliked], side)
+        for lattice in results.lattices:
+            units = results.units_on(descriptor, lattice)
+            wanted = np.append(units[liked], new.get((descriptor, lattice), liked[:0]))
+            maps.append((lattice, units))
+            fields[descriptor, lattice] = relevance_field(wanted, units[unliked], lattice)
     if not maps:
         raise InputError("The study has no maps yet. Run it first.")
     return Found(*rank(maps, list(fields.values()), np.append(liked, unliked), count), fields)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from somviz.compute.som.lattice import Lattice, Side
 from somviz.model import EVERYTHING, InputError
 from somviz.study.edits import checked_name
 from somviz.study.identity import numbers_of, rows_of
@@ -42,21 +43,24 @@ def _saved(results: Results, name: str) -> tuple[NDArray[np.int64], list[str]]:
     return np.sort(rows), gone
 
 
-def in_region(results: Results, descriptor: str, side: int, outline: NDArray[np.floating]) -> NDArray[np.int64]:
-    return np.flatnonzero(units_inside(outline, side).ravel()[results.units_on(descriptor, side)])
+def in_region(results: Results, descriptor: str, side: Side, outline: NDArray[np.floating]) -> NDArray[np.int64]:
+    """Returns the objects on the units inside an outline."""
+    return np.flatnonzero(units_inside(outline, results.lattice(side))[results.units_on(descriptor, side)])
 
 
-def units_inside(outline: NDArray[np.floating], side: int) -> NDArray[np.bool_]:
-    """Those whose centres an outline encloses, or else the one under its middle. Its (x, y) run from 0 to 1."""
-    centres = (np.arange(side) + 0.5) / side
-    inside = np.zeros((side, side), bool)
-    for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
-        rows = (y0 > centres) != (y1 > centres)
-        if rows.any():
-            inside[rows] ^= centres < (x0 + (centres[rows, None] - y0) * (x1 - x0) / (y1 - y0))
+def units_inside(outline: NDArray[np.floating], lattice: Lattice) -> NDArray[np.bool_]:
+    """Marks the units whose centres an outline encloses, or else the one nearest to its middle.
+
+    The outline's x and y run from 0 to 1 over the map as it is drawn.
+    """
+    corner, size = lattice.bounds
+    points, (y, x) = corner + outline[:, ::-1] * size, lattice.positions().T
+    inside = np.zeros(lattice.size, bool)
+    for (y0, x0), (y1, x1) in zip(points, np.roll(points, 1, axis=0), strict=True):
+        crossed = np.flatnonzero((y0 > y) != (y1 > y))
+        inside[crossed] ^= x[crossed] < x0 + (y[crossed] - y0) * (x1 - x0) / (y1 - y0)
     if not inside.any():
-        column, row = np.clip(outline.mean(axis=0) * side, 0, side - 1).astype(int)
-        inside[row, column] = True
+        inside[np.hypot(y - points[:, 0].mean(), x - points[:, 1].mean()).argmin()] = True
     return inside
 
 

@@ -160,7 +160,7 @@ class StoredRun:
     inputs: "Manifest"
     settings: Settings
     """Stored whole, with the defaults of its release."""
-    sides: tuple[int, ...]
+    sides: tuple[int | str, ...]
     release: str
     versions: dict[str, int]
     results: tuple[StoredResult, ...]

@@ -1,80 +1,105 @@
-"""Maps as tiles of pictures, on which select.js lets the user pick objects."""
+"""A layer of maps as tiles on a page, on which select.js lets the user hover and pick objects."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from dash import html
 from numpy.typing import NDArray
 
-from somviz.compute.fields import hit_field
-from somviz.figures.pictures import category_picture, class_colours, field_picture, highlight_picture, largest_classes
-from somviz.study.query.layers import dominant_classes
+from somviz.compute.fields import count_hits
+from somviz.figures.maps.cells import Box, draw_map
+from somviz.figures.maps.drawing import Drawing
+from somviz.figures.maps.panels import Group, Layer, Panel
+from somviz.figures.maps.printing import Selected
 from somviz.study.results import Results
 from somviz.web.components.widgets import Children
 
-_ALWAYS_FITS = 20
-_TAIL = 8
+_MOST_SHAPES = 6_000  # more cells than these, over all maps, come sooner as bitmaps
+_SHARPNESS = 2
 
 
-@dataclass(frozen=True)
-class Canvas:
-    """One descriptor's map at one side, with the objects that are selected, if any are."""
+def outlined(results: Results, objects: NDArray[np.int64] | None) -> Selected:
+    """Returns a function that gives the units on which these objects lie, for any panel."""
 
-    results: Results
-    descriptor: str
-    side: int
-    selected: NDArray[np.int64] | None = None
-    selectable: bool = True
+    def units(panel: Panel) -> NDArray[np.bool_] | None:
+        if objects is None:
+            return None
+        return count_hits(results.units_on(panel.descriptor, panel.lattice)[objects], panel.lattice) > 0
 
-    @property
-    def units(self) -> NDArray[np.integer]:
-        return self.results.units_on(self.descriptor, self.side)
-
-    def picture(self, what: str, source: str, caption: Children = None, *, filled: bool = True) -> html.Figure:
-        images = [html.Img(src=source, alt=f"{what} on {self.descriptor}", draggable="false")]
-        if self.selected is not None:
-            lit = highlight_picture(hit_field(self.units[self.selected], self.side), filled=filled)
-            images.append(html.Img(src=lit, alt="The selected objects", draggable="false", className="lit"))
-        handle: dict[str, Any] = {"data-map": self.descriptor, "data-side": self.side, "tabIndex": 0}
-        surface = html.Div(images, className="map", **(handle if self.selectable else {}))
-        return html.Figure([surface, html.Figcaption(caption) if caption else None])
-
-    def all_objects(self) -> html.Figure:
-        hits = hit_field(self.units, self.side)
-        caption = f"{np.mean(hits > 0):.0%} of units used, up to {hits.max() * self.results.objects:,.0f} on one"
-        return self.picture("All objects", field_picture(hits), caption)
-
-    def dominant_class(self, colours: Sequence[str]) -> html.Figure:
-        winners, shares = dominant_classes(self.results, self.descriptor, self.side)
-        return self.picture("The dominant class", category_picture(winners, colours, shares))
+    return units
 
 
-def tile(title: str, href: str | None, *figures: Children, aside: Children = None, inspected: bool = False) -> html.Div:
-    # Where there is no room the middle gives way, since long names tend to differ at their ends.
-    parts = [html.Span(title[:-_TAIL]), html.Span(title[-_TAIL:])] if len(title) > _ALWAYS_FITS else html.Span(title)
-    label: dict[str, Any] = {"aria-label": title}
-    name = html.A(parts, href=href, title=title, **label) if href else html.Span(parts, title=title)
-    heading = html.H3([name, html.Span(aside, className="aside") if aside else None])
-    return html.Div([heading, *figures], className="tile inspected" if inspected else "tile")
+def map_tiles(
+    layer: Layer,
+    link: Callable[[Mapping[str, str]], str] | None = None,
+    selected: Selected | None = None,
+    *,
+    small: bool = False,
+    class_link: Callable[[str], str | None] = lambda name: None,
+) -> Children:
+    """Returns a layer's maps and its legend.
+
+    `link` turns the controls that a heading sets into an address, and `class_link` a name in the legend. With
+    `selected`, the maps can be hovered and selected on. Without it, the whole of a tile is its link.
+    """
+    across, small = len(layer.groups[0].panels), small or layer.many
+    most = [max(1, count // across) for count in ((8, 4, 2) if layer.many else (6, 3, 2) if small else (5, 3, 1))]
+    if across > 1 and not small:
+        most = [3, 2, 1]
+    columns = [layer.columns(count) for count in most]
+    width = min(1_300 / columns[0] / across, 880 if layer.panels[0].pictures else 260 if small else 480)
+    sharpness = _SHARPNESS if sum(panel.lattice.size for panel in layer.panels) > _MOST_SHAPES else None
+
+    def figure(panel: Panel, place: str) -> html.Figure:
+        box = Box(panel.lattice, 0, 0, width)
+        marks = draw_map(panel, box, selected(panel) if selected else None, sharpness=sharpness)
+        image = html.Img(
+            src=Drawing(box.width, box.height, marks).address(),
+            alt=f"{panel.title} on {panel.descriptor}",
+            draggable="false",
+        )
+        handles = _handles(panel, box, place) if selected else {}
+        surface = html.Div(image, className="map", style={"--aspect": box.width / box.height}, **handles)
+        return html.Figure(
+            [surface, _bar(panel, min(width, 280) * 0.7), html.Figcaption(panel.caption) if panel.caption else None]
+        )
+
+    def tile(index: int, group: Group) -> html.Div:
+        name = html.A(group.title, href=link(group.link)) if link and group.link else html.Span(group.title)
+        heading = html.H3([name, html.Span(group.aside, className="aside") if group.aside else None])
+        figures = [figure(panel, f"{index}.{place}") for place, panel in enumerate(group.panels)]
+        return html.Div([heading if group.title else html.Span(), html.Div(figures)], className="tile")
+
+    widest = across * (900 if layer.panels[0].pictures else 340 if small else 620)
+    style = dict(zip(("--wide", "--medium", "--narrow", "--widest"), [*columns, f"{widest}px"], strict=True))
+    kinds = "tiles" + " linked" * bool(link and not selected)
+    tiles = html.Div([tile(*each) for each in enumerate(layer.groups)], className=kinds, style=style)
+    items = [
+        html.Li([html.I(style={"background": colour}), html.A(name, href=href) if (href := class_link(name)) else name])
+        for name, colour in layer.legend
+    ]
+    return html.Div([tiles, html.Ul(items, className="legend") if items else None], className="layer")
 
 
-def tiles(children: Iterable[Children], kind: str) -> html.Div:
-    """`kind` is `pairs`, `singles`, `sheet` or `whole`, by the room that each tile needs."""
-    return html.Div(list(children), className=f"tiles {kind}")
+def _handles(panel: Panel, box: Box, place: str) -> dict[str, Any]:
+    """Returns what select.js needs: which map this is, and a point in each column and row for the arrow keys."""
+    lattice = panel.lattice
+    centres = (box.centres() / [box.width, box.height]).reshape(*lattice.shape, 2)
+    first, last = [centres[:2, 0, 0].mean(), centres[0, 0, 1]], [centres[:2, -1, 0].mean(), centres[-1, 0, 1]]
+    steps = ",".join(f"{value:.5g}" for axis in zip(first, last, lattice.shape[::-1], strict=True) for value in axis)
+    return {
+        "data-map": panel.descriptor,
+        "data-side": str(lattice),
+        "data-panel": place,
+        "data-steps": steps,
+        "tabIndex": 0,
+    }
 
 
-def legend(colours: Iterable[tuple[str, str]], more: str = "") -> html.Ul:
-    items = [html.Li([html.I(style={"background": colour}), name]) for name, colour in colours]
-    return html.Ul([*items, html.Li(more) if more else None], className="legend")
-
-
-def class_key(results: Results) -> tuple[list[str], html.Ul]:
-    """A colour for each class, and a legend of the largest."""
-    assert results.labelling
-    classes = results.labelling.classes
-    colours = class_colours(results.labelling.sizes)
-    largest = largest_classes(results.labelling.sizes)
-    more = f"and {len(classes) - len(largest):,} more" if len(classes) > len(largest) else ""
-    return colours, legend([(classes[index], colours[index]) for index in largest], more)
+def _bar(panel: Panel, least_width: float) -> Children:
+    if not panel.bar:
+        return None
+    colours = ", ".join(panel.palette[::3])
+    ticks = [html.Span(text, style={"--at": f"{share:.1%}"}) for share, text in panel.bar.ticks(least_width)]
+    return html.Div(ticks, className="colour-bar", style={"--colours": f"linear-gradient(to right, {colours})"})

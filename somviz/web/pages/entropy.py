@@ -7,7 +7,7 @@ from dash import html
 from somviz.compute.fields import default_radius
 from somviz.model import EVERYTHING
 from somviz.study.analyses.entropy import ENTROPIES, SMALLEST_JUDGED, entropy
-from somviz.study.results import Results
+from somviz.study.results import Results, on_map
 from somviz.web.components.grids import class_grid
 from somviz.web.components.page import Page, side_choice
 from somviz.web.components.widgets import Children, awaited, callout, card, download, number
@@ -18,17 +18,25 @@ _FULL_SHADE = 0.1
 
 
 def body(results: Results, view: View) -> Children:
-    table, side = entropy(results), int(view["side"] or 0)
-    if table.empty:
+    if (table := entropy(results)).empty:
         return awaited(results, view, "entropies")
-    table = table[table["side"] == side]
+    lattice = results.lattice(view["side"])
+    table = on_map(table, lattice)
     unlabelled = "There are no labels, so the only row is that of all objects. Add labels on the Data page."
     return [
         html.Div(None if results.labelling else callout("note", unlabelled)),
         card(
-            f"After convolution, radius {default_radius(side)}",
+            "Compactness",
+            "How much less a class spreads, after convolution, than as many random objects do. Higher is better, and "
+            "it does not matter where on the map the class lies. A cell opens its map.",
+            _compactness(table, view),
+        )
+        if results.labelling
+        else html.Div(),
+        card(
+            f"After convolution, radius {default_radius(lattice)}",
             "Each cell gives the relative entropy, then the chance level for a class of that size. Deeper cells lie "
-            "further below chance, and columns sort by that gap, the compactness. A cell opens its map.",
+            "further below chance, and columns sort by that gap. The border flatters a class that lies along it.",
             _grid(table, "convolved", view),
             csv=download(view, "entropy.csv"),
         ),
@@ -41,14 +49,22 @@ def body(results: Results, view: View) -> Children:
     ]
 
 
+def _compactness(table: pd.DataFrame, view: View) -> Children:
+    table = table[table["class"] != EVERYTHING]
+    cells = _shaded(table, table["compactness"]).assign(main=table["compactness"].map(number), minor="", hint="")
+    return class_grid("compactness-table", cells, view["study"], view["side"], ("Mean", ".3f"))
+
+
+def _shaded(table: pd.DataFrame, gaps: pd.Series) -> pd.DataFrame:
+    shade = gaps.clip(lower=0).fillna(0) / max(_FULL_SHADE, gaps.fillna(0).max())
+    return table.assign(small=table["count"] < SMALLEST_JUDGED, value=gaps, shade=shade)
+
+
 def _grid(table: pd.DataFrame, measure: str, view: View) -> Children:
     values, chances = table[measure], table[f"{measure}_chance"]
     gaps = (chances - values).where((table["count"] >= SMALLEST_JUDGED) & (table["class"] != EVERYTHING))
     spreads = table.get(f"{measure}_spread", pd.Series(np.nan, table.index))
-    cells = table.assign(
-        small=table["count"] < SMALLEST_JUDGED,
-        value=gaps,
-        shade=gaps.clip(lower=0).fillna(0) / max(_FULL_SHADE, gaps.fillna(0).max()),
+    cells = _shaded(table, gaps).assign(
         main=values.map(number),
         minor=chances.map(number),
         hint=[

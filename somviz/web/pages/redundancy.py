@@ -9,7 +9,7 @@ from somviz.study.analyses.information import INFORMATION, SATURATED, mutual_inf
 from somviz.study.analyses.ranking import SETS
 from somviz.study.analyses.redundancy import redundancy
 from somviz.study.analyses.scaling import scaling_of
-from somviz.study.results import Results
+from somviz.study.results import Results, on_map
 from somviz.web.components.extras import extra_button
 from somviz.web.components.page import Choice, Page, side_choice
 from somviz.web.components.widgets import (
@@ -42,7 +42,7 @@ _MEASURES = {"relative": "Relative", "adjusted": "Adjusted", "spatial_bits": "Sp
 def choices(results: Results, view: View) -> list[Choice]:
     if len(results.descriptors) < 2:
         return []
-    upper, lower = default_triangles(results.sides)
+    upper, lower = default_triangles(results.lattices)
     return [
         Choice("measure", "Measure", _MEASURES),
         side_choice(results, "upper", "Upper triangle", upper),
@@ -57,8 +57,8 @@ def body(results: Results, view: View) -> Children:
         return [alone, _twins(results)]
     if pairs.empty:
         return awaited(results, view, "comparisons")
-    upper, lower = int(view["upper"]), int(view["lower"])
-    shown = pairs[pairs["side"].isin([upper, lower])]
+    upper, lower = results.lattice(view["upper"]), results.lattice(view["lower"])
+    shown = pd.concat([on_map(pairs, upper), on_map(pairs, lower)])
     matrix = card(
         f"{_MEASURES[view['measure']]} mutual information",
         _READINGS[view["measure"]],
@@ -80,7 +80,7 @@ def _caveats(pairs: pd.DataFrame) -> list[Children]:
 
 
 def _most_alike(results: Results, view: View) -> Children:
-    pairs, side = redundancy(results).head(_PAIRS_LISTED), min(results.sides)
+    pairs = redundancy(results).head(_PAIRS_LISTED)
     rows = [
         (
             [f"{pair.a} and {pair.b} ", html.Span("redundant", className="badge stopped") if redundant else None],
@@ -95,7 +95,7 @@ def _most_alike(results: Results, view: View) -> Children:
     )
     unscored = f"Whether a pair is redundant depends on its gain in the ranking. {results.manifest.why_no_scores}"
     return card(
-        titled("Most alike", f"on {side}×{side} maps"),
+        titled("Most alike", f"on {results.lattices[0].title} maps"),
         unscored if results.manifest.why_no_scores else reading,
         table(["Pair", "Adjusted", "Gain"], rows, "numbers"),
         csv=download(view, "redundancy.csv"),

@@ -8,7 +8,7 @@ import numpy as np
 from dash import MATCH, Input, Output, State, callback, clientside_callback, ctx, dcc, html, no_update
 from numpy.typing import NDArray
 
-from somviz.figures.pictures import OVERLAID, signed_picture
+from somviz.figures.maps.layers import relevance
 from somviz.model import EVERYTHING, InputError
 from somviz.readers.formats.members import last_part
 from somviz.study.query.search import Found, objects_called, search
@@ -17,9 +17,10 @@ from somviz.study.results import MAPS, Results
 from somviz.study.storage.arrays import key_of
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study, view_study
+from somviz.web.components.map_cards import layer_card
 from somviz.web.components.objects import object_cards
 from somviz.web.components.page import Choice, Page, side_choice
-from somviz.web.components.tiles import Canvas, legend, tile, tiles
+from somviz.web.components.tiles import map_tiles
 from somviz.web.components.widgets import Children, awaited, button, card, drop_zone, text_field, titled
 from somviz.web.navigation import View, address, changed, go_to
 from somviz.web.url_state.search import Marks, marks_in, written
@@ -43,7 +44,7 @@ def body(results: Results, view: View) -> Children:
         return _start(results, view)
     found = search(results, marks.relevant, marks.unliked, marks.new)
     main = html.Div([_results(results, view, found), _relevant(results, view, marks)])
-    return html.Div([main, _fields(results, found, int(view["side"]))], className="split top")
+    return html.Div([main, _fields(results, view, found)], className="split top")
 
 
 def _start(results: Results, view: View) -> Children:
@@ -121,22 +122,9 @@ def _marked(results: Results, view: View, objects: list[int]) -> html.Ul:
     return html.Ul(items, className="objects")
 
 
-def _fields(results: Results, found: Found, side: int) -> Children:
-    fields = {name: field for (name, at), field in found.fields.items() if at == side}
-    peak = max(np.abs(field).max() for field in fields.values())
-    shown = [
-        tile(name, None, canvas.picture("Relevance", signed_picture(field, peak), None if field.any() else "no marks"))
-        for name, field in fields.items()
-        for canvas in [Canvas(results, name, side, selectable=False)]
-    ]
-    return card(
-        titled("Relevance fields", f"{side}×{side} units"),
-        "The marks, convolved, all on one scale. An object scores the sum of the fields at its units, so a "
-        "descriptor that gathers the relevant ones has the most say.",
-        tiles(shown, "sheet"),
-        legend(zip(("relevant", "not relevant"), OVERLAID, strict=True)),
-        figure="relevance",
-    )
+def _fields(results: Results, view: View, found: Found) -> Children:
+    layer = relevance(found.fields, results.lattice(view["side"]))
+    return layer_card(layer, view, map_tiles(layer, small=True), file="relevance.svg")
 
 
 def _ticks(results: Results, view: View, objects: NDArray[np.integer], ticked: list[int]) -> Children:

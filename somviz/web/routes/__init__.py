@@ -3,7 +3,8 @@
 from flask import Blueprint
 
 from somviz.web.routes.downloads import downloads
+from somviz.web.routes.maps import units
 from somviz.web.routes.new_objects import newcomers
 from somviz.web.routes.thumbnails import thumbnails
 
-BLUEPRINTS: list[Blueprint] = [downloads, newcomers, thumbnails]
+BLUEPRINTS: list[Blueprint] = [downloads, newcomers, thumbnails, units]

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from flask import Blueprint, Response, abort, request
 
+from somviz.compute.som.lattice import Lattice
 from somviz.export.archive import archive_blocks
 from somviz.export.codebooks import cod_blocks, npy_blocks, scaling_table
 from somviz.export.command import data_blocks
@@ -21,6 +22,7 @@ from somviz.study.query.selections import listing, members_of
 from somviz.study.results import Results
 from somviz.web.auth.permissions import view_study
 from somviz.web.navigation import View
+from somviz.web.routes.maps import map_figure, relevance_figure
 from somviz.web.url_state.selection import selected
 
 downloads = Blueprint("downloads", __name__)
@@ -62,10 +64,12 @@ def _scaling(results: Results, view: View) -> File:
     return f"{descriptor} scaling.csv", csv_blocks(scaling_table(results, descriptor), exact=True)
 
 
-def _codebook(suffix: str, blocks: Callable[[Results, str, int], Iterator[bytes]]) -> Callable[[Results, View], File]:
+def _codebook(
+    suffix: str, blocks: Callable[[Results, str, Lattice], Iterator[bytes]]
+) -> Callable[[Results, View], File]:
     def file(results: Results, view: View) -> File:
-        descriptor, side = view.get("descriptor", ""), request.args.get("side", 0, int)
-        return f"{descriptor}@{side}.{suffix}", blocks(results, descriptor, side)
+        descriptor, lattice = view.get("descriptor", ""), results.lattice(view.get("side", ""))
+        return f"{descriptor}@{lattice}.{suffix}", blocks(results, descriptor, lattice)
 
     return file
 
@@ -80,6 +84,8 @@ _OTHERS = {
     "scaling.csv": _scaling,
     "codebook.npy": _codebook("npy", npy_blocks),
     "codebook.cod": _codebook("cod", cod_blocks),
+    "map.svg": map_figure,
+    "relevance.svg": relevance_figure,
     "report.html": _whole(" report.html", report_blocks),
     "tables.xlsx": _whole(" tables.xlsx", workbook_blocks),
     "study.zip": _whole(" study.zip", archive_blocks),

@@ -11,10 +11,12 @@ from flask import Blueprint, Response, request
 from plotly.io.json import to_json_plotly
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from somviz.compute.fields import hit_field
+from somviz.compute.fields import count_hits
 from somviz.descriptors.pictures import thumbnail
 from somviz.export.tables import csv_blocks
-from somviz.figures.pictures import field_picture, jpeg_address
+from somviz.figures.maps.drawing import data_address
+from somviz.figures.maps.layers import hits_panel
+from somviz.figures.maps.panels import Group, Layer
 from somviz.model import InputError
 from somviz.readers.formats.members import is_picture
 from somviz.readers.sources import Source
@@ -23,7 +25,7 @@ from somviz.study.query.place import Placed, place
 from somviz.study.results import Results
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
-from somviz.web.components.tiles import Canvas, tile, tiles
+from somviz.web.components.tiles import map_tiles
 from somviz.web.navigation import address
 from somviz.web.routes.upload import admit_body
 from somviz.web.url_state.search import written_units
@@ -55,7 +57,7 @@ def place_example() -> dict[str, str]:
         if len(sources) > 1 or not is_picture(sources[0].name):
             raise InputError("Drop one picture: a JPEG, PNG, TIFF or WebP file.")
         new = written_units(results, place(results, sources).units)
-        picture = jpeg_address(thumbnail(sources[0].path.read_bytes()))
+        picture = data_address(thumbnail(sources[0].path.read_bytes()), "jpeg")
     return {"href": address(study_id, "search", new=new), "new": new, "picture": picture}
 
 
@@ -78,19 +80,17 @@ def _received() -> Iterator[list[Source]]:
 
 
 def _shown(results: Results, placed: Placed) -> list[Any]:
-    side = results.usual_side
+    lattice = results.lattice()
     maps = [
-        tile(
-            name,
-            None,
-            Canvas(results, name, side, selectable=False).picture("New objects", field_picture(hit_field(units, side))),
-        )
-        for (name, at), units in placed.units.items()
-        if at == side
+        Group(name, [hits_panel("New objects", name, lattice, count_hits(units, lattice))])
+        for (name, on), units in placed.units.items()
+        if on == lattice
     ]
-    done = f"Placed {counted(len(placed.ids), 'object')}, and saved their units as placed.csv. On {side}×{side} units:"
+    done = (
+        f"Placed {counted(len(placed.ids), 'object')}, and saved their units as placed.csv. On {lattice.title} units:"
+    )
     return [
         html.P(done, className="reading"),
-        tiles(maps, "sheet"),
+        map_tiles(Layer("New objects", "", maps), small=True),
         html.Ul([html.Li(note) for note in placed.notes], className="remarks"),
     ]

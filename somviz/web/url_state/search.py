@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from somviz.compute.som.lattice import Lattice
 from somviz.model import InputError
 from somviz.study.query.place import Units
 from somviz.study.results import MAPS, Results
@@ -39,7 +40,7 @@ def marks_in(results: Results, view: View) -> Marks:
     region = selected(results, view)
     stamp, _, text = view.get("new", "").partition("-")
     units = zip(_maps(results), _numbers(text), strict=False) if stamp == _stamp(results) else ()
-    new = {key: np.array([unit]) for key, unit in units if unit < key[1] ** 2}
+    new = {key: np.array([unit]) for key, unit in units if unit < key[1].size}
     return Marks(
         list(dict.fromkeys(liked)), list(dict.fromkeys(unliked)), [] if region is None else region.tolist(), new
     )
@@ -53,11 +54,11 @@ def written(liked: list[int], unliked: list[int]) -> View:
 
 def written_units(results: Results, units: Units) -> str:
     """Of one object. A map that it is not on gets a number past its last unit."""
-    return f"{_stamp(results)}-{_text(units[key][0] if key in units else key[1] ** 2 for key in _maps(results))}"
+    return f"{_stamp(results)}-{_text(units[key][0] if key in units else key[1].size for key in _maps(results))}"
 
 
-def _maps(results: Results) -> list[tuple[str, int]]:
-    return list(product(results.descriptors, results.sides))
+def _maps(results: Results) -> list[tuple[str, Lattice]]:
+    return list(product(results.descriptors, results.lattices))
 
 
 def _stamp(results: Results) -> str:

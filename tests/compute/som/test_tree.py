@@ -9,7 +9,8 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LinearRegression
 
-from somviz.compute.som.tree import default_sides, map_lattices, train_tree
+from somviz.compute.som.lattice import map_lattices
+from somviz.compute.som.tree import default_sides, train_tree
 
 DIGITS = load_digits().data
 RNG = np.random.default_rng(0)

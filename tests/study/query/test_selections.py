@@ -7,6 +7,7 @@ from skimage.measure import points_in_poly
 
 import somviz
 from somviz.api import Analysis
+from somviz.compute.som.lattice import Lattice
 from somviz.study.edits import add_twin
 from somviz.study.plan import STEPS
 from somviz.study.query.layers import dominant_classes
@@ -25,7 +26,7 @@ def test_an_outline_holds_the_units_that_scikit_image_finds_in_it(seed, corners,
     outline = np.random.default_rng(seed).random((corners, 2))
     rows, columns = np.indices((side, side)).reshape(2, -1)
     expected = points_in_poly((np.column_stack([columns, rows]) + 0.5) / side, outline)
-    found = units_inside(outline, side).ravel()
+    found = units_inside(outline, Lattice((side, side)))
     assert found.tolist() == expected.tolist() if expected.any() else found.sum() == 1
 
 
@@ -44,7 +45,7 @@ def test_overlapping_classes_are_all_listed_and_counted(views):
 
 def test_the_dominant_class_is_the_commonest_on_its_unit(analysis, views):
     counts = pd.crosstab(analysis.units()["noise@16"], views[1])
-    winners, shares = (field.ravel() for field in dominant_classes(analysis, "noise", 16))
+    winners, shares = dominant_classes(analysis.labelling, analysis.units_on("noise", 16), analysis.lattice(16))
     assert np.flatnonzero(winners >= 0).tolist() == counts.index.tolist()
     assert counts.to_numpy()[np.arange(len(counts)), winners[counts.index]].tolist() == counts.max(axis=1).tolist()
     assert shares[counts.index] == pytest.approx(counts.max(axis=1) / counts.sum(axis=1))

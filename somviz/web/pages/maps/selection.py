@@ -44,7 +44,9 @@ def selection_card(results: Results, view: View, objects: NDArray[np.int64] | No
         html.A("Find similar", href=address(view["study"], "search", **picked), className="button small"),
     ]
     listed = card(
-        titled(f"{counted(len(objects), 'object')} selected", f"on {view['on']}, {view['at']}×{view['at']} units"),
+        titled(
+            f"{counted(len(objects), 'object')} selected", f"on {view['on']}, {results.lattice(view['at']).title} units"
+        ),
         reading,
         html.Div(actions, className="actions"),
         object_list(results, view, objects[:_LISTED]),

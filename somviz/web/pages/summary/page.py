@@ -5,12 +5,11 @@ from dash import html
 from somviz.study.analyses.ranking import SCORES, ranking
 from somviz.study.results import Results
 from somviz.study.summary import Answer, answers
+from somviz.web.components.map_cards import glance
 from somviz.web.components.page import Page
-from somviz.web.components.tiles import Canvas, class_key, tile, tiles
 from somviz.web.components.widgets import (
     Children,
     awaited,
-    card,
     is_running,
 )
 from somviz.web.navigation import View, address
@@ -40,10 +39,11 @@ def body(results: Results, view: View) -> Children:
     if is_running(results):
         cards.append(html.Div("More answers appear here as the run goes on.", className="answer pending"))
     is_ranked = is_scored and ranking(results)["score"].notna().any()
+    leader = ranking(results).query("size == 1")["descriptors"].iloc[0] if is_ranked else None
     return [
         html.Div(cards, className="answers"),
         *(_evidence(results, view) if is_ranked else ()),
-        _glance(results, view) if results.mapped else None,
+        glance(results, view, leader) if results.mapped else None,
         classes_card(results, view) if is_ranked else None,
         scalings_card(results, view),
     ]
@@ -58,32 +58,6 @@ def _answer(answer: Answer, view: View) -> html.Section:
         )
     parts = [html.H2(answer.question), html.Strong(answer.headline), html.P(answer.text)]
     return html.Section([*parts, html.A(f"{_EVIDENCE[answer.evidence]} →", href=href)], className="answer")
-
-
-def _glance(results: Results, view: View) -> Children:
-    sides = results.sides if len(results.descriptors) == 1 else [results.usual_side]
-    colours, legend = class_key(results) if results.labelling else ([], None)
-    shown = [
-        tile(
-            name,
-            address(view["study"], "maps", layer="dominant" if colours else "all", side=side, descriptor=name),
-            canvas.dominant_class(colours) if colours else canvas.all_objects(),
-            aside=f"{side}×{side}",
-        )
-        for name in results.mapped
-        for side in sides
-        for canvas in [Canvas(results, name, side, selectable=False)]
-    ]
-    reading = (
-        "Each unit in the colour of its commonest class. A descriptor that keeps classes together gives each one patch."
-    )
-    return card(
-        "The maps at a glance",
-        reading if colours else "Where the objects fall on each descriptor’s map.",
-        tiles(shown, "sheet linked"),
-        legend,
-        figure="maps",
-    )
 
 
 def _evidence(results: Results, view: View) -> list[Children]:

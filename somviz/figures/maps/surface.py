@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from somviz.figures.pictures import HITS
+from somviz.compute.som.lattice import Lattice
+from somviz.figures.maps.cells import raster
+from somviz.figures.maps.panels import HITS_SCALE
 from somviz.figures.style import TEMPLATE
 from somviz.study.query.layers import ClassMap
 
-_BINS = 24
+_BINS, _HEXAGON_DOTS = 24, 300
 _PANELS = ([0, 0.287], [0.357, 0.643], [0.713, 1])
 _COLOURS = ("#8c96ab", "#d6456c")
 
 
 def class_figure(view: ClassMap) -> dict[str, Any]:
-    """The hits, the convolved hits and the histogram of both, in objects per unit."""
+    """Plots the hits, the convolved hits and the histogram of both, in objects per unit."""
     hits, smoothed = np.rint(view.hits * view.count), (view.smoothed * view.count).astype(np.float32)
     fields = {"Hits": hits.astype(np.min_scalar_type(int(hits.max()))), f"Convolved, radius {view.radius}": smoothed}
     edges, traces = _bin_edges(int(hits.max())), []
@@ -39,20 +41,21 @@ def class_figure(view: ClassMap) -> dict[str, Any]:
     }
     for axis, (name, field), panel, colour in zip(("", "2"), fields.items(), _PANELS, _COLOURS, strict=False):
         lattice = {"constrain": "domain", "showgrid": False, "tickformat": "d", "dtick": max(1, len(field) // 4)}
+        lattice["visible"] = view.lattice.grid == "square"
         layout[f"xaxis{axis}"] = lattice | {"domain": panel, "anchor": f"y{axis}", "constraintoward": "right"}
         layout[f"yaxis{axis}"] = lattice | {"anchor": f"x{axis}", "scaleanchor": f"x{axis}", "autorange": "reversed"}
-        traces += [_surface(field, axis, panel[1]), _histogram(field, edges, name.split(",")[0], colour)]
+        traces += [_surface(field, view.lattice, axis, panel[1]), _histogram(field, edges, name.split(",")[0], colour)]
     return {"data": traces, "layout": layout}
 
 
 def packed(figure: dict[str, Any]) -> dict[str, Any]:
-    """With its surfaces as the typed arrays of plotly.js, which travel far quicker than lists."""
+    """Returns the figure with its surfaces as the typed arrays of plotly.js, which travel far quicker than lists."""
 
     def typed(z: NDArray) -> dict[str, str]:
         return {
             "dtype": z.dtype.str[1:],
             "bdata": base64.b64encode(z.tobytes()).decode(),
-            "shape": f"{len(z)},{len(z)}",
+            "shape": f"{z.shape[0]},{z.shape[1]}",
         }
 
     return figure | {"data": [trace | {"z": typed(trace["z"])} if "z" in trace else trace for trace in figure["data"]]}
@@ -63,17 +66,22 @@ def _title(text: str, panel: list[float]) -> dict[str, Any]:
     return place | {"text": text, "showarrow": False, "font": {"size": 13}}
 
 
-def _surface(field: NDArray, axis: str, right: float) -> dict[str, Any]:
+def _surface(field: NDArray, lattice: Lattice, axis: str, right: float) -> dict[str, Any]:
+    place = "row %{y}, column %{x}<br>"
+    if lattice.grid == "hex":  # a heatmap has rectangles alone, so each hexagon takes many
+        units, _ = raster(lattice, max(2, _HEXAGON_DOTS // max(lattice.shape)))
+        field, place = np.append(field, np.nan).astype(np.float32)[units], ""
     return {
         "type": "heatmap",
         "z": field,
         "xaxis": f"x{axis}",
         "yaxis": f"y{axis}",
+        "hoverongaps": False,
         "zmin": 0,
-        "zmax": float(field.max()) or 1,
-        "colorscale": HITS,
+        "zmax": float(np.nanmax(field)) or 1,
+        "colorscale": HITS_SCALE,
         "colorbar": {"x": right, "thickness": 8, "outlinewidth": 0, "xpad": 4},
-        "hovertemplate": "row %{y}, column %{x}<br>objects: %{z:.3~r}<extra></extra>",
+        "hovertemplate": place + "objects: %{z:.3~r}<extra></extra>",
     }
 
 
@@ -91,6 +99,6 @@ def _histogram(field: NDArray, edges: NDArray[np.float64], name: str, colour: st
 
 
 def _bin_edges(peak: int) -> NDArray[np.float64]:
-    """Bins centred on whole numbers, since hits are whole."""
+    """Returns bins centred on whole numbers, since hits are whole."""
     width = math.ceil(peak / _BINS) if peak > _BINS else 1 / (_BINS // max(peak, 1))
     return (np.arange(math.ceil(peak / width) + 2) - 0.5) * width
