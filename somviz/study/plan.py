@@ -3,6 +3,7 @@
 from somviz.study.analyses import (
     copies,
     entropy,
+    gaps,
     information,
     intrinsic,
     leakage,
@@ -27,6 +28,7 @@ ANALYSES = (
     scaling.ANALYSIS,
     ranking.ANALYSIS,
     leakage.ANALYSIS,
+    gaps.ANALYSIS,
     maps.ANALYSIS,
     entropy.ANALYSIS,
     information.ANALYSIS,

@@ -3,7 +3,6 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
 
 import somviz
 from somviz.export.codebooks import cod_blocks, npy_blocks, scaling_table
@@ -29,11 +28,15 @@ def test_the_exported_files_alone_give_the_studys_units(study, table, name):
     x = ((table[scaling.index].fillna(scaling["mean"]) - scaling["subtract"]) / scaling["divide"]).to_numpy()
     if scaling["unit_rows"].all():
         x = x / np.linalg.norm(x, axis=1, keepdims=True)
+    x = np.where(table[scaling.index].isna(), np.nan, x)
     text = b"".join(cod_blocks(study, name, study.lattice())).decode().splitlines()
     assert (text[0], text[2]) == ("5 rect 5 5 gaussian", "#n leaf_length b c d é")
     for codebook in (np.load(io.BytesIO(b"".join(npy_blocks(study, name, study.lattice())))), np.loadtxt(text[1:])):
         assert codebook.shape == (25, 5)
-        assert cdist(x, codebook).argmin(axis=1).tolist() == study.units()[f"{name}@5"].tolist()
+        assert (
+            np.nansum((x[:, None] - codebook) ** 2, axis=2).argmin(axis=1).tolist()
+            == study.units()[f"{name}@5"].tolist()
+        )
 
 
 def test_a_hexagonal_cod_file_gives_columns_before_rows(table):

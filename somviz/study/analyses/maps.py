@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from somviz.compute.parallel import Progress
+from somviz.compute.scaling.gaps import with_gaps
 from somviz.compute.som.lattice import Grid, Side, map_lattices
 from somviz.compute.som.tree import train_tree
 from somviz.settings import SEEDS
@@ -19,8 +20,12 @@ from somviz.study.storage.arrays import Arrays
 _ERRORS = ["quantisation_error", "topographic_error"]
 
 
+def _rows(data: Arrays) -> np.ndarray:
+    return with_gaps(data["features"], data["gaps"])
+
+
 def _train(data: Arrays, *, sides: Sequence[Side], grid: Grid, seed: int, progress: Progress) -> Arrays:
-    trained = train_tree(data["features"], map_lattices(sides, grid), seed=seed, progress=progress)
+    trained = train_tree(_rows(data), map_lattices(sides, grid), seed=seed, progress=progress)
     return {
         **{name: [getattr(one, name) for one in trained.values()] for name in _ERRORS},
         "kept": data["kept"],
@@ -29,7 +34,7 @@ def _train(data: Arrays, *, sides: Sequence[Side], grid: Grid, seed: int, progre
     }
 
 
-TRAIN = Step("maps", 1, _train)
+TRAIN = Step("maps", 2, _train)
 
 
 def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
@@ -48,7 +53,7 @@ def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
 
 def mapped_features(results: Results, descriptor: str) -> np.ndarray:
     """Returns the rows that a descriptor's maps were trained on."""
-    return scaled(results, descriptor)["features"]
+    return _rows(scaled(results, descriptor))
 
 
 def _plan(plan: Plan) -> None:

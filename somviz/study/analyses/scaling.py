@@ -8,6 +8,7 @@ import pandas as pd
 from somviz.compute.knn import prepare_target
 from somviz.compute.parallel import Progress, quiet
 from somviz.compute.scaling import Scaler, fit_scaler
+from somviz.compute.scaling.gaps import gaps_in
 from somviz.compute.supervised.scalings import choose_scaling
 from somviz.model import Scaling
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
@@ -28,11 +29,12 @@ def _choose(descriptor: Arrays, voters: Arrays, *, first: Scaling, progress: Pro
 
 def _scale(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Arrays:
     scaler = fit_scaler(descriptor["values"], scaling)
-    return {"features": scaler.apply(descriptor["values"]), "kept": scaler.kept}
+    gaps = gaps_in(scaler, descriptor["values"]) if scaler.profile.missing.any() else None
+    return {"features": scaler.apply(descriptor["values"]), "kept": scaler.kept, "gaps": gaps}
 
 
 CHOOSE = Step("scaling_choice", 1, _choose)
-SCALE = Step("scaled", 1, _scale)
+SCALE = Step("scaled", 2, _scale)
 
 
 def _plan(plan: Plan) -> None:
@@ -55,7 +57,7 @@ def planned_scaling(plan: Plan, descriptor: str) -> Scaling:
 
 
 def scaled_task(plan: Plan, descriptor: str) -> Task:
-    """Returns the task that gives a descriptor's scaled `features`, and which columns were `kept` for them."""
+    """Returns the task that gives a descriptor's scaled `features`, the columns `kept` for them, and their `gaps`."""
     return Task(SCALE, (plan.manifest.studied[descriptor].part,), {"scaling": planned_scaling(plan, descriptor)})
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from somviz.compute.parallel import Progress, chunks
 from somviz.compute.scaling import fit_scaler
+from somviz.compute.scaling.gaps import scale_keeping_gaps
 from somviz.compute.som.lattice import Grid, Side, map_lattices
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError, Scaling, Shard
@@ -43,7 +44,7 @@ def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Array
 def shard_units(
     shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Sequence[Side], grid: Grid, progress: Progress
 ) -> Arrays:
-    scale, done = scaling["scaler"].apply, 0
+    scale, done = partial(scale_keeping_gaps, scaling["scaler"]), 0
     units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
     for block in shard["blocks"]():
         progress(done / shard["rows"])
@@ -69,7 +70,7 @@ def whole_maps(
 
 
 SCALER = Step("scaler", 1, scaler)
-SHARD_UNITS = Step("shard_units", 1, shard_units)
+SHARD_UNITS = Step("shard_units", 2, shard_units)
 WHOLE_MAPS = Step("whole_maps", 1, whole_maps)
 STEPS = (SCALER, SHARD_UNITS, WHOLE_MAPS)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from somviz.compute.scaling.gaps import scale_keeping_gaps
 from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError
@@ -64,7 +65,8 @@ def _placed(results: Results, new: NewObjects, mapped: list[str]) -> Placed:
 def _scaled(results: Results, descriptor: str, values: NDArray[np.floating]) -> NDArray[np.floating]:
     # In the precision of the training rows, or one of them could round to another unit.
     with np.errstate(over="ignore", invalid="ignore"):
-        features = scaler_of(results, descriptor).apply(values.astype(results.values(descriptor)["values"].dtype))
+        rows = values.astype(results.values(descriptor)["values"].dtype)
+        features = scale_keeping_gaps(scaler_of(results, descriptor), rows)
     if len(far := out_of_reach(features, results.codebook(descriptor, results.sides[-1]))):
         raise InputError(
             f"Object {far[0] + 1:,} has a value too large for the maps of {quoted(descriptor)}. "

@@ -128,6 +128,7 @@ def _store_descriptor(parts: ArrayStore, descriptor: Descriptor) -> StoredDescri
         found.unscaled_warning,
         descriptor.saw_labels,
         whole=_store_whole(parts, descriptor.whole),
+        missing=found.missing,
     )
 
 

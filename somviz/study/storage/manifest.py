@@ -95,6 +95,8 @@ class StoredDescriptor:
     twin_of: str | None = None
     of_pictures: bool = False
     whole: StoredWhole | None = None
+    missing: int = 0
+    """How many of its values are."""
     origin: str = ""
     """Its file's digest and its place in that file, which stay the same when its name does not."""
     leaks: dict[str, StoredLeak] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """The study's findings in plain sentences, for the Summary page, the report and the command line."""
 
 from somviz.study.results import Results
-from somviz.study.summary import classes, data, dimensions, leakage, ranking, redundancy
+from somviz.study.summary import classes, data, dimensions, gaps, leakage, ranking, redundancy
 from somviz.study.summary.base import Answer, Findings
 
 __all__ = ["Answer", "answers"]
@@ -10,6 +10,7 @@ __all__ = ["Answer", "answers"]
 _QUESTIONS = (
     ranking.best_descriptor,
     leakage.what_would_flatter,
+    gaps.telling_gaps,
     ranking.better_set,
     redundancy.redundant_descriptors,
     dimensions.fewest,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import dash_mantine_components as dmc
 from dash import MATCH, ClientsideFunction, Input, Output, State, clientside_callback, html
 
+from somviz.compute.som.lattice import Lattice
 from somviz.study.results import Output as ResultOutput
 from somviz.study.results import Results
 from somviz.web.components.widgets import Children, options_of
@@ -65,8 +66,8 @@ class Page:
         return view | {choice.name: choice.value_in(view) for choice in self.choices(results, view)}
 
 
-def side_choice(results: Results, name: str = "side", label: str = "Map", default: int | None = None) -> Choice:
-    sides = {str(side): f"{side}×{side}" for side in results.sides}
+def side_choice(results: Results, name: str = "side", label: str = "Map", default: Lattice | None = None) -> Choice:
+    sides = {str(lattice): lattice.title for lattice in results.lattices}
     return Choice(name, label, sides, str(default or results.usual_side))
 
 

@@ -49,17 +49,16 @@ def _tables(results: Results, view: View) -> Children:
 
 
 def _codebooks(results: Results, view: View, mapped: list[str]) -> Children:
-    def links(name: str, side: int) -> Children:
+    def links(name: str, side: object) -> Children:
         files = [
             html.A(kind, href=download(view, f"codebook.{kind}", descriptor=name, side=side)) for kind in ("npy", "cod")
         ]
         return [files[0], " · ", files[1]]
 
-    sides = results.sides
     rows = [
         [
             name,
-            *(links(name, side) for side in sides),
+            *(links(name, side) for side in results.sides),
             html.A("csv", href=download(view, "scaling.csv", descriptor=name)),
         ]
         for name in mapped
@@ -67,7 +66,7 @@ def _codebooks(results: Results, view: View, mapped: list[str]) -> Children:
     return card(
         "Codebooks",
         "A vector per unit, for NumPy or SOM_PAK. They are in scaled values, and the last column gives that scaling.",
-        table(["Descriptor", *(f"{side}×{side}" for side in sides), "Scaling"], rows, "codebooks"),
+        table(["Descriptor", *(lattice.title for lattice in results.lattices), "Scaling"], rows, "codebooks"),
     )
 
 

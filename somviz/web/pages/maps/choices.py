@@ -25,7 +25,7 @@ def choices(results: Results, view: View) -> list[Choice]:
     if results.labelling and results.labelling.quantity is not None:
         offered["dominant"] = "Mean of the target"
     usual = "class" if "class" in view else default_layer(results)
-    layer = Choice("layer", "Layer", offered, usual, listed=True, reframes=True)
+    layer = Choice("layer", "Layer", offered, usual, listed=True)
     descriptor = descriptor_choice(results)
     wanted, inspected = LAYERS[layer.value_in(view)].controls, descriptor.value_in(view)
 
@@ -38,7 +38,7 @@ def choices(results: Results, view: View) -> list[Choice]:
     names = {name: name for name in colourings(results)} if "by" in wanted else {}
     shared = f"{view.get('by')}@{inspected}"
     controls = [
-        Choice("class", "Class", classes, first, reframes="other" in wanted),
+        Choice("class", "Class", classes, first),
         Choice("other", "and", others, second, listed=True),
         Choice("radius", "Radius", {"auto": "Automatic", **{str(r): str(r) for r in _RADII}}, listed=True),
         descriptor,
