@@ -21,7 +21,7 @@ from somviz.progress import progress_display
 from somviz.readers.arrays import by_name, read_arrays
 from somviz.readers.out_of_core.sampling import with_sample
 from somviz.readers.paths import File, read_whole, sources_of
-from somviz.readers.sources import ColumnNames, Reading, Source
+from somviz.readers.sources import ColumnNames, Reading, ReadOptions, Source
 from somviz.settings import Settings
 from somviz.study.analyses.base import Table
 from somviz.study.analyses.intrinsic import correlation
@@ -217,6 +217,7 @@ def analyze(
     group_column: str | None = None,
     keyword_column: str | None = None,
     groups: Any = None,
+    annotations: Any = None,
     describe: bool = False,
     edits: str | None = None,
     scheduler: str | None = None,
@@ -227,11 +228,12 @@ def analyze(
 
     `data` is files, with `labels` a file too; or an AnnData object; or an array, a tensor, a sparse matrix or a
     table of pandas, Polars or Arrow; or several of those by descriptor name. `labels` and `groups` then have a value
-    per object. `settings` are the fields of `Settings`. Without `out`, the study lasts as long as the result does.
+    per object. `annotations` is a table about the objects, as a file or a data frame: it is shown and never trained on.
+    `settings` are the fields of `Settings`. Without `out`, the study lasts as long as the result does.
     """
     chosen, changes = Settings(**settings), Edits.parse(edits or "{}")
     names = ColumnNames(label_column, id_column, group_column, keyword_column)
-    arrays = by_name(data)
+    arrays, options = by_name(data), ReadOptions.of(chosen, changes.unused)
     if arrays is None and groups is not None:
         raise InputError("With files as data, name the groups with group_column.")
     study = Study(Path(out or mkdtemp(prefix="somviz-")).resolve())
@@ -241,17 +243,18 @@ def analyze(
     with runner_at(scheduler) as runner, ExitStack() as stack:  # first, so that a wrong address is told at once
         sources: list[Source] = []
         if arrays is None:
-            found = sources_of(data, labels, describe=describe or chosen.embedding, sample=chosen.sample)
+            found = sources_of(
+                data, labels, annotations=annotations, describe=describe or chosen.embedding, sample=chosen.sample
+            )
             sources = changes.correcting(stack.enter_context(found))
         if study.folder in (source.folder for source in sources):
             raise InputError(f"{out}: the study's tables would be read as data next time. Write it to another folder.")
         check_outputs(study, [source.path for source in sources])
         if arrays is not None:
-            reading = Reading(
-                [], with_sample(read_arrays(arrays, labels, groups, names), [], chosen.sample, chosen.seed)
-            )
+            collection = read_arrays(arrays, labels, groups, names, options, annotations)
+            reading = Reading([], with_sample(collection, [], chosen.sample, chosen.seed))
         else:
-            reading = read_whole(sources, names, chosen.sample, chosen.seed)
+            reading = read_whole(sources, names, options)
         with opened_for_run(study, lambda: refill(study, sources, names, reading, chosen, changes)):
             reading = Reading([], None)  # the study holds the values now
             with progress_display(progress) as report:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from somviz.compute.som.lattice import GRIDS, LARGEST_SIDE, MOST_UNITS, SMALLEST_SIDE, Grid, Side, map_lattices
-from somviz.model import SCALINGS, InputError, Scaling, ScalingSetting
+from somviz.model import SCALINGS, InputError, Scaling, ScalingSetting, TargetKind
 
 DIMS = range(1, 200_001)
 SEEDS = range(2**32)
@@ -130,7 +130,12 @@ class Settings:
         Further scalings to study a descriptor under.
     """
 
-    labelling: str | None = _setting(None, "Labelling to score", "By default the first.", metavar="NAME", form="main")
+    labelling: str | None = _setting(
+        None, "Labelling to score", "By default the likeliest.", metavar="NAME", form="main"
+    )
+    target: TargetKind | None = _setting(
+        None, "Target", "What the labelling’s numbers are. By default a guess.", choices=get_args(TargetKind)
+    )
     sides: tuple[Side, ...] | None = _setting(
         None,
         "Map sides",

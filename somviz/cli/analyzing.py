@@ -40,7 +40,15 @@ def _analyze(args: argparse.Namespace) -> None:
 
     inputs = {
         name: vars(args)[name]
-        for name in ("label_column", "id_column", "group_column", "keyword_column", "describe", "scheduler")
+        for name in (
+            "label_column",
+            "id_column",
+            "group_column",
+            "keyword_column",
+            "annotations",
+            "describe",
+            "scheduler",
+        )
     }
     analysis = analyze(
         args.files, args.labels, out=args.out, edits=args.edits, progress=True, **inputs, **vars(settings)

@@ -68,7 +68,7 @@ def _opening(args: argparse.Namespace) -> tuple[Path, str]:
             raise InputError(f"{saved} is a study. Give it alone, with no other file and no --data.")
         return saved, "."
     names = ColumnNames(args.label_column, args.id_column, args.group_column, args.keyword_column)
-    with sources_of(args.files, args.labels, describe=args.describe) as sources:
+    with sources_of(args.files, args.labels, annotations=args.annotations, describe=args.describe) as sources:
         directory = StudyDirectory(data_folder(args.data))
         return directory.folder, study_of(directory, sources, names)
 

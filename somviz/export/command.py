@@ -23,8 +23,13 @@ def command_line(results: Results, *, powershell: bool = WINDOWS) -> str | None:
     if not manifest.files:
         return None
     paths = _paths(manifest)
-    files = [f"./{path}" if path[0] == "-" else path for path, file in paths if not file.labels_only]
+    files = [
+        f"./{path}" if path[0] == "-" else path
+        for path, file in paths
+        if not (file.labels_only or file.annotations_only)
+    ]
     options: list[tuple[str, object]] = [("labels", path) for path, file in paths if file.labels_only]
+    options += [("annotations", path) for path, file in paths if file.annotations_only]
     options += [(f"{role}-column", name) for role, name in vars(manifest.column_names).items()]
     options += [
         *_settings(results),

@@ -1,7 +1,10 @@
 """Arrays and data frames in, a collection out."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,17 +13,17 @@ import pyarrow as pa
 
 from somviz.model import Collection, InputError
 from somviz.readers.columns.interpret import TableReader
-from somviz.readers.files import densified
+from somviz.readers.files import densified, readers_of
 from somviz.readers.formats.anndata import anndata_table, is_anndata
 from somviz.readers.formats.arrow import typed_table
 from somviz.readers.formats.batches import limit_threads
+from somviz.readers.formats.file import Upload
 from somviz.readers.formats.numpy import as_array, checked_sparse, is_sparse, matrix_table
 from somviz.readers.join.assemble import assemble
 from somviz.readers.read_log import ReadLog
-from somviz.readers.sources import ColumnNames
+from somviz.readers.sources import NO_NAMES, NO_OPTIONS, ColumnNames, ReadOptions, Source
 from somviz.readers.table import Column, Entry, Table
 
-_UNNAMED = ColumnNames()
 LONE_NAME = "data"
 """Names the descriptor of an array or a table that was given with no name."""
 
@@ -36,12 +39,18 @@ def by_name(data: Any) -> Mapping[str, Any] | None:
 
 
 def read_arrays(
-    descriptors: Mapping[str, Any], labels: Any = None, groups: Any = None, names: ColumnNames = _UNNAMED
+    descriptors: Mapping[str, Any],
+    labels: Any = None,
+    groups: Any = None,
+    names: ColumnNames = NO_NAMES,
+    options: ReadOptions = NO_OPTIONS,
+    annotations: Any = None,
 ) -> Collection:
     """Returns the collection of these arrays, sparse matrices, tensors, data frames or AnnData objects.
 
     `labels` is a sequence, a series or a data frame, or several of those by name. An item may list several classes.
     `groups` has a value per object. `names` gives roles to columns of the data frames.
+    `annotations` is a data frame or a file.
     An index other than 0, 1, 2, ... holds the ids, and rows are then matched as pandas would match them.
     """
     limit_threads()
@@ -53,10 +62,17 @@ def read_arrays(
         labels = {} if labels is None else {name: labels}
     given = [(name, values, "descriptor") for name, values in descriptors.items()]
     given += [(name, values, "labels") for name, values in labels.items()]
+    is_file = isinstance(annotations, str | PathLike)
+    given += [] if annotations is None or is_file else [("annotations", annotations, "annotations")]
     loads = [(str(name), partial(_table, values, str(name), use), use) for name, values, use in given]
     loads += [] if groups is None else [("groups", partial(_groups, groups), "labels")]
     readers = [TableReader(Entry(name, name, name, load), use=use) for name, load, use in loads]
-    reading = assemble(readers, names, {})
+    with ExitStack() as cleanup:
+        if is_file:
+            readers += readers_of(
+                Upload(Source(Path(annotations), Path(annotations).name, annotations_only=True), 0, cleanup)
+            )
+        reading = assemble(readers, names, {}, options=options)
     if reading.collection is None:
         raise InputError(reading.problem)
     return densified(reading.collection)
@@ -65,6 +81,8 @@ def read_arrays(
 def _table(values: Any, name: str, use: str, log: ReadLog) -> Table:
     if is_anndata(values):
         return anndata_table(values, log)
+    if isinstance(values, pd.Categorical) or (use == "annotations" and isinstance(values, Mapping)):
+        values = pd.DataFrame(values if isinstance(values, Mapping) else {name: values})
     if isinstance(values, pd.Series | pd.DataFrame):
         table = _frame_table(values.to_frame(name) if isinstance(values, pd.Series) else values, use, log)
         table.indexed = _is_default(values.index)
@@ -90,7 +108,7 @@ def _arrow_fields(values: Any, name: str) -> Iterable[tuple[str, Any]]:
 
 
 def _frame_table(frame: pd.DataFrame, use: str, log: ReadLog) -> Table:
-    if use == "labels" and frame.shape[1] == 1:
+    if use == "labels" and frame.shape[1] == 1 and not isinstance(frame.dtypes.iloc[0], pd.CategoricalDtype):
         frame = frame.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
     is_sparse_column = np.array([isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes])
     dense = frame.loc[:, ~is_sparse_column] if is_sparse_column.any() else frame

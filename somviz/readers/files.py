@@ -15,15 +15,11 @@ from somviz.readers.formats.registry import find_tables
 from somviz.readers.join.assemble import assemble
 from somviz.readers.out_of_core.sampling import Large, with_sample
 from somviz.readers.pictures.listing import PictureSet
-from somviz.readers.sources import PICTURES, ColumnNames, Override, Reading, Source
-
-_UNNAMED = ColumnNames()
+from somviz.readers.sources import NO_NAMES, NO_OPTIONS, PICTURES, ColumnNames, Override, Reading, ReadOptions, Source
 
 
-def read_files(
-    sources: Sequence[Source], names: ColumnNames = _UNNAMED, sample: int | None = None, seed: int = 0
-) -> Reading:
-    """Reads the files together. For bad input the reading has a problem, and reports as far as it got."""
+def read_files(sources: Sequence[Source], names: ColumnNames = NO_NAMES, options: ReadOptions = NO_OPTIONS) -> Reading:
+    """Reads the files as one collection. Bad input raises nothing: the reading then has a problem, and its reports."""
     limit_threads()
     readers, large = [], []
     class_lists: dict[str, list[str]] = {}
@@ -35,24 +31,32 @@ def read_files(
                 readers.append(TableReader(large[-1].entry(), index, _corrections(source, ""), "descriptor"))
                 continue
             upload = Upload(source, index, cleanup)
-            for entry in find_tables(upload):
-                use = "labels" if source.labels_only else None
-                readers.append(TableReader(entry, index, _corrections(source, entry.key), use))
+            readers += readers_of(upload)
             class_lists |= upload.class_lists
             pictures |= upload.pictures
         try:
             picture_set = _picture_set(pictures, sources) if pictures else None
         except InputError as error:
             return Reading([], None, str(error))
-        reading = assemble(readers, names, class_lists, picture_set)
+        reading = assemble(readers, names, class_lists, picture_set, options)
     if not reading.collection:
         return reading
     try:
         collection = densified(reading.collection)
-        collection = with_sample(collection, large, sample, seed) if large or sample else collection
+        collection = (
+            with_sample(collection, large, options.sample, options.seed) if large or options.sample else collection
+        )
         return replace(reading, collection=collection)
     except (InputError, OSError) as error:
         return Reading(reading.tables, None, explain(error))
+
+
+def readers_of(upload: Upload) -> list[TableReader]:
+    """Returns a reader for each table in the file."""
+    source = upload.source
+    return [
+        TableReader(entry, upload.index, _corrections(source, entry.key), source.use) for entry in find_tables(upload)
+    ]
 
 
 def densified(collection: Collection) -> Collection:

@@ -1,10 +1,12 @@
 """What the readers are given, and what they give back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from somviz.model import Collection, Origin, TargetKind
+from somviz.settings import Settings
 
 Override = str | list[str]
 PICTURES = "(pictures)"
@@ -46,14 +48,19 @@ class ColumnNames:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The choices of a study that change how its data is read."""
+    """The choices of a study that change how its data is read. All but `removed` are settings."""
 
+    sample: int | None = None
+    seed: int = 0
     labelling: str | None = None
-    """The labelling that is scored, if not the likeliest."""
     target: TargetKind | None = None
-    """What its numbers are, if that is not to be guessed."""
     removed: tuple[str | Origin, ...] = ()
     """The descriptors, by name or by origin, that keep no object out. They stay listed, with gaps for those."""
+
+    @classmethod
+    def of(cls, settings: Settings, removed: Iterable[str | Origin] = ()) -> Self:
+        """Returns the options that follow from the settings."""
+        return cls(settings.sample, settings.seed, settings.labelling, settings.target, tuple(removed))
 
 
 @dataclass(frozen=True)
@@ -112,3 +119,6 @@ class Reading:
     problem: str | None = None
     left_out: list[str] = field(default_factory=list)
     """Ids that some files lack."""
+
+
+NO_NAMES, NO_OPTIONS = ColumnNames(), ReadOptions()

@@ -34,6 +34,7 @@ _PATTERNS = {
     "picture": r"(.* )?(image|img|picture|photo|file|thumbnail)( ?(id|name|path|no|nr|number))?",
     "picture size": r"((image|img|file) )?(width|height|size|bytes|channels)",
     "portion": r"dev|(part|batch|fold|set|chunk|shard|images|archive) ?\d+",
+    "variant": r"(.* )?(layer|block|level|epoch|step|ckpt|checkpoint|seed|model|view|version|v) ?\d+( .*)?",
     "indicator": r"(label|class|tag|keyword|category) .+",
     "id": r"(.* )?(ids?|uid|uuid)|id .*|identifier|(image|img|sample|object|file|item)id",
     # These also name measurements, so the values have to look like ids as well.

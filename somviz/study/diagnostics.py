@@ -16,6 +16,8 @@ NAMES_SHOWN = 6
 
 @dataclass(frozen=True)
 class Survey:
+    """A descriptor's gaps, mean and default scaling, and the warnings on its columns."""
+
     missing: int
     mean: float | None
     varying_columns: int
@@ -26,6 +28,7 @@ class Survey:
 
 
 def survey(descriptor: Descriptor) -> Survey:
+    """Returns what one pass over a descriptor's columns shows."""
     profile = profile_columns(descriptor.values)
     present = len(descriptor.values) - profile.missing
     return Survey(
@@ -46,11 +49,9 @@ def _warnings(descriptor: Descriptor, profile: ColumnProfile) -> Iterator[str]:
         return
     if missing := profile.missing.sum():
         columns = _named(descriptor, profile.missing > 0)
-        yield f"Missing values take their column’s mean: {missing:,} in {columns}."
+        yield f"Missing values: {missing:,} in {columns}. Maps pass over them, and scores take the column’s mean."
     if profile.constant.any():
         yield f"Constant columns contribute nothing: {_named(descriptor, profile.constant)}."
-    if repeats := _repeated_rows(descriptor.values):
-        yield f"Rows that repeat an earlier one, and are kept: {repeats:,}."
 
 
 def _dominance(descriptor: Descriptor, profile: ColumnProfile) -> str | None:
@@ -73,12 +74,23 @@ def _repeated_rows(values: NDArray[np.floating]) -> int:
 
 
 def describe(collection: Collection) -> dict[str, Any]:
-    """What was read, before any scaling or filling. `classes` are those of the first labelling."""
+    """Returns what was read, before any scaling or filling, with every note.
+
+    `classes` are those of the first labelling. The other labellings are shown as annotations are, and listed with them.
+    """
     surveys = {descriptor: survey(descriptor) for descriptor in collection.descriptors}
     labellings = {
         labelling.name: dict(zip(labelling.classes, labelling.sizes.tolist(), strict=True))
         for labelling in collection.labellings
     }
+    target, groups = next(iter(collection.labellings), None), collection.groups
+    warnings = [note for note in collection.notes if note not in collection.details]
+    warnings += [f"{descriptor.name}: {text}" for descriptor, found in surveys.items() for text in found.warnings]
+    repeats = [
+        f"{descriptor.name}: Rows that repeat an earlier one, and are kept: {count:,}."
+        for descriptor in collection.descriptors
+        if not descriptor.scaling and (count := _repeated_rows(descriptor.values))
+    ]
     return {
         "objects": len(collection.ids),
         "descriptors": {
@@ -88,8 +100,9 @@ def describe(collection: Collection) -> dict[str, Any]:
         "pictures": int((collection.pictures.rows >= 0).sum()) if collection.pictures else 0,
         "classes": next(iter(labellings.values()), {}),
         "labellings": list(labellings),
-        "notes": [
-            *collection.notes,
-            *(f"{descriptor.name}: {text}" for descriptor, found in surveys.items() for text in found.warnings),
-        ],
+        "target": target and ("classes" if target.quantity is None else "quantity"),
+        "group": groups.name if groups and not (target and target.name in groups.unfit) else None,
+        "annotations": [*(annotation.name for annotation in collection.annotations), *list(labellings)[1:]],
+        "warnings": warnings,
+        "notes": [*warnings, *collection.details, *repeats],
     }

@@ -28,11 +28,17 @@ def rename_descriptor(manifest: Manifest, descriptor: str, title: str) -> Manife
 
 
 def use_descriptor(manifest: Manifest, descriptor: str, used: bool) -> Manifest:
+    """Restores or removes a descriptor. If it lacks some objects, the files must be joined again."""
     removed = set(manifest.removed) - {descriptor} if used else {*manifest.removed, descriptor}
-    return replace(manifest, removed=tuple(sorted(removed)))
+    changed = replace(manifest, removed=tuple(sorted(removed)))
+    toggled = set(manifest.unused) ^ set(changed.unused)
+    moves_objects = any(one.incomplete and one.name in toggled for one in manifest.descriptors)
+    return replace(changed, unread=manifest.unread or (moves_objects and bool(manifest.files)))
 
 
 def change_settings(manifest: Manifest, **changes: Any) -> Manifest:
+    if manifest.labelling and changes.get("labelling", manifest.labelling.name) != manifest.labelling.name:
+        changes = {"target": None} | changes  # it was said of the other labelling
     """Changes some settings. Another seed draws another sample, so the files are then read again."""
     settings = replace(manifest.settings, **changes)
     resampled = bool(manifest.sample and manifest.files) and settings.seed != manifest.settings.seed
@@ -48,6 +54,21 @@ def add_twin(manifest: Manifest, descriptor: str, scaling: Scaling) -> Manifest:
 
 def remove_file(manifest: Manifest, key: str) -> Manifest:
     return replace(manifest, files=tuple(file for file in manifest.files if file_key(file) != key), unread=True)
+
+
+def replace_namesakes(manifest: Manifest, key: str) -> Manifest:
+    """Puts a file in the place of the earlier ones of its name, with their corrections."""
+    if not (new := next((file for file in manifest.files if file_key(file) == key), None)):
+        return manifest
+    old = next(file for file in manifest.files if file.name == new.name)
+    new = replace(
+        new,
+        labels_only=old.labels_only,
+        annotations_only=old.annotations_only,
+        corrections=old.corrections | new.corrections,
+    )
+    files = (new if file is old else file for file in manifest.files if file is old or file.name != new.name)
+    return replace(manifest, files=tuple(files), unread=True)
 
 
 def correct(manifest: Manifest, key: str, table: str, guess: str, answer: Override) -> Manifest:

@@ -12,7 +12,7 @@ from somviz.model import InputError, Scaling, ScalingSetting
 from somviz.readers.sources import ColumnNames, Override, Reading, Source
 from somviz.settings import Settings
 from somviz.study.edits import rename_descriptor
-from somviz.study.storage.manifest import MANIFEST, Manifest, StoredFile
+from somviz.study.storage.manifest import MANIFEST, Manifest, StoredFile, unused_descriptors
 from somviz.study.study import Received, Study
 
 
@@ -40,6 +40,11 @@ class Edits:
             return msgspec.json.decode(text.replace("'", '"') if text.startswith("{'") else text, type=cls)
         except msgspec.DecodeError as error:
             raise InputError(f"The edits cannot be read ({error}). Copy them again from the Export page.") from None
+
+    @property
+    def unused(self) -> list[str]:
+        """The removed descriptors, but for those that are studied under another scaling."""
+        return unused_descriptors(self.removed, self.twins)
 
     def write(self) -> str:
         return msgspec.json.encode({name: value for name, value in vars(self).items() if value}).decode()
@@ -117,6 +122,7 @@ def _stored(copy: Received, source: Source) -> StoredFile:
     return replace(
         copy.file,
         labels_only=source.labels_only,
+        annotations_only=source.annotations_only,
         corrections={key: dict(answers) for key, answers in source.corrections.items()},
         folder=str(source.folder) if source.folder else None,
         shared=str(source.shared) if source.shared else None,

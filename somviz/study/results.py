@@ -125,9 +125,10 @@ class Results:
 
     @property
     def notes(self) -> list[str]:
-        """Every guess, repair and doubt about the data."""
+        """The guesses, repairs and doubts that could change the verdict. `somviz inspect` lists the rest too."""
         manifest = self.manifest
-        notes = list(manifest.collection.notes) if manifest.collection else []
+        collection = manifest.collection
+        notes = [note for note in collection.notes if note not in collection.details] if collection else []
         notes += manifest.pictures.faults if manifest.pictures else ()
         notes += [f"{manifest.title(d)}: {warning}" for d in manifest.descriptors for warning in manifest.warnings(d)]
         return [*notes, manifest.why_no_scores] if manifest.why_no_scores else notes

@@ -24,7 +24,7 @@ from somviz.fileutils import DRAFT, discard, draft_in, durable, rename
 from somviz.model import InputError, PictureFile
 from somviz.readers.files import read_files
 from somviz.readers.limits import check_file_size
-from somviz.readers.sources import Reading, Source
+from somviz.readers.sources import Reading, ReadOptions, Source
 from somviz.study.execution.tasks import Report, Runner, run_locally, run_tasks
 from somviz.study.pictures.describe import picture_tasks, with_pictures_seen
 from somviz.study.pictures.files import PictureFiles
@@ -32,7 +32,7 @@ from somviz.study.plan import outdated_note
 from somviz.study.run import run_analyses
 from somviz.study.storage.arrays import ArrayStore
 from somviz.study.storage.collection import INPUT_KINDS, store_collection, surveyed_again
-from somviz.study.storage.descriptor_edits import with_collection
+from somviz.study.storage.descriptor_edits import unused_origins, with_collection
 from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, StoredFile, write_manifest
 from somviz.study.storage.migrations import read_manifest, with_tables_stored
 
@@ -123,8 +123,8 @@ class Study:
                 return replace(with_collection(manifest, None), unread=False, reading_part=None, problem=None)
             if absent := next((f.name for f in manifest.files if f.shared and f.uploaded), None):
                 return self.with_reading(manifest, Reading([], None, f"The data of “{absent}” is on another machine."))
-            settings = manifest.settings
-            reading = read_files(self._sources(manifest), manifest.column_names, settings.sample, settings.seed)
+            options = ReadOptions.of(manifest.settings, unused_origins(manifest))
+            reading = read_files(self._sources(manifest), manifest.column_names, options)
             return self.with_reading(manifest, reading)
 
         manifest = self.manifest()
@@ -177,7 +177,15 @@ class Study:
     def _sources(self, manifest: Manifest) -> list[Source]:
         def source(file: StoredFile) -> Source:
             folder, shared = (Path(path) if path else None for path in (file.folder, file.shared))
-            return Source(self.files / file.digest, file.name, file.labels_only, file.corrections, folder, shared)
+            return Source(
+                self.files / file.digest,
+                file.name,
+                file.labels_only,
+                file.corrections,
+                folder,
+                shared,
+                file.annotations_only,
+            )
 
         return list(map(source, manifest.files))
 

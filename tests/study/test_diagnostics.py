@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from somviz.model import Descriptor
-from somviz.study.diagnostics import survey
+from somviz.model import Collection, Descriptor
+from somviz.study.diagnostics import describe, survey
 
 
 def surveyed(values):
@@ -27,7 +27,8 @@ def test_the_mean_is_over_the_values_that_are_present(values):
 
 def test_duplicate_rows_are_counted(values):
     values[:3] = values[9]
-    assert surveyed(values).warnings[0].endswith(": 3.")
+    found = describe(Collection(np.arange(50).astype(object), (Descriptor("test", values, tuple("abcd")),)))
+    assert (found["warnings"], found["notes"][0][-4:]) == ([], ": 3.")
 
 
 def test_a_dominating_column_is_named(values):

@@ -142,7 +142,7 @@ def stray_numbers(numbers: list[Column], *, of_pictures: bool) -> list[Column]:
     plain = [column for column in numbers if not column.item_of and column.role != "feature"]
     marked = [c for c in plain if c.role == "annotation" or (c.header and holds_dates(c))]
     rest = list(dict.fromkeys(plain).keys() - marked)
-    beside_vectors = len(plain) < len(numbers) and _are_remarks(rest)
+    beside_vectors = any(column.item_of for column in numbers) and _are_remarks(rest)
     sizes = of_pictures and all(sounds_like(column.name, "picture size") and column.whole for column in rest)
     return plain if beside_vectors or sizes else marked
 

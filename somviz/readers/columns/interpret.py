@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pyarrow as pa
 
 from somviz.model import InputError
@@ -105,7 +106,8 @@ class TableReader:
             )
             part.declared = self.use == "descriptor"
             part.features, part.texts, part.files = roles.features, roles.texts, roles.files
-            part.labels = _ranked(read_labels(roles.labels, name, log), table, roles, context, log)
+            found = read_labels(roles.labels, name, log)
+            part.labels = [replace(labels, rank=_rank(labels, table, roles, context)) for labels in found]
             part.groups = replace(_codes(roles.group), plain=True) if roles.group else None
             part.subjects = list(map(_codes, roles.subjects))
             part.subjects += [self.stacked] if self.stacked and sounds_like(self.stacked.name, "subject") else []
@@ -156,22 +158,21 @@ def _codes(column: Column) -> Labels:
     return as_written(column.name, label_cells(column))
 
 
-def _ranked(found: list[Labels], table: Table, roles: Roles, context: Context, log: ReadLog) -> list[Labels]:
-    """Returns the labellings with their ranks. The user's word counts most, then the name, then the place."""
-    named, ranks = find_column(table, context.names.label), []
-    last_category = len(table.columns) > 1 and table.columns[-2] in roles.features[-1:] and table.columns[-1]
-    for labels in found:
-        column = labels.column
-        listed = not column and any(one.name in context.class_columns for one in roles.labels)
-        rank: float = 5 if listed else 4 if labels.plain and roles.use == "labels" else target_rank(labels.name)
-        if column and rank == NEUTRAL:
-            rank += 1.5 if column.role == "list" else 0.5 * (column is last_category or column.role == "label")
-        rank = rank if column or listed or len(found) == 1 else NEUTRAL  # 0/1 columns have the table's name
-        rank = UNLIKELY if column and holds_dates(column) else rank
-        ranks.append(rank + 100 * (column is not None and column is named) + 10 * (context.use == "labels"))
-    if "labels" in log.corrected:  # in the user's order
-        ranks = [max([NEUTRAL, *ranks])] * len(ranks)
-    return [replace(labels, rank=rank) for labels, rank in zip(found, ranks, strict=True)]
+def _rank(labels: Labels, table: Table, roles: Roles, context: Context) -> float:
+    """Returns how likely a labelling is the target. The user's word counts most, then its name, then its place."""
+    given = 10 * (context.use == "labels")
+    if not (column := labels.column):  # columns of 0 and 1
+        listed = any(one.name in context.class_columns for one in roles.labels)
+        return given + (5 if listed else target_rank(labels.name) if roles.use == "labels" else NEUTRAL)
+    if column is find_column(table, context.names.label):
+        return np.inf
+    if column in roles.marked:
+        return 100 + roles.marked.index(column)
+    if holds_dates(column):
+        return UNLIKELY
+    rank = target_rank("label" if labels.plain and roles.use == "labels" else labels.name)
+    follows_features = column is table.columns[-1] and table.columns[-2:-1] == roles.features[-1:] != []
+    return given + rank + 0.5 * (rank == NEUTRAL and (follows_features or column.role in ("label", "list")))
 
 
 def _oriented(table: Table, log: ReadLog) -> Table:

@@ -29,7 +29,7 @@ class ParsedTable:
     key: str = ""
     """Names the table within its file."""
     declared: bool = False
-    """The caller gave it as a descriptor: an array, or data that stays on disk and has only stand-ins for values."""
+    """The caller gave it as a descriptor, so its use is not guessed."""
     features: list[Column] = field(default_factory=list)
     descriptors: list[Descriptor] = field(default_factory=list)
     labels: list[Labels] = field(default_factory=list)
@@ -54,6 +54,11 @@ class ParsedTable:
     def describes(self) -> bool:
         """Whether it gives a descriptor."""
         return bool(self.descriptors or self.texts)
+
+    @property
+    def in_place(self) -> bool:
+        """Whether its features stay on disk, so that its descriptors only stand for them and can have no gaps."""
+        return self.declared and any(column.role == "feature" for column in self.features)
 
     @cached_property
     def keys(self) -> pa.Array:

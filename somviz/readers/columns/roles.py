@@ -27,6 +27,8 @@ class Roles:
     files: Column | None = None
     """Names each row's picture."""
     labels: list[Column] = field(default_factory=list)
+    marked: list[Column] = field(default_factory=list)
+    """Those of the labels that the user added to the guess, the latest last."""
     texts: list[Column] = field(default_factory=list)
     """Keywords or captions, of which descriptors are made."""
     features: list[Column] = field(default_factory=list)
@@ -132,6 +134,7 @@ def _ask(table: Table, special: list[Column], roles: Roles, context: Context, lo
     unfit = {roles.id, *roles.categories, *map(by_name.get, log.named("ignored", "annotations"))}
     unfit |= set() if roles.group is find_column(table, context.names.label) else {roles.group}
     labels = several("labels", "Label columns", (c for c in roles.labels if c not in unfit), by_name.values())
+    roles.marked = [column for column in labels if column not in roles.labels]
     roles.labels = [column for column in labels if column not in roles.categories]
     roles.texts = several("keywords", "Keyword or caption columns", roles.texts, words)
 

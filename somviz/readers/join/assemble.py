@@ -17,7 +17,7 @@ from somviz.readers.join.stack import stack_parts
 from somviz.readers.pictures.listing import PictureSet
 from somviz.readers.pictures.match import complete_paths
 from somviz.readers.pictures.sidecars import leave_out_strays, names_pictures
-from somviz.readers.sources import NO_COLUMN, ColumnNames, Reading, ReadOptions
+from somviz.readers.sources import NO_COLUMN, NO_OPTIONS, ColumnNames, Reading, ReadOptions
 from somviz.readers.table import Table
 from somviz.readers.vocabulary import sounds_like
 from somviz.text import listed, quoted
@@ -28,7 +28,7 @@ def assemble(
     names: ColumnNames,
     class_lists: Mapping[str, list[str]],
     picture_set: PictureSet | None = None,
-    options: ReadOptions = ReadOptions(),  # noqa: B008  (it is frozen)
+    options: ReadOptions = NO_OPTIONS,
 ) -> Reading:
     """Returns the collection that the tables and pictures make, or the problem, with a report on each table.
 

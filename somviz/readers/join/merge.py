@@ -106,7 +106,7 @@ def _optional(parts: list[ParsedTable], removed: Container[str | Origin | None])
 
     def is_used(part: ParsedTable) -> bool:
         given = [(d.name, d.origin) for d in part.descriptors] + [(c.name, _text_origin(part, c)) for c in part.texts]
-        return any(name not in removed and origin not in removed for name, origin in given)
+        return part.in_place or any(name not in removed and origin not in removed for name, origin in given)
 
     used = list(filter(is_used, parts))
     return [part for part in parts if used and part not in used and (part.describes or part.use == "annotations")]
@@ -127,7 +127,7 @@ def _descriptors(
     gaps = [np.append(_gaps(one.values), 0)[alignment.rows[part][objects]] for part, one in described]
     kept = np.ones(len(objects), dtype=bool)
     for (part, descriptor), counts in zip(described, gaps, strict=True):
-        used = descriptor.name not in removed and descriptor.origin not in removed
+        used = part.in_place or not (descriptor.name in removed or descriptor.origin in removed)
         if used and (empty := counts == len(descriptor.columns)).any():
             kept &= ~empty
             which = f"{counted(int(empty.sum()), 'object')} with no value in {quoted(descriptor.name)}"

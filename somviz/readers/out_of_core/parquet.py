@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -11,14 +12,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from somviz.model import InputError, Shard
-from somviz.readers.columns.heuristics import counts_rows
+from somviz.readers.columns.contents import counts_rows
+from somviz.readers.columns.heuristics import STRAY_NUMBERS, Context
+from somviz.readers.columns.interpret import TableReader
 from somviz.readers.errors import explain, parsing
 from somviz.readers.formats.arrow import holds_bytes, typed_table
 from somviz.readers.formats.parquet import class_names, fields_of, index_of
+from somviz.readers.join.stack import hold_different_objects
 from somviz.readers.out_of_core import shards
 from somviz.readers.read_log import ReadLog
-from somviz.readers.sources import ColumnNames
-from somviz.readers.table import Column
+from somviz.readers.sources import NO_NAMES, ColumnNames
+from somviz.readers.table import Column, Entry, Table
 from somviz.readers.vocabulary import names_a_role, sounds_like
 from somviz.text import counted, listed, quoted
 
@@ -26,8 +30,36 @@ if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
 _HEAD_ROWS = 100
-_MOST_STRAY_NUMBERS = 30
+_COMPARED_ROWS = 2_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def are_one_table(root: Path, members: Sequence[str]) -> bool:
+    """Tells whether numbered files hold different objects, judging by the rule for any files and the first rows of two.
+
+    A folder of them makes that likely, unless the number counts layers, seeds or the like.
+    """
+    if len(members) < 2 or shards.is_named_as_part(members[0]):
+        return True
+    parts = []
+    for member in members[:2]:
+        reader = TableReader(Entry("", member, member, partial(_first_rows, root / member)))
+        reader.load()
+        if reader.table:
+            reader.interpret(Context(member, NO_NAMES))
+        if not reader.part:
+            return True  # reading them as one table will say what is wrong
+        parts.append(reader.part)
+    return hold_different_objects([parts], likely=not sounds_like(members[0], "variant"))
+
+
+def _first_rows(path: Path, log: ReadLog) -> Table:
+    with parsing(), shards.open_parquet(path) as file:
+        names = [field.name for field in file.schema_arrow if not holds_bytes(field.type)]
+        rows = file.metadata.num_rows
+        # Files of different lengths must not look equally long.
+        head = next(file.iter_batches(min(rows, _COMPARED_ROWS + rows % 97), columns=names))
+    return typed_table(zip(head.schema.names, head.columns, strict=True), log)
 
 
 class ParquetFolder:
@@ -43,7 +75,7 @@ class ParquetFolder:
         self.features: dict[str, list[Column]] = {}
         """For each field that stays on disk, the first rows of the columns that it gives."""
         self._others: list[str] = []
-        corrected = (name for role in ("id", "group", "labels", "ignored") for name in log.named(role))
+        corrected = (name for role in ("id", "group", "labels", "ignored", "annotations") for name in log.named(role))
         named = {name.casefold() for name in (*vars(names).values(), *corrected, *described) if isinstance(name, str)}
         for name in self.order:
             cells = head[name] if shards.holds_values(head[name]) else self._first_values(name)
@@ -58,7 +90,7 @@ class ParquetFolder:
                 elif not holds_bytes(cells.type):
                     self._others.append(name)
         plain = [name for name, columns in self.features.items() if not columns[0].item_of]
-        if len(plain) < len(self.features) and len(plain) <= _MOST_STRAY_NUMBERS:  # they are read, as annotations
+        if len(plain) < len(self.features) and len(plain) <= STRAY_NUMBERS:  # they are read, as annotations
             self.features = {name: columns for name, columns in self.features.items() if name not in plain}
             self._others = [name for name in self.order if name in (*self._others, *plain)]
         if not self.features:

@@ -18,7 +18,7 @@ from somviz.readers import limits
 from somviz.readers.formats.registry import NPY
 from somviz.readers.formats.stored_pictures import has_pictures
 from somviz.readers.out_of_core import shards
-from somviz.readers.out_of_core.parquet import ParquetFolder
+from somviz.readers.out_of_core.parquet import ParquetFolder, are_one_table
 from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import ColumnNames, Source
 from somviz.readers.table import Column, Entry, Table
@@ -32,8 +32,10 @@ LEAST_OF_A_CLASS = 30
 
 
 def stays_in_place(path: Path, sample: int | None) -> bool:
+    """Tells whether the data is read where it lies: a folder of Parquet parts, or a large .npy file."""
     if path.is_dir():
-        parts = [path / name for name in shards.parquet_parts(path)]
+        names = shards.parquet_parts(path)
+        parts = [path / name for name in names] if are_one_table(path, names) else []
         fits = sum(part.stat().st_size for part in parts) <= limits.UPLOAD_BYTES and len(parts) <= limits.TABLES
         return bool(parts) and not (fits and has_pictures(parts[0]))  # pictures are read only from a copy
     with suppress(OSError, ValueError, EOFError):  # the usual reader will say what is wrong
@@ -96,7 +98,7 @@ class Large:
         self.stand_ins[name] = fields
         numbers = np.arange(len(empty)) + 0.5  # whole numbers could be taken for ids
         numbers[empty] = np.nan
-        return Column(name, numbers[:, None], item_of=item_of)
+        return Column(name, numbers[:, None], role="feature", item_of=item_of)
 
     def described(self, joined: Descriptor) -> Descriptor:
         """With its true columns, and no values yet."""

@@ -11,13 +11,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from somviz.model import InputError, Shard
-from somviz.readers.columns.labels import natural_order
 from somviz.readers.errors import explain, parsing
 from somviz.readers.formats.arrow import typed_table
 from somviz.readers.formats.batches import limit_threads
 from somviz.readers.formats.members import is_picture, table_names
 from somviz.readers.formats.registry import PARQUET
 from somviz.readers.read_log import ReadLog
+from somviz.text import natural_order
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
@@ -47,6 +47,11 @@ def parquet_parts(folder: Path) -> list[str]:
     levels = zip(*(name.split("/") for name in names), strict=False)
     are_counted = all(len(set(level)) == 1 or _FIRST_PART.search(level[0]) for level in levels)
     return names if len(kinds) == 1 and are_counted else []
+
+
+def is_named_as_part(name: str) -> bool:
+    """Tells whether a file is named as Spark, Dask and model hubs name the parts of a table."""
+    return bool(re.search(_PART, name, re.IGNORECASE))
 
 
 def stamp_of(path: Path) -> str:

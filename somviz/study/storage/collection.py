@@ -62,6 +62,7 @@ def store_collection(parts: ArrayStore, collection: Collection, made: Sequence[D
         descriptors=tuple(descriptors),
         labellings=tuple(_store_labelling(parts, labelling) for labelling in collection.labellings),
         notes=collection.notes,
+        details=collection.details,
         groups=_store_groups(parts, collection.groups) if collection.groups else None,
         pictures=_store_pictures(parts, collection.pictures) if collection.pictures else None,
         sample=None if sample is None else StoredSample(parts.add("sample", {"objects": sample}), len(sample)),
@@ -91,7 +92,8 @@ def load_collection(parts: ArrayStore, stored: StoredCollection) -> Collection:
         descriptors=tuple(_load_descriptor(parts, one) for one in stored.descriptors if not one.of_pictures),
         labellings=tuple(load_labelling(parts, labelling) for labelling in stored.labellings),
         notes=stored.notes,
-        groups=Groups(stored.groups.name, parts.load(stored.groups.part)["codes"]) if stored.groups else None,
+        details=stored.details,
+        groups=_load_groups(parts, stored.groups) if stored.groups else None,
         pictures=load_pictures(parts, stored) if stored.pictures else None,
         annotations=tuple(load_annotation(parts, one) for one in stored.annotations),
     )
@@ -117,6 +119,7 @@ def load_labelling(parts: ArrayStore, stored: StoredLabelling) -> Labelling:
 def _store_descriptor(parts: ArrayStore, descriptor: Descriptor) -> StoredDescriptor:
     found = survey(descriptor)
     arrays = {"values": descriptor.values, "columns": np.array(descriptor.columns, object)}
+    arrays |= {} if descriptor.weights is None else {"weights": descriptor.weights}
     part = parts.add("descriptor", arrays if descriptor.texts is None else arrays | {"texts": descriptor.texts})
     return StoredDescriptor(
         descriptor.name,
@@ -128,6 +131,7 @@ def _store_descriptor(parts: ArrayStore, descriptor: Descriptor) -> StoredDescri
         found.unscaled_warning,
         descriptor.saw_labels,
         whole=_store_whole(parts, descriptor.whole),
+        incomplete=descriptor.incomplete,
         missing=found.missing,
     )
 
@@ -142,7 +146,14 @@ def _load_descriptor(parts: ArrayStore, stored: StoredDescriptor) -> Descriptor:
     part = parts.load(stored.part)
     scaling = stored.default_scaling if "texts" in part else None
     return Descriptor(
-        stored.name, part["values"], tuple(part["columns"]), scaling, part.get("texts"), stored.saw_labels
+        stored.name,
+        part["values"],
+        tuple(part["columns"]),
+        scaling,
+        part.get("texts"),
+        stored.saw_labels,
+        weights=part.get("weights"),
+        incomplete=stored.incomplete,
     )
 
 
@@ -154,8 +165,16 @@ def _store_pictures(parts: ArrayStore, pictures: Pictures) -> StoredPictures:
 
 def _store_groups(parts: ArrayStore, groups: Groups) -> StoredGroups:
     return StoredGroups(
-        groups.name, parts.add("groups", {"codes": groups.codes}), len(np.unique(groups.codes)), groups.guessed
+        groups.name,
+        parts.add("groups", {"codes": groups.codes}),
+        len(np.unique(groups.codes)),
+        groups.guessed,
+        groups.unfit,
     )
+
+
+def _load_groups(parts: ArrayStore, stored: StoredGroups) -> Groups:
+    return Groups(stored.name, parts.load(stored.part)["codes"], stored.guessed, stored.unfit)
 
 
 def _store_labelling(parts: ArrayStore, labelling: Labelling) -> StoredLabelling:

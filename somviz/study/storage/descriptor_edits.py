@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from somviz.model import SCALING_WORDS
+from somviz.model import SCALING_WORDS, Origin
 from somviz.study.storage.manifest import DescriptorEdits, Manifest, StoredCollection, StoredDescriptor
 
 
@@ -34,6 +34,17 @@ def with_collection(
     absent = {identity: one for identity, one in known.items() if one != DescriptorEdits()}
     held = collection and replace(collection, descriptors=tuple(after))
     return _edited(replace(manifest, collection=held, absent_edits=absent), edits)
+
+
+def unused_origins(manifest: Manifest) -> list[str | Origin]:
+    """Returns the descriptors that keep no object out, by origin, or by name where a study has recorded none."""
+    unused = [_identity(one) for one in manifest.descriptors if one.name in manifest.unused]
+    unused += [origin for origin, edits in manifest.absent_edits.items() if "" in edits.removed and not edits.twins]
+    files = [manifest.origin_of((index, "")) for index in range(len(manifest.files))]
+    return [
+        next(((index, one.removeprefix(file)) for index, file in enumerate(files) if one.startswith(file)), one)
+        for one in unused
+    ]
 
 
 def _identity(descriptor: StoredDescriptor) -> str:

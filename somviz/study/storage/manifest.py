@@ -1,5 +1,6 @@
 """study.json: everything about a study but its arrays."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,6 +33,7 @@ class StoredFile:
     """The folder that it stands for, whose pictures were not copied. It is never opened for an uploaded file."""
     shared: str | None = None
     """Likewise, the .npy or the folder of Parquet files that it stands for."""
+    annotations_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ class StoredDescriptor:
     twin_of: str | None = None
     of_pictures: bool = False
     whole: StoredWhole | None = None
+    incomplete: bool = False
+    """It lacks objects that others have, so removing or restoring it changes which objects there are."""
     missing: int = 0
     """How many of its values are."""
     origin: str = ""
@@ -122,6 +126,8 @@ class StoredGroups:
     part: str
     count: int
     guessed: bool = False
+    unfit: tuple[str, ...] = ()
+    """The labellings that are scored without these groups."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +152,8 @@ class StoredCollection:
     pictures: StoredPictures | None = None
     sample: StoredSample | None = None
     annotations: tuple[StoredAnnotation, ...] = ()
+    details: tuple[str, ...] = ()
+    """Those of the notes that are routine."""
 
 
 class StoredResult(NamedTuple):
@@ -252,7 +260,14 @@ class Manifest:
 
     @property
     def groups(self) -> StoredGroups | None:
-        return self.collection.groups if self.collection else None
+        """The groups that scores respect. Guessed ones are set aside for a target whose classes have too few."""
+        groups = self.collection.groups if self.collection else None
+        return None if groups and self.labelling and self.labelling.name in groups.unfit else groups
+
+    @property
+    def unused(self) -> list[str]:
+        """The descriptors that keep no object out."""
+        return unused_descriptors(self.removed, self.settings.twins)
 
     @property
     def leaks(self) -> dict[str, StoredLeak]:
@@ -379,6 +394,11 @@ class Manifest:
 @dataclass(frozen=True)
 class _Version:
     format: int
+
+
+def unused_descriptors(removed: Sequence[str], twins: Mapping[str, Sequence[Scaling]]) -> list[str]:
+    """Returns the removed descriptors whose twins, if they have any, are removed too."""
+    return [name for name in removed if all(f"{name} ({SCALING_WORDS[one]})" in removed for one in twins.get(name, ()))]
 
 
 def format_of(text: bytes) -> int:

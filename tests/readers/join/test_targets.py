@@ -46,6 +46,7 @@ def apart(values):
         pytest.param(NOISE, pd.Series(CODES, name="class"), False, id="a header of classes"),
         pytest.param(NOISE, np.arange(N) % 30 * 10 + 100, False, id="equal sizes"),
         pytest.param(along(AGES), AGES.astype(str), False, id="written as text"),
+        pytest.param(along(AGES), pd.Categorical(AGES), False, id="categorical"),
         pytest.param(NOISE, np.arange(N) % 4 / 2, False, id="four doses"),
     ],
 )

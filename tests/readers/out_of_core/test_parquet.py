@@ -97,3 +97,31 @@ def test_a_part_that_does_not_fit_is_explained(tmp_path, spoil, cause):
     spoil(as_parts(PLAIN, tmp_path) / "part-1.parquet")
     with pytest.raises(InputError, match=cause):
         read(tmp_path)
+
+
+OTHER = np.random.default_rng(1).normal(size=(300, 3))
+
+
+@pytest.mark.parametrize(
+    ("name", "second", "shape"),
+    [
+        ("layer_{}", LISTED.assign(embedding=list(OTHER)), (300, 2)),
+        ("emb_{}", LISTED.assign(embedding=list(2 * VALUES + 0.1 * OTHER)), (300, 2)),
+        ("emb_{}", LISTED.assign(embedding=list(OTHER)), (600, 1)),
+        ("emb_{}", LISTED.assign(embedding=list(OTHER))[:200], (500, 1)),
+    ],
+    ids=["layers", "rows that agree", "other rows", "fewer rows"],
+)
+def test_numbered_files_are_stacked_only_if_they_hold_different_objects(tmp_path, name, second, shape):
+    for number, table in enumerate([LISTED, second], 1):
+        table[["embedding"]].to_parquet(tmp_path / f"{name.format(number)}.parquet")
+    found = read(tmp_path)
+    assert (len(found.ids), len(found.descriptors)) == shape
+
+
+def test_numbered_files_with_the_same_ids_are_joined_by_them(tmp_path):
+    table = PLAIN.assign(id=[f"o{n}" for n in range(300)])
+    table.to_parquet(tmp_path / "emb_1.parquet")
+    table.assign(a=-table.a)[:0:-1].to_parquet(tmp_path / "emb_2.parquet")
+    first, second = read(tmp_path).descriptors
+    np.testing.assert_array_equal(second.values, first.values * [-1, 1, 1])

@@ -12,7 +12,7 @@ from somviz.study.storage.manifest import Manifest, StoredDescriptor
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.scaling import scaling_select
-from somviz.web.components.widgets import Children, callout, card, table, titled
+from somviz.web.components.widgets import Children, card, table, titled
 from somviz.web.navigation import redraw
 
 
@@ -20,23 +20,18 @@ def descriptors_card(results: Results) -> Children:
     manifest = results.manifest
     assert manifest.collection
     facts = counted(manifest.collection.objects, "object")
-    facts += f", {counted(manifest.labelling.classes, 'class')}" if manifest.labelling else ", no labels"
-    notes = html.Details(
-        [
-            html.Summary(f"{counted(len(manifest.collection.notes), 'note')} on the reading"),
-            html.Ul([html.Li(note) for note in manifest.collection.notes], className="remarks"),
-        ]
-    )
+    if target := manifest.labelling:
+        facts += f", {target.name} as a quantity" if target.is_quantity else f", {counted(target.classes, 'class')}"
+    else:
+        facts += ", no labels"
     return card(
         titled("Descriptors", facts),
         "Each gets its own maps and curves. Renaming, adding or removing one retrains no other.",
-        html.Div([callout("warning", fault) for fault in manifest.pictures.faults] if manifest.pictures else []),
         table(
             ["Name", "Columns", "Scaling", "Warnings", ""],
             [_row(manifest, d) for d in manifest.descriptors],
             "descriptors",
         ),
-        *([notes] if manifest.collection.notes else []),
     )
 
 

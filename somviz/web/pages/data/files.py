@@ -1,6 +1,7 @@
 """The Data page's files: a preview of each table, and a control for each guess."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -9,7 +10,7 @@ from dash import MATCH, Input, Output, State, callback, ctx, html
 from somviz.readers.sources import Guess, Override, TableReport
 from somviz.study import edits
 from somviz.study.results import Results
-from somviz.study.storage.manifest import StoredFile
+from somviz.study.storage.manifest import Manifest, StoredFile
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.widgets import Children, callout, card, drop_zone, options_of, table, titled
@@ -19,6 +20,7 @@ _IDS_LISTED = 500
 
 
 def files_card(results: Results, study_id: str) -> Children:
+    """Returns the card that lists the files."""
     manifest, report = results.manifest, results.reading
     if manifest.collection and not manifest.files:
         return card("Files", "This study was made from arrays in Python, so it has no files to correct or add to.")
@@ -39,28 +41,25 @@ def files_card(results: Results, study_id: str) -> Children:
         "Open a file to see its first rows and change how it is read.",
         html.Div(left_out if report.left_out else None),
         html.Div(files),
-        drop_zone("Add files", "More descriptors of the same objects, or labels.", study_id),
+        drop_zone("Add files", "More descriptors, labels or annotations.", study_id),
     )
 
 
-def _file(file: StoredFile, tables: list[TableReport]) -> Children:
+def _file(file: StoredFile, tables: Sequence[TableReport]) -> Children:
     key, doubts = edits.file_key(file), sum(len(found.warnings) for found in tables)
     troubled = any(found.problem for found in tables)
     badges = [html.Span("Problem", className="badge failed")] if troubled else []
     badges += [html.Span(counted(doubts, "doubt"), className="badge stopped")] if doubts else []
     summary = tables[0].summary if len(tables) == 1 else counted(len(tables), "table")
-    actions = {"remove": "Remove this file"} | ({"reset": "Undo my corrections"} if file.corrections else {})
+    asking: dict[str, Any] = {"data-confirm": f"Remove “{file.name}” from this study?"}
+    actions = [html.Button("Remove this file", id={"file": key, "do": "remove"}, className="button small", **asking)]
+    if file.corrections:
+        actions.append(html.Button("Undo my corrections", id={"file": key, "do": "reset"}, className="button small"))
     return html.Details(
         [
             html.Summary([html.Strong(file.name), html.Span(summary), *badges]),
             *(_table(key, found, one_of_many=len(tables) > 1) for found in tables),
-            html.Div(
-                [
-                    html.Button(text, id={"file": key, "do": do}, className="button small")
-                    for do, text in actions.items()
-                ],
-                className="actions",
-            ),
+            html.Div(actions, className="actions"),
         ],
         key=key,
         className="file",
@@ -68,7 +67,7 @@ def _file(file: StoredFile, tables: list[TableReport]) -> Children:
     )
 
 
-def _table(file: str, found: TableReport, one_of_many: bool) -> Children:
+def _table(file: str, found: TableReport, *, one_of_many: bool) -> Children:
     header = [[html.Span(column.name), html.Small(column.role, className=column.role)] for column in found.preview]
     rows = zip(*(column.cells for column in found.preview), strict=False)
     return html.Div(
@@ -100,9 +99,23 @@ def _control(file: str, table_key: str, guess: Guess) -> Children:
     prevent_initial_call=True,
 )
 def correct(value: Override, study_id: str) -> None:
+    """Stores the answer that was chosen in a control."""
     file, table_key, guess = json.loads(ctx.triggered_id["guess"])
     answer = [json.loads(item) for item in value] if isinstance(value, list) else json.loads(value)
-    open_study(study_id).edit(lambda manifest: edits.correct(manifest, file, table_key, guess, answer))
+    store_answer(study_id, file, table_key, guess, answer)
+
+
+def store_answer(study_id: str, file: str, table_key: str, guess: str, answer: Override) -> None:
+    """Corrects one guess, and redraws the page. A column that this marks as labels becomes the one that is scored."""
+    study = open_study(study_id)
+
+    def change(manifest: Manifest) -> Manifest:
+        known = {labelling.name for labelling in manifest.labellings}
+        marked = [name for name in answer if name not in known] if guess == "labels" else []
+        manifest = edits.correct(manifest, file, table_key, guess, answer)
+        return edits.change_settings(manifest, labelling=marked[-1]) if marked else manifest
+
+    study.edit(change)
     redraw()
 
 
@@ -113,8 +126,10 @@ def correct(value: Override, study_id: str) -> None:
     prevent_initial_call=True,
 )
 def change_file(_: Any, study_id: str) -> str:
+    """Removes a file, forgets its corrections, or puts it in the place of its older namesakes."""
     button = ctx.triggered_id
-    change = {"remove": edits.remove_file, "reset": edits.forget_corrections}[button["do"]]
+    changes = {"remove": edits.remove_file, "reset": edits.forget_corrections, "replace": edits.replace_namesakes}
+    change = changes[button["do"]]
     open_study(study_id).edit(lambda manifest: change(manifest, button["file"]))
     redraw()
     return ""
