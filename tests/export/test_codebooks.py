@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 import somviz
 from somviz.export.codebooks import cod_blocks, npy_blocks, scaling_table
 from somviz.export.tables import csv_blocks
+from somviz.model import SCALINGS
 
 
 @pytest.fixture(scope="module")
@@ -42,3 +44,16 @@ def test_the_exported_files_alone_give_the_studys_units(study, table, name):
 def test_a_hexagonal_cod_file_gives_columns_before_rows(table):
     study = somviz.analyze({"a": table}, sides=["3x5"], grid="hex", dims=())
     assert next(cod_blocks(study, "a", study.lattice())).startswith(b"5 hexa 5 3 gaussian")
+
+
+@pytest.mark.parametrize("scale", SCALINGS)
+def test_the_manuals_recipe_gives_the_studys_units_under_any_scaling(table, scale, tmp_path, monkeypatch):
+    table = table.assign(c=table["c"].round(1), d=np.where(table.index == 7, -9999, table["d"]))
+    study = somviz.analyze({"colour": table}, sides=(16,), dims=(), scale=scale)
+    table.to_csv(tmp_path / "colour.csv", index=False)
+    (tmp_path / "colour scaling.csv").write_bytes(b"".join(csv_blocks(scaling_table(study, "colour"), exact=True)))
+    (tmp_path / "colour@16.npy").write_bytes(b"".join(npy_blocks(study, "colour", 16)))
+    manual = (Path(__file__).parents[2] / "docs/export.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(manual.partition("## Codebooks")[2].partition("```python")[2].partition("```")[0], found := {})
+    assert found["units"].tolist() == study.units()["colour@16"].tolist()

@@ -40,8 +40,7 @@ def confused_classes(findings: Findings) -> Answer | None:
     table = table[table["share"] >= CONFUSED]
     own, others = table[table["descriptor"] == leader], table[table["descriptor"] != leader]
     if own.empty:
-        rule = f"{CONFUSED:.0%} of their objects, and at least {FEWEST_CONFUSED},"
-        text = f"{leader} has no two classes of which {rule} are taken for the other."
+        text = f"{leader} mixes up under {CONFUSED:.0%}, or under {FEWEST_CONFUSED}, of any two classes’ objects."
         if others.empty:
             return Answer(question, "None", text, "classes")
         worst = others.iloc[0]

@@ -91,7 +91,7 @@ def scalings_reading(results: Results) -> str:
         return "The maps and every score use these scalings." if "user" in choosers else _BY_VALUES
     return (
         f"{results.measure_title} under each scaling, on the objects that chose. Of those about level with the best, "
-        "the plainest is used. The ranking scores each object by a choice made without it, so it can be a little lower."
+        "the plainest is used. The ranking scores each object by a choice made without it, so it can differ a little."
     )
 
 
