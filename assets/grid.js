@@ -18,24 +18,35 @@
     },
   });
 
+  function saveSort(api) {
+    const state = api.getColumnState().map(({ colId, sort, sortIndex }) => ({ colId, sort, sortIndex }));
+    sessionStorage.setItem(sortKey(api), JSON.stringify(state));
+  }
+
+  // On a phone a pinned column would leave the others a slot to scroll through.
+  function fitColumns(api) {
+    const width = document.getElementById(api.getGridId()).clientWidth;
+    for (const column of api.getColumns()) {
+      const { initialPinned, initialWidth, context } = column.getColDef();
+      if (initialPinned) api.setColumnWidths([{ key: column, newWidth: width < NARROW_PIXELS ? width / 3 : initialWidth }]);
+      if (context?.minor) api.setColumnsVisible([column], width >= NARROW_PIXELS);
+    }
+  }
+
+  const prepared = new WeakSet();
   Object.assign((window.dashAgGridFunctions ??= {}), {
     naturalOrder: new Intl.Collator("en", { numeric: true }).compare,
 
-    saveSort({ api }) {
-      const state = api.getColumnState().map(({ colId, sort, sortIndex }) => ({ colId, sort, sortIndex }));
-      sessionStorage.setItem(sortKey(api), JSON.stringify(state));
-    },
-
-    restoreSort: ({ api }) => api.applyColumnState({ state: JSON.parse(sessionStorage.getItem(sortKey(api))) ?? [] }),
-
-    // On a phone a pinned column would leave the others a slot to scroll through.
-    fitColumns({ api, clientWidth }) {
-      const narrow = clientWidth < NARROW_PIXELS;
-      for (const column of api.getColumns()) {
-        const { initialPinned, initialWidth, context } = column.getColDef();
-        if (initialPinned) api.setColumnWidths([{ key: column, newWidth: narrow ? clientWidth / 3 : initialWidth }]);
-        if (context?.minor) api.setColumnsVisible([column], !narrow);
-      }
+    prepareGrid({ api }) {
+      if (prepared.has(api)) return;
+      prepared.add(api);
+      setTimeout(() => {
+        if (api.isDestroyed()) return;
+        api.applyColumnState({ state: JSON.parse(sessionStorage.getItem(sortKey(api))) ?? [] });
+        fitColumns(api);
+        api.addEventListener("sortChanged", () => saveSort(api));
+        api.addEventListener("gridSizeChanged", () => fitColumns(api));
+      });
     },
   });
 

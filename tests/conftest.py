@@ -26,6 +26,18 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
+def need():
+    """Skips a test that this machine cannot run, with the reason. Under CI, fails it."""
+
+    def need(found, reason):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        return found
+
+    return need
+
+
+@pytest.fixture(scope="session")
 def views():
     """Three classes of 80 objects: `sharp` parts them, `twin` is `sharp` turned, and `noise` knows nothing."""
     rng = np.random.default_rng(0)

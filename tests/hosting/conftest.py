@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from somviz.study.warmup import warm_up
@@ -11,18 +9,6 @@ from tests.hosting.visitor import Visitor
 def kernels():
     """Compiled here, once, so that every wait for a job can be short."""
     warm_up(lambda share: None)
-
-
-@pytest.fixture(scope="session")
-def need():
-    """Skips a test that this machine cannot run, with the reason. Under CI, fails it."""
-
-    def need(found, reason):
-        if not found:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-        return found
-
-    return need
 
 
 @pytest.fixture

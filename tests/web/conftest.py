@@ -38,7 +38,8 @@ def users(server, key):
     before = users.read()
     yield users
     with users.editing() as after:
-        vars(after).update(vars(before))
+        for name in before.__struct_fields__:
+            setattr(after, name, getattr(before, name))
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ class Caller:
     """In a notebook's cell. The address is then the key, so no link to it may be offered for sharing."""
 
     def right_to(self, study_id: str) -> Right:
-        if self.member in (OWNER, self.users.holder_of(study_id)):
+        if self.member in (OWNER, self.users.creator_of(study_id)):
             return Right.CHANGE if self.embedded else Right.MANAGE
         share = self.users.shares.get(study_id, {}).get(self.member or "")
         if share == "change":
@@ -92,12 +92,12 @@ def member() -> str:
 
 
 def create_study(name: str) -> str:
-    holder = member()
+    creator = member()
     study_id = workspace().directory.create(name)
-    if holder != OWNER:
+    if creator != OWNER:
         try:
             with _editing() as users:
-                users.holders[study_id] = holder if holder in users.names else OWNER
+                users.creators[study_id] = creator if creator in users.names else OWNER
         except BaseException:
             workspace().directory.delete(study_id)
             raise

@@ -43,7 +43,7 @@ def check_room(size: int, study_id: str | None = None) -> None:
     payer = permissions.member()
     if study_id := study_id or request.args.get("study"):
         permissions.open_study(study_id)
-        payer = permissions.caller().users.holder_of(study_id)
+        payer = permissions.caller().users.creator_of(study_id)
     if size > (free := free_disk()) or not free:
         amounts = f": this needs {in_bytes(size)}, and {in_bytes(free)} is free" if free else ""
         raise NoRoom(f"The server’s disk is full{amounts}. Delete a study to make room.")
@@ -105,6 +105,6 @@ def allowance_for(study_id: str) -> Allowance:
     check_room(needed.disk, study_id)
     users = permissions.caller().users
     is_shared = bool(users.names) or any(key.study for key in users.keys.values())
-    payer = users.holder_of(study_id)
+    payer = users.creator_of(study_id)
     folders = tuple(str(workspace().directory.folder / study) for study in users.studies_of(payer))
     return Allowance(member, limits.jobs, limits.memory, limits.seconds, is_shared, limits_of(payer).disk, folders)

@@ -1,9 +1,9 @@
-"""Who may come in, and who holds which study: one JSON file that every server worker and the command line share."""
+"""Who may come in, and whose each study is: one JSON file that every server worker and the command line share."""
 
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -36,15 +36,14 @@ class Key:
     """Made by `somviz serve` as it started."""
 
 
-@dataclass
-class Users:
-    """The file's contents. A study that no member holds is the owner's."""
+class Users(msgspec.Struct, rename={"creators": "holders"}):
+    """The file's contents. A study with no member as its creator is the owner's."""
 
-    names: dict[str, str] = field(default_factory=dict)
-    keys: dict[str, Key] = field(default_factory=dict)
+    names: dict[str, str] = msgspec.field(default_factory=dict)
+    keys: dict[str, Key] = msgspec.field(default_factory=dict)
     """By digest, oldest first."""
-    holders: dict[str, str] = field(default_factory=dict)
-    shares: dict[str, dict[str, Share]] = field(default_factory=dict)
+    creators: dict[str, str] = msgspec.field(default_factory=dict)
+    shares: dict[str, dict[str, Share]] = msgspec.field(default_factory=dict)
 
     def name_of(self, member: str) -> str:
         return self.names.get(member, "the owner")
@@ -54,11 +53,11 @@ class Users:
             return member
         raise InputError(f"There is no member called “{name}”.")
 
-    def holder_of(self, study: str) -> str:
-        return self.holders.get(study, OWNER)
+    def creator_of(self, study: str) -> str:
+        return self.creators.get(study, OWNER)
 
     def studies_of(self, member: str) -> list[str]:
-        return [study for study, holder in self.holders.items() if holder == member]
+        return [study for study, creator in self.creators.items() if creator == member]
 
     def links_to(self, study: str) -> dict[str, Key]:
         return {digest: key for digest, key in self.keys.items() if key.study == study}
@@ -75,11 +74,13 @@ class Users:
         return self.renew_key(member)
 
     def remove_member(self, member: str) -> None:
-        """Their studies pass to the owner, without the links that they made."""
+        """Removes a member. Their studies pass to the owner, without the links that they made."""
         self._require(member)
-        held = self.studies_of(member)
-        self.keys = {digest: key for digest, key in self.keys.items() if key.member != member and key.study not in held}
-        self.holders = {study: holder for study, holder in self.holders.items() if holder != member}
+        theirs = self.studies_of(member)
+        self.keys = {
+            digest: key for digest, key in self.keys.items() if key.member != member and key.study not in theirs
+        }
+        self.creators = {study: creator for study, creator in self.creators.items() if creator != member}
         for shares in self.shares.values():
             shares.pop(member, None)
         del self.names[member]
@@ -92,7 +93,7 @@ class Users:
         return self._issue(Key(datetime.now(UTC), member=member))
 
     def add_starting_key(self) -> str:
-        """One more for the owner, so that a restart signs no browser out."""
+        """Returns one more key for the owner, so that a restart signs no browser out."""
         for digest in [digest for digest, key in self.keys.items() if key.from_start][: 1 - _STARTS_REMEMBERED]:
             del self.keys[digest]
         return self._issue(Key(datetime.now(UTC), member=OWNER, from_start=True))
@@ -116,7 +117,7 @@ class Users:
 
     def forget_study(self, study: str) -> None:
         self.keys = {digest: key for digest, key in self.keys.items() if key.study != study}
-        self.holders.pop(study, None)
+        self.creators.pop(study, None)
         self.shares.pop(study, None)
 
     def _issue(self, entry: Key) -> str:
@@ -152,7 +153,7 @@ class UserStore:
 
     @contextmanager
     def editing(self) -> Iterator[Users]:
-        """The latest users, who are saved unless the block raises."""
+        """Yields the latest users, who are saved unless the block raises."""
         with FileLock(self.path.with_suffix(".lock")):
             users = self.read()
             yield users

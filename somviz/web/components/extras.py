@@ -18,6 +18,8 @@ _CHANGES: dict[str, Callable[[Manifest, str], Manifest]] = {
     "again": lambda manifest, _: manifest,
     "seeds": lambda manifest, _: edits.change_settings(manifest, seeds=SEEDS),
     "dims": lambda manifest, _: edits.change_settings(manifest, dims=(*manifest.settings.dims, *LARGER_DIMS)),
+    "copies": lambda manifest, _: edits.change_settings(manifest, group_copies=False),
+    "leaks": lambda manifest, _: edits.change_settings(manifest, drop_leaks=False),
     "select": lambda manifest, _: edits.change_settings(manifest, select=True),
     "standard": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "standard"),
     "unit": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "unit"),

@@ -37,12 +37,9 @@ def grid(name: str, columns: list[dict[str, Any]], rows: list[dict[str, Any]], *
             "suppressFieldDotNotation": True,
             "tabToNextCell": leave,
             "tabToNextHeader": leave,
+            # Dash adds its `eventListeners` only after the grid's first events have passed.
+            "processRowPostCreate": {"function": "prepareGrid(params)"},
             **options,
-        },
-        eventListeners={
-            "sortChanged": ["saveSort(params)"],
-            "firstDataRendered": ["restoreSort(params)"],
-            "gridSizeChanged": ["fitColumns(params)"],
         },
         style={"height": None if short else _ROW_HEIGHT * _MOST_ROWS},
     )

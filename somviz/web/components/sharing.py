@@ -75,7 +75,7 @@ def _members(study_id: str) -> Children:
         }
         return dmc.SegmentedControl(id={"share": member}, data=options_of(_CHOICES), size="xs", **shared)
 
-    others = sorted(set(users.names) - {users.holder_of(study_id)}, key=lambda member: users.names[member].casefold())
+    others = sorted(set(users.names) - {users.creator_of(study_id)}, key=lambda member: users.names[member].casefold())
     rows = [[users.names[member], control(member)] for member in others]
     return table(["Member", "Access"], rows, "people shares") if rows else None
 

@@ -98,10 +98,10 @@ def _saved(title: str, reading: str) -> Children:
 def _origin(study_id: str) -> Children:
     """Says whose study it is, unless it is the caller's own."""
     me = caller()
-    holder = me.users.holder_of(study_id)
-    if holder == me.member or not me.member:
+    creator = me.users.creator_of(study_id)
+    if creator == me.member or not me.member:
         return None
-    return html.Small(f"from {me.users.name_of(holder)}{'' if may_change(study_id) else ', view only'}")
+    return html.Small(f"from {me.users.name_of(creator)}{'' if may_change(study_id) else ', view only'}")
 
 
 def _row(study_id: str) -> tuple[float, list[Children]]:

@@ -1,6 +1,6 @@
 """Tries every route and callback that the app has, as people who must not get through.
 
-The requests are found by reading a study's pages as its holder, so new pages, controls and routes are covered
+The requests are found by reading a study's pages as its creator, so new pages, controls and routes are covered
 without a word here. What counts is the outcome: which files were opened, what was answered and what changed.
 """
 
@@ -48,16 +48,16 @@ class Outcome:
     asked: bool = False
 
 
-def read_pages(holder, study):
+def read_pages(creator, study):
     """The components of one view of each kind, and the addresses that they hold."""
     waiting, pages, urls = [{}, {"study": study, "page": "data"}], {}, set()
     while waiting:
         view = waiting.pop(0)
         if (kind := (view.get("page"), *sorted(view))) in pages or view.get("study", study) != study:
             continue
-        holder.visit(**view)
-        pages[kind] = json.loads(json.dumps(holder.shown))
-        for props in components_in(holder.layout):
+        creator.visit(**view)
+        pages[kind] = json.loads(json.dumps(creator.shown))
+        for props in components_in(creator.layout):
             for url in (props.get(name) for name in ("href", "src", "action")):
                 if isinstance(url, str) and url.startswith("?"):
                     waiting.append(dict(parse_qsl(url[1:])))
@@ -128,13 +128,13 @@ def _rule_of(adapter, url):
 
 
 class Walk:
-    def __init__(self, server, holder, owner, study):
-        self.server, self.holder, self.study = server, holder, study
+    def __init__(self, server, creator, owner, study):
+        self.server, self.creator, self.study = server, creator, study
         self.workspace = server.extensions["somviz"]
         self.folder = self.workspace.directory.folder / study
-        self.pages, urls = read_pages(holder, study)
+        self.pages, urls = read_pages(creator, study)
         self.pages.append(json.loads(json.dumps(owner.visit().shown)))  # for the controls that only the owner has
-        self.attempts = [*route_attempts(server, urls, study), *self.on_callbacks(holder.callbacks)]
+        self.attempts = [*route_attempts(server, urls, study), *self.on_callbacks(creator.callbacks)]
 
     def on_callbacks(self, callbacks):
         return [attempt for one in callbacks for attempt in callback_attempts(one, self.pages, self.study)]
@@ -187,10 +187,12 @@ def people(server, key, files):
             key = issue(users)
         return Visitor(server.test_client(), key)
 
-    holder, other, guest = (signed_in(lambda users, name=name: users.add_member(name)) for name in ("Hal", "Oz", "Gus"))
+    creator, other, guest = (
+        signed_in(lambda users, name=name: users.add_member(name)) for name in ("Hal", "Oz", "Gus")
+    )
     study, elsewhere = "", other.upload("mine.csv", files["sharp"].read_bytes())
     for name in ("sharp", "noise", "labels"):
-        study = holder.upload(f"{files[name].name}&title={SECRET}", files[name].read_bytes(), study)
+        study = creator.upload(f"{files[name].name}&title={SECRET}", files[name].read_bytes(), study)
     workspace.directory.open(study).edit(lambda manifest: change_settings(manifest, sides=(4,), dims=(2,), hidden=4))
     workspace.directory.open(study).run(lambda share, step: None)
     with workspace.users.editing() as users:
@@ -201,7 +203,7 @@ def people(server, key, files):
         "a viewer": signed_in(lambda users: users.add_link(study, "")),
         "a member who may view": guest,
     }
-    walk = Walk(server, holder, Visitor(server.test_client(), key), study)
+    walk = Walk(server, creator, Visitor(server.test_client(), key), study)
     yield walk, {name: visitor.session for name, visitor in visitors.items()}
     with workspace.users.editing() as users:
         for name in ("Hal", "Oz", "Gus"):
@@ -213,7 +215,7 @@ def quiet(caplog):
     caplog.set_level(logging.CRITICAL)  # made-up arguments cause errors
 
 
-def test_the_walk_reaches_every_route_and_callback_and_sees_what_the_holder_reads(server, people):
+def test_the_walk_reaches_every_route_and_callback_and_sees_what_the_creator_reads(server, people):
     walk, _ = people
     callbacks = {
         output for output, entry in server.extensions["somviz.dash"].callback_map.items() if "callback" in entry
@@ -222,7 +224,7 @@ def test_the_walk_reaches_every_route_and_callback_and_sees_what_the_holder_read
     tried = {attempt.target for attempt in walk.attempts}
     assert tried == callbacks | rules
     reads = [a for a in walk.attempts if a.target.startswith("..body.children") or "entropy.csv" in a.url]
-    assert {target for target, _ in walk.breaches(walk.holder.session, reads[:4], may_look=False)} == {
+    assert {target for target, _ in walk.breaches(walk.creator.session, reads[:4], may_look=False)} == {
         attempt.target for attempt in reads[:4]
     }
 

@@ -32,7 +32,7 @@ def run(visitor, study, **settings):
     return visitor.text("settings-error")
 
 
-def test_uploads_count_against_the_studys_holder_and_deleting_makes_room(users, join, owner, limit):
+def test_uploads_count_against_the_studys_creator_and_deleting_makes_room(users, join, owner, limit):
     limit(disk=100_000)
     ada, bo, block = join("Ada"), join("Bo"), bytes(60_000)
     study = ada.upload("a.csv", block)

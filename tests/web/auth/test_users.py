@@ -43,7 +43,7 @@ def test_the_owner_adds_renews_and_removes_a_member_on_the_page(server, key, use
     viewer = Visitor(server.test_client(), kept_link)
     owner.click({"dismiss": member})
     assert (is_in(ada), is_in(viewer)) == (False, False)
-    assert (study in sees(owner), users.read().holder_of(study)) == (True, OWNER)
+    assert (study in sees(owner), users.read().creator_of(study)) == (True, OWNER)
 
 
 @pytest.mark.parametrize("name", ["", "  ", "x" * 61, "ADA", "Owner", "the owner", "a\x1b[2J"])

@@ -5,8 +5,8 @@ from tests.hosting.studies import POINTS
 from tests.hosting.visitor import Visitor
 
 
-def read_study(holder):
-    holder.visit(study=(study := holder.upload("a.csv", POINTS)), page="data")
+def read_study(creator):
+    creator.visit(study=(study := creator.upload("a.csv", POINTS)), page="data")
     return study
 
 
@@ -14,7 +14,7 @@ def sees(visitor, study):
     return visitor.session.get(f"/download/study.zip?study={study}").status_code == 200
 
 
-def test_the_holder_makes_two_links_and_revokes_one(server, users, join):
+def test_the_creator_makes_two_links_and_revokes_one(server, users, join):
     study = read_study(ada := join("Ada"))
     ada.visit(study=study, page="export")
     viewers = []
@@ -39,7 +39,7 @@ def test_a_study_has_only_so_many_links(users, join):
     assert ("Revoke one first" in ada.notices[0], len(users.read().links_to(study))) == (True, LINKS_PER_STUDY)
 
 
-def test_the_holder_shares_with_a_member_who_cannot_pass_it_on(users, join):
+def test_the_creator_shares_with_a_member_who_cannot_pass_it_on(users, join):
     ada, bo = join("Ada"), join("Bo")
     study, control = read_study(ada), {"share": users.read().member_called("Bo")}
     ada.visit(study=study, page="export").set(control, "value", "change")
