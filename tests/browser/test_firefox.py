@@ -56,5 +56,5 @@ def test_choose_files_run_read_and_select(firefox, server, files):
         find(f"nav a[href*='page={page}']").click()
         assert find(drawn).size["width"] > 0
     find("[data-map]").click()
-    assert find(".lit").get_property("naturalWidth") > 0
+    assert firefox.find_element(By.LINK_TEXT, "Clear").is_displayed()
     assert firefox.execute_script("return faults") == []

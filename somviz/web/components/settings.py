@@ -49,8 +49,12 @@ def curve_settings(results: Results) -> Children:
 
 def settings_table(results: Results) -> Children:
     """Draws the settings as text, for someone who cannot change them."""
-    values = _values(results.manifest)
-    rows = [(option.label, in_words(values[name])) for name, option in OPTIONS.items() if option.form]
+    manifest = results.manifest
+    values = _values(manifest)
+    idle = {"labelling": not manifest.labelling, "embedding": not manifest.describes_pictures}
+    rows = [
+        (option.label, in_words(values[name])) for name, option in OPTIONS.items() if option.form and not idle.get(name)
+    ]
     return card("Settings", "Those that the results were made with.", table(["Setting", "Value"], rows))
 
 
@@ -96,7 +100,7 @@ def _values(manifest: Manifest) -> dict[str, Any]:
 
 
 def _filled_in(manifest: Manifest, form: dict[str, Any], as_drawn: dict[str, str]) -> Manifest:
-    """A field that this person has left alone does not undo what another has since changed."""
+    """Applies the fields that this person changed, so that the rest do not undo what another has since changed."""
     touched = {name for control in ctx.triggered_prop_ids.values() if control != "run" for name in control.values()}
     values = {name: parse_setting(name, typed) if name in OPTIONS else typed for name, typed in form.items()}
     changes = {name: value for name, value in values.items() if name in touched or repr(value) != as_drawn.get(name)}

@@ -21,9 +21,9 @@ from somviz.web.components.map_cards import layer_card
 from somviz.web.components.objects import object_cards
 from somviz.web.components.page import Choice, Page, side_choice
 from somviz.web.components.tiles import map_tiles
-from somviz.web.components.widgets import Children, awaited, button, card, drop_zone, text_field, titled
+from somviz.web.components.widgets import Children, awaited, button, callout, card, drop_zone, text_field, titled
 from somviz.web.navigation import View, address, changed, go_to
-from somviz.web.url_state.search import Marks, marks_in, written
+from somviz.web.url_state.search import Marks, marks_in, rows_in, written
 
 _OFFERED = 36
 _LISTED = 200
@@ -41,20 +41,21 @@ def body(results: Results, view: View) -> Children:
         return awaited(results, view, "maps")
     marks = marks_in(results, view)
     if not marks.has_example:
-        return _start(results, view)
+        return [_gone(marks), _start(results, view)]
     found = search(results, marks.relevant, marks.unliked, marks.new)
     main = html.Div([_results(results, view, found), _relevant(results, view, marks)])
-    return html.Div([main, _fields(results, view, found)], className="split top")
+    return [_gone(marks), html.Div([main, _fields(results, view, found)], className="split top")]
+
+
+def _gone(marks: Marks) -> html.Div:
+    text = f"Marked, but no longer in the study: {', '.join(marks.gone)}. The search goes on without them."
+    return html.Div(callout("warning", text) if marks.gone else None)
 
 
 def _start(results: Results, view: View) -> Children:
     members, turn = members_of(results, view["from"]), view.get("turn", "0")
     seed = int(turn) if turn.isdecimal() and len(turn) < 10 else 0
-    kept = [
-        index
-        for word in view.get("ticked", "").split(".")
-        if word.isdecimal() and (index := int(word[:10])) < results.objects
-    ]
+    kept, _ = rows_in(results, view, "ticked")
     drawn = np.sort(np.random.default_rng(seed).choice(members, min(len(members), _OFFERED), replace=False))
     offered = np.array(list(dict.fromkeys([*kept, *drawn])), np.int64)
     others = button("Show others", "show-others") if len(members) > _OFFERED else None
@@ -154,8 +155,8 @@ clientside_callback(
 @callback(Input("show-others", "n_clicks"), State("ticked", "value"), State("drawn", "data"), prevent_initial_call=True)
 def show_others(_: Any, ticks: list[str], drawn: dict[str, View]) -> None:
     view = drawn["view"]
-    view_study(view["study"])
-    go_to(changed(view, turn=secrets.randbelow(10**6), ticked=".".join(ticks)))
+    ticked = written(Results(view_study(view["study"])), ticked=list(map(int, ticks)))
+    go_to(changed(view, turn=secrets.randbelow(10**6), **ticked))
 
 
 @callback(
@@ -183,7 +184,7 @@ def search_again(
     if not (marks.has_example or added):
         raise InputError("Tick at least one example, or type an id.")
     rejected = list(map(int, offered)) if marks.has_example and ctx.triggered_id == "search-again" else []
-    go_to(_with_marks(view, marks.liked + added, [n for n in marks.unliked + rejected if n not in added]))
+    go_to(_with_marks(results, view, marks.liked + added, [n for n in marks.unliked + rejected if n not in added]))
     return None, ""
 
 
@@ -195,16 +196,19 @@ def search_again(
 )
 def unmark(_: Any, drawn: dict[str, View]) -> None:
     view, index = drawn["view"], ctx.triggered_id["unmark"]
-    marks = marks_in(Results(view_study(view["study"])), view)
+    marks = marks_in(results := Results(view_study(view["study"])), view)
     liked, unliked = ([n for n in marked if n != index] for marked in (marks.liked, marks.unliked))
     # An object of the selection has no mark of its own to remove.
     go_to(
-        _with_marks(view, liked, [*unliked, index] if index in set(marks.selection) - set(marks.unliked) else unliked)
+        _with_marks(
+            results, view, liked, [*unliked, index] if index in set(marks.selection) - set(marks.unliked) else unliked
+        )
     )
 
 
-def _with_marks(view: View, liked: list[int], unliked: list[int]) -> str:
-    return changed({name: value for name, value in view.items() if name != "ticked"}, **written(liked, unliked))
+def _with_marks(results: Results, view: View, liked: list[int], unliked: list[int]) -> str:
+    kept = {name: value for name, value in view.items() if name != "ticked"}
+    return changed(kept, **written(results, like=liked, unlike=unliked))
 
 
 def _whole_id(results: Results, text: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from somviz.compute.som.lattice import Lattice
 from somviz.model import InputError
+from somviz.study.identity import numbers_of, rows_of
 from somviz.study.query.place import Units
 from somviz.study.results import MAPS, Results
 from somviz.study.storage.arrays import key_of
@@ -25,6 +26,8 @@ class Marks:
     unliked: list[int]
     selection: list[int]
     new: Units
+    gone: list[str]
+    """The ids of marked objects that have left the study."""
 
     @property
     def relevant(self) -> list[int]:
@@ -36,24 +39,30 @@ class Marks:
 
 
 def marks_in(results: Results, view: View) -> Marks:
-    liked, unliked = ([n for n in _numbers(view.get(key, "")) if n < results.objects] for key in ("like", "unlike"))
+    """Reads the marks as rows. The address holds lasting numbers, so that a link survives a change of files."""
+    (liked, gone), (unliked, also_gone) = (rows_in(results, view, key) for key in ("like", "unlike"))
     region = selected(results, view)
     stamp, _, text = view.get("new", "").partition("-")
     units = zip(_maps(results), _numbers(text), strict=False) if stamp == _stamp(results) else ()
     new = {key: np.array([unit]) for key, unit in units if unit < key[1].size}
-    return Marks(
-        list(dict.fromkeys(liked)), list(dict.fromkeys(unliked)), [] if region is None else region.tolist(), new
-    )
+    return Marks(liked, unliked, [] if region is None else region.tolist(), new, gone + also_gone)
 
 
-def written(liked: list[int], unliked: list[int]) -> View:
-    if len(liked) + len(unliked) > MOST_MARKS:
+def rows_in(results: Results, view: View, key: str) -> tuple[list[int], list[str]]:
+    """Returns the rows of the objects under a key of the address, and the ids of those that have left."""
+    rows, gone = rows_of(results, list(dict.fromkeys(_numbers(view.get(key, "")))))
+    return rows.tolist(), gone
+
+
+def written(results: Results, **rows: list[int]) -> View:
+    """Returns the part of an address that holds these objects, by key."""
+    if sum(map(len, rows.values())) > MOST_MARKS:
         raise InputError(f"A search holds {MOST_MARKS} marks at most. Save the relevant objects, and start again.")
-    return {"like": _text(liked), "unlike": _text(unliked)}
+    return {key: _text(numbers_of(results)[some]) for key, some in rows.items()}
 
 
 def written_units(results: Results, units: Units) -> str:
-    """Of one object. A map that it is not on gets a number past its last unit."""
+    """Writes one object's units. A map that it is not on gets a number past its last unit."""
     return f"{_stamp(results)}-{_text(units[key][0] if key in units else key[1].size for key in _maps(results))}"
 
 
@@ -62,7 +71,7 @@ def _maps(results: Results) -> list[tuple[str, Lattice]]:
 
 
 def _stamp(results: Results) -> str:
-    """Units mean nothing on maps that were trained again."""
+    """Names the maps, since units mean nothing on maps that were trained again."""
     return key_of("maps", list(results.keys(MAPS).values()))[-6:]
 
 

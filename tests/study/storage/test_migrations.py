@@ -23,7 +23,7 @@ from somviz.study.plan import TABLES, outdated_note
 from somviz.study.query.selections import members_of
 from somviz.study.storage.directory import StudyDirectory
 from somviz.study.study import Study
-from somviz.web.auth.keys import digest_of, pass_of
+from somviz.web.auth.keys import digest_of, token_of
 from somviz.web.auth.users import UserStore
 
 NAMES = ["tables", "pictures", "sampled", "hosted pictures", "hosted defaults", "hosted sampled"]
@@ -126,7 +126,7 @@ def test_thumbnails_and_the_list_of_unreadable_pictures_are_kept(stored):
 
 def test_members_shares_and_links_are_kept(stored):
     users, ids, keys = UserStore(stored / "hosted/data").read(), about(stored)["studies"], about(stored)["keys"]
-    opens = {name: users.keys[digest_of(pass_of(key))] for name, key in keys.items()}
+    opens = {name: users.keys[digest_of(token_of(key))] for name, key in keys.items()}
     assert sorted(StudyDirectory(stored / "hosted/data").ids()) == sorted(ids.values())
     assert users.studies_of(opens["Member A"].member) == [ids["pictures"]]
     assert users.shares[ids["defaults"]] == {opens["Member B"].member: "view"}

@@ -204,10 +204,10 @@ def test_a_dropped_picture_searches_as_its_original_does(drop, scenes):
 
 
 def test_marks_survive_an_address(trees):
-    marks = marks_in(trees, written([5, 0, 5, 239, 240, 9], [9, 17]))
+    marks = marks_in(trees, {"like": "5.0.5.239.240.9"} | written(trees, unlike=[9, 17]))
     assert (marks.relevant, marks.unliked) == ([5, 0, 239], [9, 17])
     with pytest.raises(somviz.InputError, match="marks at most"):
-        written(list(range(MOST_MARKS)), [1])
+        written(trees, like=[0] * MOST_MARKS, unlike=[1])
 
 
 def test_each_object_is_served_its_own_thumbnail(owner, scenes, trees):

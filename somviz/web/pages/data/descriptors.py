@@ -62,6 +62,7 @@ def rename(title: str, study_id: str) -> str | None:
         open_study(study_id).edit(lambda manifest: edits.rename_descriptor(manifest, descriptor, title))
     except InputError as error:
         return str(error)
+    redraw()
     return None
 
 
