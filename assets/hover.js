@@ -11,11 +11,18 @@
     note.style.top = `${y + OFFSET + height > innerHeight ? y - OFFSET - height : y + OFFSET}px`;
   }
 
+  async function unitAt(map, x, y) {
+    const query = new URLSearchParams({ panel: map.dataset.panel, x, y });
+    const response = await fetch(`unit${location.search}&${query}`).catch(() => null);
+    return response?.ok ? response.json() : { text: "" };
+  }
+  window.dash_clientside ??= {};
+  (dash_clientside.somviz ??= {}).unitAt = unitAt;
+
   // One request at a time, always for the latest point.
   async function ask() {
     const asked = (asking = wanted);
-    const response = await fetch(`unit${location.search}&${asked.query}`).catch(() => null);
-    const text = response?.ok ? await response.text() : "";
+    const { text } = await unitAt(asked.map, ...asked.point);
     asking = undefined;
     if (!wanted) return;
     if (wanted.map === asked.map) note.textContent = text;
@@ -25,8 +32,7 @@
 
   function show(map, x, y) {
     const box = map.getBoundingClientRect();
-    const point = { x: (x - box.left) / box.width, y: (y - box.top) / box.height };
-    wanted = { map, x, y, query: new URLSearchParams({ panel: map.dataset.panel, ...point }) };
+    wanted = { map, x, y, point: [(x - box.left) / box.width, (y - box.top) / box.height] };
     if (!note.isConnected) document.body.append(note);
     place();
     if (!asking) ask();

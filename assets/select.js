@@ -10,6 +10,7 @@
     const region = points.filter((_, index) => index % step === 0).map((point) => point.map(thousandths).join("."));
     const { map: on, side: at } = map.dataset;
     const view = { ...Object.fromEntries(new URLSearchParams(location.search)), on, at, region: region.join("_") };
+    delete view.cluster;
     dash_clientside.somviz.navigate(`?${new URLSearchParams(view)}`, { replace });
   }
 
@@ -29,7 +30,12 @@
       points.push(place(event));
       lasso.firstChild.setAttribute("points", points.join(" "));
     };
-    map.onpointerup = () => select(map, points);
+    map.onpointerup = async () => {
+      // Where a map's own legend has links, a click takes the whole patch.
+      const links = map.parentElement.querySelectorAll(".legend a");
+      if (points.length > 1 || !links.length) return select(map, points);
+      links[(await dash_clientside.somviz.unitAt(map, ...points[0])).patch]?.click();
+    };
     map.onlostpointercapture = () => {
       map.onpointermove = map.onpointerup = null;
       lasso.remove();

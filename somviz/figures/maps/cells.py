@@ -19,7 +19,7 @@ from somviz.text import distinct_parts
 MOST_CELLS = 64**2
 """A map with more units is drawn as a bitmap."""
 _TINT = "38"  # the opacity of the part of a cell that its colour does not fill
-_NAME_SIZE, _CROWDED_SIZE, _NAME_LENGTH = 12, 9, 22
+_NAME_SIZE, _CROWDED_SIZE, _NAME_LENGTH = 12, 10, 22
 _MOST_NAMES, _NAME_PLACES = 150, 120
 
 Mark = Shape | Text | Picture

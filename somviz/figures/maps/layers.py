@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.fields import count_hits
 from somviz.compute.som.lattice import Lattice
-from somviz.compute.som.layers import u_matrix, unit_means
+from somviz.compute.som.layers import unit_means
 from somviz.figures.maps.panels import (
     EMPTY,
     ERRORS,
@@ -31,7 +31,7 @@ from somviz.study.analyses.entropy import SMALLEST_JUDGED
 from somviz.study.objects.clusters import unit_clusters
 from somviz.study.objects.predictions import errors as object_errors
 from somviz.study.objects.predictions import predicted_by, predicting
-from somviz.study.query.layers import Numbers, class_map, colouring, dominant_classes
+from somviz.study.query.layers import Numbers, class_map, colouring, dominant_classes, unit_distances
 from somviz.study.query.selections import members_of
 from somviz.study.results import Results
 from somviz.text import counted
@@ -129,7 +129,7 @@ def distances(maps: Maps) -> Layer:
     """Shows the U-matrix."""
 
     def panel(name: str) -> Panel:
-        field = u_matrix(maps.results.codebook(name, maps.lattice), maps.lattice)
+        field = unit_distances(maps.results, name, maps.lattice)
         return shaded("U-matrix", name, maps.lattice, field, words="Distance to its neighbours: {}")
 
     reading = "Each unit’s mean distance to its neighbours, after scaling. Yellow ridges part the dark clusters."
@@ -143,31 +143,26 @@ def clusters(maps: Maps) -> Layer:
         codes = unit_clusters(maps.results, name, maps.lattice.side, maps.clusters)
         hits = count_hits(maps.units(name), maps.lattice)
         sizes = np.bincount(codes, hits).astype(int)
+        colours = [*MAP_COLOURS, *[OTHER] * len(sizes)][: len(sizes)]
         return Panel(
             "Clusters",
             name,
             maps.lattice,
-            [*MAP_COLOURS, OTHER],
-            codes.clip(max=len(MAP_COLOURS)),
+            colours,
+            codes,
             lambda unit: f"Cluster {codes[unit] + 1}, of {counted(sizes[codes[unit]], 'object')}",
-            "objects: " + ", ".join(f"{size:,}" for size in sizes),
             fills=(hits > 0).astype(float),
             patches=codes,
             names=[str(code + 1) for code in range(len(sizes))],
+            legend=[(f"{code + 1} ({size:,})", colours[code]) for code, size in enumerate(sizes)],
         )
 
     groups = maps.each(panel)
     counts = {len(group.panels[0].names) for group in groups}
-    count, alike = max(counts, default=0), len(counts) == 1
-    reading = "Units grouped by their vectors, without the labels, and numbered by size. Pale units hold no object."
+    reading = "Units grouped by their vectors, without the labels, and numbered by their objects (in brackets). "
+    reading += "Pale units hold none."
     reading += " Numbers do not match from map to map." * (len(maps.descriptors) > 1)
-    legend = [(f"cluster {code + 1}", colour) for code, colour in enumerate(MAP_COLOURS[:count])]
-    return Layer(
-        f"{count} clusters of units" if alike else "Clusters of units",
-        reading,
-        groups,
-        legend + [("smaller ones", OTHER)] * (count > len(legend)),
-    )
+    return Layer(f"{max(counts)} clusters of units" if len(counts) == 1 else "Clusters of units", reading, groups)
 
 
 def target(maps: Maps) -> Layer:
@@ -260,8 +255,10 @@ def _dominant(maps: Maps, labelling: Labelling) -> Layer:
         def note(unit: int) -> str:
             return f"{labelling.name}: {shares[unit]:.0%} {classes[winners[unit]]}" * bool(winners[unit] >= 0)
 
-        patches = {"fills": shares, "patches": winners, "names": classes}
-        return Panel(labelling.name, name, maps.lattice, palette, places[winners], note, **patches)
+        own = places[winners]
+        return Panel(
+            labelling.name, name, maps.lattice, palette, own, note, fills=shares, patches=winners, names=classes
+        )
 
     groups = maps.each(panel)
     legend = [(name, colour) for name, colour in zip(classes, colours, strict=True) if colour != OTHER]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from plotly.colors import sample_colorscale, sequential
 
 from somviz.compute.som.lattice import Lattice
+from somviz.descriptors.decoding import THUMBNAIL_SIDE
 from somviz.figures.style import CLASS_COLOURS
 
 EMPTY, OTHER = "#808aa024", "#a3aab8"
@@ -80,6 +81,8 @@ class Panel:
     patches: NDArray[np.integer] | None = None
     """Each unit's place among the `names`, or −1. Patches are parted by lines, and named where there is room."""
     names: Sequence[str] = ()
+    legend: Sequence[tuple[str, str]] = ()
+    """A name and a colour for each patch, where they differ from map to map."""
     pictures: tuple[Lattice, Mapping[int, str]] | None = None
     """Pictures by their cell on a lattice that covers the map, and is no finer than it."""
 
@@ -118,6 +121,12 @@ class Layer:
             f"{self.about} on " * bool(self.about)
             + f"{lattice.title} {'hexagons' if lattice.grid == 'hex' else 'units'}"
         )
+
+    @property
+    def sharp_width(self) -> int | None:
+        """The width past which its pictures would have to be enlarged, if it has any."""
+        pictures = self.panels[0].pictures
+        return pictures and THUMBNAIL_SIDE * pictures[0].shape[1]
 
     def columns(self, most: int) -> int:
         """Returns how many groups to put in a row, at most `most`, so that the last row is nearly full too."""

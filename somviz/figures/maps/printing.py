@@ -45,8 +45,8 @@ def draw_layer(layer: Layer, selected: Selected = lambda panel: None) -> Sheet:
     across = len(layer.groups[0].panels)
     columns = layer.columns(5 if layer.many else 2 if len(layer.groups) == 4 or across > 1 else 3)
     aspect = max(Box(panel.lattice, 0, 0, 1).height for panel in layer.panels)
-    alone = len(layer.panels) == 1 and aspect > 0.6 and not layer.panels[0].pictures
-    room = (_SINGLE_WIDTH if alone else _WIDTH) - 2 * _MARGIN
+    alone = len(layer.panels) == 1 and aspect > 0.6 and not layer.sharp_width
+    room = min((_SINGLE_WIDTH if alone else _WIDTH) - 2 * _MARGIN, layer.sharp_width or _WIDTH)
     room = max(min(room, round(columns * across * _TALLEST / aspect)), 260)
     sheet, width = Sheet(Drawing(room + 2 * _MARGIN), []), (room + _GAP) / columns - _GAP
     drawing = sheet.drawing
@@ -62,7 +62,7 @@ def draw_layer(layer: Layer, selected: Selected = lambda panel: None) -> Sheet:
         for group, x, count in zip(row, lefts, lines, strict=True):
             _write(drawing, group.title, x, top - 1.3 * size * count - 3, width, size, bold=True)
         y = max(_draw_group(sheet, group, x, top, width, selected) for group, x in zip(row, lefts, strict=True))
-    y = _draw_legend(drawing, layer.legend, y + 8, room)
+    y = _draw_legend(drawing, layer.legend, _MARGIN, y + 8, room)
     reading = layer.reading + " Outlined units hold the selected objects." * (selected(layer.panels[0]) is not None)
     drawing.height = math.ceil(_write(drawing, reading, _MARGIN, y + 4, room, _SMALL, GREY) + _MARGIN)
     drawing.marks.insert(0, Shape.box(0, 0, drawing.width, drawing.height, WHITE))
@@ -79,6 +79,7 @@ def _draw_group(sheet: Sheet, group: Group, x: float, top: float, width: float, 
         drawing.marks += draw_map(panel, box, selected(panel), sharpness=sharpness)
         sheet.placed.append((panel, box))
         y = _draw_bar(drawing, panel, box.x, top + box.height + 5, each)
+        y = _draw_legend(drawing, panel.legend, box.x, y, each)
         bottom = max(bottom, _write(drawing, panel.caption, box.x, y, each, _SMALL, GREY))
     return _write(drawing, group.aside, x, bottom, width, _SMALL)
 
@@ -97,14 +98,14 @@ def _draw_bar(drawing: Drawing, panel: Panel, x: float, y: float, width: float) 
     return y + 22
 
 
-def _draw_legend(drawing: Drawing, legend: Sequence[tuple[str, str]], y: float, room: float) -> float:
+def _draw_legend(drawing: Drawing, legend: Sequence[tuple[str, str]], left: float, y: float, room: float) -> float:
     x, bottom = 0.0, y
     for name, colour in legend:
         width = text_width(name, 11) + 14
         if x and x + width > room:
             x, y = 0, bottom + 2
-        drawing.marks.append(Shape.box(_MARGIN + x, y + 2, 10, 10, colour))
-        bottom = _write(drawing, name, _MARGIN + x + 14, y, room - 14, 11)
+        drawing.marks.append(Shape.box(left + x, y + 2, 10, 10, colour))
+        bottom = _write(drawing, name, left + x + 14, y, room - 14, 11)
         x += width + 12
     return bottom + 2 * bool(legend)
 

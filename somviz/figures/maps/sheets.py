@@ -67,17 +67,20 @@ def pictures(maps: Maps) -> Layer:
     results, descriptor, lattice = maps.results, maps.descriptor, maps.lattice
     if not (thumbnails := Thumbnails.of(results.study, results.manifest)):
         raise InputError("The study has no pictures.")
-    rows = thumbnails.has[results.sample]
-    pictured = results.sample[rows]
-    features, units = mapped_features(results, descriptor)[rows], maps.units(descriptor)[pictured]
-    typical = typical_objects(features, results.codebook(descriptor, lattice), units)
-
     cells = lattice
     while cells.size > MOST_PICTURES:
         cells = cells.coarser()
-    occupied = np.flatnonzero(typical >= 0)
-    occupied = occupied[np.argsort(np.bincount(units)[occupied], kind="stable")]  # a cell's fullest unit comes last
-    objects = dict(zip(lattice.units_on(cells)[occupied].tolist(), pictured[typical[occupied]].tolist(), strict=True))
+
+    def typical_by_cell() -> dict[int, int]:
+        rows = thumbnails.has[results.sample]
+        pictured = results.sample[rows]
+        features, units = mapped_features(results, descriptor)[rows], maps.units(descriptor)[pictured]
+        typical = typical_objects(features, results.codebook(descriptor, lattice), units)
+        occupied = np.flatnonzero(typical >= 0)
+        occupied = occupied[np.argsort(np.bincount(units)[occupied], kind="stable")]  # a cell's fullest comes last
+        return dict(zip(lattice.units_on(cells)[occupied].tolist(), pictured[typical[occupied]].tolist(), strict=True))
+
+    objects = typical_by_cell() if maps.only is None else {}  # a note on one unit needs no picture
     sources = {cell: data_address(thumbnails.jpeg(index), "jpeg") for cell, index in objects.items()}
     panel = Panel("Typical pictures", descriptor, lattice, [], np.full(lattice.size, -1), pictures=(cells, sources))
     reading = "On each unit, the picture of the object nearest to its vector."

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +14,12 @@ from somviz.compute.fields import class_entropies, convolve, default_radius, hit
 from somviz.compute.matrices import SparseMatrix
 from somviz.compute.parallel import chunks
 from somviz.compute.som.lattice import Lattice, Side
+from somviz.compute.som.layers import u_matrix
 from somviz.model import EVERYTHING, Annotation, InputError, Labelling
 from somviz.study.analyses.entropy import MEASURES, entropy
+from somviz.study.objects.cache import cached
 from somviz.study.query.selections import members_of
-from somviz.study.results import Results, on_map
+from somviz.study.results import MAPS, Results, on_map
 from somviz.study.storage.collection import load_annotation, load_labelling
 from somviz.text import natural_order
 
@@ -93,6 +97,12 @@ def dominant_classes(
     return winner, share
 
 
+def unit_distances(results: Results, descriptor: str, lattice: Lattice) -> NDArray[np.float64]:
+    """Returns a map's U-matrix."""
+    field = partial(u_matrix, results.codebook(descriptor, lattice), lattice)
+    return cached(field, "u-matrix", results.keys(MAPS)[descriptor], str(lattice))
+
+
 def column_values(results: Results, descriptor: str, columns: ArrayLike) -> NDArray[np.floating]:
     """Returns these columns as they were read, with a row for each object of `results.sample`."""
     return np.asarray(results.values(descriptor)["values"][:, columns])
@@ -100,8 +110,13 @@ def column_values(results: Results, descriptor: str, columns: ArrayLike) -> NDAr
 
 def main_columns(results: Results, descriptor: str) -> NDArray[np.int64]:
     """Orders the columns by how much of their variance lies between the units of the smallest map."""
-    values, lattice = results.values(descriptor)["values"], results.lattices[0]
+    lattice = results.lattices[0]
     units = results.units_on(descriptor, lattice)[results.sample]
+    order = partial(_by_variance_between, results.values(descriptor)["values"], units, lattice)
+    return cached(order, "main columns", results.keys(MAPS)[descriptor])
+
+
+def _by_variance_between(values: Any, units: NDArray[np.integer], lattice: Lattice) -> NDArray[np.int64]:
     if isinstance(values, SparseMatrix):
         values = values.stored.astype(np.float64)
     # An offset would cost digits.
@@ -132,11 +147,11 @@ class Numbers:
 
 def colourings(results: Results) -> dict[str, tuple[str, int] | None]:
     """Names all that can colour a map. A column comes with its descriptor and place, as NAME@DESCRIPTOR if need be."""
-    collection = results.manifest.collection
-    about = [*collection.labellings, *(a for a in collection.annotations if a.kind != "text")] if collection else []
+    about = [one.name for one in results.manifest.labellings]
+    about += [one.name for one in results.manifest.annotations if one.kind != "text"]
     columns = {descriptor: results.column_names(descriptor) for descriptor in results.descriptors}
-    uses = Counter([*(one.name for one in about), *(name for names in columns.values() for name in names)])
-    return dict.fromkeys(one.name for one in about) | {
+    uses = Counter([*about, *(name for names in columns.values() for name in names)])
+    return dict.fromkeys(about) | {
         name if uses[name] == 1 else f"{name}@{descriptor}": (descriptor, place)
         for descriptor, names in columns.items()
         for place, name in enumerate(names)
@@ -145,17 +160,16 @@ def colourings(results: Results) -> dict[str, tuple[str, int] | None]:
 
 def colouring(results: Results, name: str, descriptor: str) -> Labelling | Numbers:
     """Returns the classes or numbers of this name. Of columns that share it, the `descriptor`'s is meant."""
-    known, collection, parts = colourings(results), results.manifest.collection, results.study.parts
+    known, manifest, parts = colourings(results), results.manifest, results.study.parts
     if name not in known and f"{name}@{descriptor}" not in known:
         raise InputError(f"There is no layer, labelling, annotation or column {name!r} to colour a map by.")
     if column := known[name if name in known else f"{name}@{descriptor}"]:
         owner, place = column
         title = results.column_names(owner)[place] + f" of {owner}" * (len(results.descriptors) > 1)
         return Numbers(title, column_values(results, owner, [place])[:, 0], results.sample, is_column=True)
-    assert collection
-    if labellings := [load_labelling(parts, one) for one in collection.labellings if one.name == name]:
+    if labellings := [load_labelling(parts, one) for one in manifest.labellings if one.name == name]:
         return labellings[0] if labellings[0].quantity is None else Numbers(name, labellings[0].quantity, slice(None))
-    return _from_annotation(next(load_annotation(parts, one) for one in collection.annotations if one.name == name))
+    return _from_annotation(next(load_annotation(parts, one) for one in manifest.annotations if one.name == name))
 
 
 def _from_annotation(annotation: Annotation) -> Labelling | Numbers:
@@ -171,5 +185,5 @@ def _from_annotation(annotation: Annotation) -> Labelling | Numbers:
     return Labelling.from_pairs(name, classes, np.flatnonzero(codes >= 0), codes[codes >= 0])
 
 
-def _dense(values: NDArray) -> NDArray:
+def _dense(values: Any) -> NDArray:
     return values.toarray() if issparse(values) else np.asarray(values)

@@ -1,6 +1,6 @@
 """A layer of maps as tiles on a page, on which select.js lets the user hover and pick objects."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,19 +36,22 @@ def map_tiles(
     selected: Selected | None = None,
     *,
     small: bool = False,
+    interactive: bool = False,
     class_link: Callable[[str], str | None] = lambda name: None,
+    patch_link: Callable[[Panel, int], str | None] = lambda panel, patch: None,
 ) -> Children:
     """Returns a layer's maps and its legend.
 
-    `link` turns the controls that a heading sets into an address, and `class_link` a name in the legend. With
-    `selected`, the maps can be hovered and selected on. Without it, the whole of a tile is its link.
+    `link` turns the controls that a heading sets into an address, `class_link` a name in the layer's legend, and
+    `patch_link` an entry of a panel's own. `interactive` maps, which are the Maps page's, can be hovered and selected
+    on. Of others, the whole tile is a link.
     """
     across, small = len(layer.groups[0].panels), small or layer.many
     most = [max(1, count // across) for count in ((8, 4, 2) if layer.many else (6, 3, 2) if small else (5, 3, 1))]
     if across > 1 and not small:
         most = [3, 2, 1]
     columns = [layer.columns(count) for count in most]
-    width = min(1_300 / columns[0] / across, 880 if layer.panels[0].pictures else 260 if small else 480)
+    width = min(1_300 / columns[0] / across, 880 if layer.sharp_width else 260 if small else 480)
     sharpness = _SHARPNESS if sum(panel.lattice.size for panel in layer.panels) > _MOST_SHAPES else None
 
     def figure(panel: Panel, place: str) -> html.Figure:
@@ -59,11 +62,11 @@ def map_tiles(
             alt=f"{panel.title} on {panel.descriptor}",
             draggable="false",
         )
-        handles = _handles(panel, box, place) if selected else {}
+        handles = _handles(panel, box, place) if interactive else {}
         surface = html.Div(image, className="map", style={"--aspect": box.width / box.height}, **handles)
-        return html.Figure(
-            [surface, _bar(panel, min(width, 280) * 0.7), html.Figcaption(panel.caption) if panel.caption else None]
-        )
+        key = _legend(panel.legend, [patch_link(panel, patch) for patch in range(len(panel.legend))])
+        caption = html.Figcaption(panel.caption) if panel.caption else None
+        return html.Figure([surface, _bar(panel, min(width, 280) * 0.7), key, caption])
 
     def tile(index: int, group: Group) -> html.Div:
         name = html.A(group.title, href=link(group.link)) if link and group.link else html.Span(group.title)
@@ -71,15 +74,19 @@ def map_tiles(
         figures = [figure(panel, f"{index}.{place}") for place, panel in enumerate(group.panels)]
         return html.Div([heading if group.title else html.Span(), html.Div(figures)], className="tile")
 
-    widest = across * (900 if layer.panels[0].pictures else 340 if small else 620)
+    widest = across * (min(layer.sharp_width, 1_100) if layer.sharp_width else 340 if small else 620)
     style = dict(zip(("--wide", "--medium", "--narrow", "--widest"), [*columns, f"{widest}px"], strict=True))
-    kinds = "tiles" + " linked" * bool(link and not selected)
+    kinds = "tiles" + " linked" * bool(link and not interactive)
     tiles = html.Div([tile(*each) for each in enumerate(layer.groups)], className=kinds, style=style)
+    return html.Div([tiles, _legend(layer.legend, [class_link(name) for name, _ in layer.legend])], className="layer")
+
+
+def _legend(entries: Sequence[tuple[str, str]], links: Sequence[str | None]) -> Children:
     items = [
-        html.Li([html.I(style={"background": colour}), html.A(name, href=href) if (href := class_link(name)) else name])
-        for name, colour in layer.legend
+        html.Li([html.I(style={"background": colour}), html.A(name, href=href) if href else name])
+        for (name, colour), href in zip(entries, links, strict=True)
     ]
-    return html.Div([tiles, html.Ul(items, className="legend") if items else None], className="layer")
+    return html.Ul(items, className="legend") if items else None
 
 
 def _handles(panel: Panel, box: Box, place: str) -> dict[str, Any]:

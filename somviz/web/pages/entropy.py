@@ -7,6 +7,7 @@ from dash import html
 from somviz.compute.fields import default_radius
 from somviz.model import EVERYTHING
 from somviz.study.analyses.entropy import ENTROPIES, SMALLEST_JUDGED, entropy
+from somviz.study.analyses.ranking import small_classes
 from somviz.study.results import Results, on_map
 from somviz.web.components.grids import class_grid
 from somviz.web.components.page import Page, side_choice
@@ -22,6 +23,7 @@ def body(results: Results, view: View) -> Children:
         return awaited(results, view, "entropies")
     lattice = results.lattice(view["side"])
     table = on_map(table, lattice)
+    table = table.assign(small=table["class"].isin(small_classes(results)))
     unlabelled = "There are no labels, so the only row is that of all objects. Add labels on the Data page."
     return [
         html.Div(None if results.labelling else callout("note", unlabelled)),
@@ -57,7 +59,7 @@ def _compactness(table: pd.DataFrame, view: View) -> Children:
 
 def _shaded(table: pd.DataFrame, gaps: pd.Series) -> pd.DataFrame:
     shade = gaps.clip(lower=0).fillna(0) / max(_FULL_SHADE, gaps.fillna(0).max())
-    return table.assign(small=table["count"] < SMALLEST_JUDGED, value=gaps, shade=shade)
+    return table.assign(value=gaps, shade=shade)
 
 
 def _grid(table: pd.DataFrame, measure: str, view: View) -> Children:

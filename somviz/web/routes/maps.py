@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort, jsonify, request
 
 from somviz.figures.maps.layers import relevance
 from somviz.figures.maps.printing import draw_layer
@@ -27,7 +27,7 @@ _CLASSES_NAMED, _IDS_NAMED, _NAME_LENGTH = 4, 3, 80
 
 @units.get("/unit")
 def unit() -> Response:
-    """Says what is on the unit at `x` and `y`, from 0 to 1, of a `panel` of the view's layer."""
+    """Says what is on the unit at `x` and `y`, from 0 to 1, of a `panel` of the view's layer, and its patch."""
     view, x, y = request.args.to_dict(), request.args.get("x", 0.0, float), request.args.get("y", 0.0, float)
     results = Results(view_study(view.get("study", "")))
     try:
@@ -43,7 +43,9 @@ def unit() -> Response:
     lines += [f"{count:,} in {str(name)[:_NAME_LENGTH]}" for name, count in counts.head(_CLASSES_NAMED).items()]
     lines += [f"and some in {counted(len(counts) - _CLASSES_NAMED, 'other class')}"] * (len(counts) > _CLASSES_NAMED)
     lines += [f"id {', '.join(ids)}" + ", …" * (len(objects) > len(ids))] * bool(ids)
-    return Response("\n".join(filter(None, lines)), mimetype="text/plain")
+    return jsonify(
+        text="\n".join(filter(None, lines)), patch=None if panel.patches is None else int(panel.patches[index])
+    )
 
 
 def map_figure(results: Results, view: View) -> tuple[str, Iterator[bytes]]:

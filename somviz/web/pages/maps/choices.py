@@ -7,7 +7,7 @@ from somviz.figures.maps.layers import Maps
 from somviz.figures.maps.panels import Layer
 from somviz.figures.maps.sheets import PER_PAGE
 from somviz.model import EVERYTHING
-from somviz.study.analyses.entropy import SMALLEST_JUDGED
+from somviz.study.analyses.ranking import small_classes
 from somviz.study.query.layers import colourings
 from somviz.study.query.selections import class_names
 from somviz.study.results import Results
@@ -29,7 +29,7 @@ def choices(results: Results, view: View) -> list[Choice]:
     descriptor = descriptor_choice(results)
     wanted, inspected = LAYERS[layer.value_in(view)].controls, descriptor.value_in(view)
 
-    small = {name for name, size in results.class_sizes.items() if size < SMALLEST_JUDGED}
+    small = set(small_classes(results)) if "class" in wanted else set()
     classes = {name: f"{name} (too small to judge)" if name in small else name for name in class_names(results)}
     first = classes_by_size(results)[0]
     others = {name: title for name, title in classes.items() if name != view.get("class", first)}

@@ -8,12 +8,13 @@ from somviz.compute.fields import default_radius
 from somviz.figures.maps.layers import class_title
 from somviz.figures.maps.surface import class_figure, packed
 from somviz.model import EVERYTHING
-from somviz.study.analyses.entropy import RESEEDED, SMALLEST_JUDGED, entropy
+from somviz.study.analyses.entropy import RESEEDED, entropy
 from somviz.study.analyses.maps import map_errors
+from somviz.study.analyses.ranking import small_classes
 from somviz.study.query.layers import class_map
-from somviz.study.query.selections import forget_selection
+from somviz.study.query.selections import forget_selection, gone_from
 from somviz.study.results import Results, on_map
-from somviz.text import counted
+from somviz.text import counted, listed
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.extras import SEEDS, extra_button
 from somviz.web.components.widgets import Children, callout, card, download, graph, table, titled
@@ -29,7 +30,7 @@ def surface(results: Results, view: View) -> Children:
         f"{class_title(maps.class_name)} on {maps.descriptor}",
         "Convolution spreads each hit over its neighbours, so that hits close together count as one cluster. "
         "Choose a descriptor’s name above to inspect it here.",
-        graph("class-figure", packed(class_figure(inspected))),
+        graph("class-figure", packed(class_figure(inspected)), min_width=720),
         figure="class-surface",
     )
 
@@ -40,10 +41,13 @@ def caveat(results: Results, view: View) -> Children:
         confirm: dict[str, Any] = {"data-confirm": "Delete this saved selection? Its objects stay in the study."}
         forget = html.Button("Delete", id={"forget": view["class"]}, className="button small changes", **confirm)
         save = html.A("Download", href=download(view, "selection.csv", members=view["class"]), className="button small")
-        return callout("note with-actions", "A saved selection. It is never ranked.", save, forget)
+        gone = gone_from(results, view["class"])
+        lost = f" No longer in the study: {listed(gone)}." * bool(gone)
+        return callout("note with-actions", f"A saved selection. It is never ranked.{lost}", save, forget)
     if not results.labelling:
         return callout("note", "There are no labels, so the maps show all objects. Add labels on the Data page.")
-    if (count := results.class_sizes[view["class"]]) < SMALLEST_JUDGED:
+    if view["class"] in small_classes(results):
+        count = results.class_sizes[view["class"]]
         return callout("warning", f"Class {view['class']} has {counted(count, 'object')}, and is too small to judge.")
     return None
 

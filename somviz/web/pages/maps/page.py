@@ -1,8 +1,12 @@
 """Maps: a layer on every descriptor's map, or a sheet of them on one, and the objects selected there."""
 
+from collections.abc import Mapping
+
 from dash import html
 
+from somviz.figures.maps.panels import Panel
 from somviz.study.analyses.entropy import ENTROPIES, RESEEDED
+from somviz.study.objects.clusters import suggested_count
 from somviz.study.results import Results
 from somviz.web.components.map_cards import layer_card
 from somviz.web.components.page import Page
@@ -10,9 +14,9 @@ from somviz.web.components.tiles import map_tiles, outlined
 from somviz.web.components.widgets import Children, awaited
 from somviz.web.navigation import View, changed
 from somviz.web.pages.maps import class_layer
-from somviz.web.pages.maps.choices import choices, inspecting, layer_in
+from somviz.web.pages.maps.choices import choices, inspecting, layer_in, maps_in
 from somviz.web.pages.maps.selection import selection_card
-from somviz.web.url_state.selection import selected
+from somviz.web.url_state.selection import in_cluster, selected, without_selection
 
 
 def body(results: Results, view: View) -> Children:
@@ -25,7 +29,15 @@ def body(results: Results, view: View) -> Children:
         named = view["layer"] in ("dominant", "two") and name in results.class_sizes
         return changed(view, layer="class", **{"class": name}) if named else None
 
-    tiles = map_tiles(layer, lambda more: changed(view, **more), outlined(results, objects), class_link=class_link)
+    def cluster_link(panel: Panel, cluster: int) -> str:
+        count = maps_in(results, view).clusters or suggested_count(results, panel.descriptor).count
+        return changed(without_selection(view), **in_cluster(panel.descriptor, panel.lattice, count, cluster + 1))
+
+    def link(controls: Mapping[str, str]) -> str:
+        return changed(view, **controls)
+
+    outline = outlined(results, objects)
+    tiles = map_tiles(layer, link, outline, interactive=True, class_link=class_link, patch_link=cluster_link)
     caveat = class_layer.caveat(results, view) if view["layer"] == "class" else None
     return [layer_card(layer, view, html.Div(caveat), tiles), html.Div(selection_card(results, view, objects))]
 
