@@ -156,3 +156,13 @@ def test_extras_are_one_click_and_the_curves_follow_their_settings(user, views):
     expect(page.locator(".reading").first).to_have_text(re.compile("3 nearest.*other folds"))
     page.get_by_text("Overlaid").click()
     expect(page.locator("#curves-figure .legendtext")).to_contain_text(["sharp", "sharp (unit rows)"])
+
+
+def test_a_scaling_is_fixed_from_the_summary(user, server, views):
+    somviz.analyze(*views, out=server.data / "rescaled", dims=(), sides=(4,))
+    page = visit(user, "rescaled&page=summary")
+    sharp = page.locator("#scaling tbody tr").first
+    expect(sharp.locator(".chosen")).to_have_text("100.0%")
+    user.pick("Scaling of sharp", "Ranks")
+    page.locator("#resume").click()
+    expect(sharp).to_contain_text("Ranks (fixed)", timeout=120_000)

@@ -1,10 +1,13 @@
 """Each answer on data that was built to have it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.preprocessing import scale
 
 import somviz
+
+QUICK = {"dims": (), "sides": (4,)}
 
 
 def said(analysis):
@@ -114,3 +117,63 @@ def test_a_handful_of_rows_gives_sentences_without_gaps(views, rows, labels):
     assert found.share_finished == 1
     assert found.answers()
     assert not [answer.text for answer in found.answers() if "nan" in answer.text]
+
+
+def test_a_linear_model_that_has_another_leader_is_named():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    angles = rng.uniform(0, 7, 400)
+    rings = (1 + y[:, None]) * np.c_[np.sin(angles), np.cos(angles)] + rng.normal(scale=0.1, size=(400, 2))
+    text = said(somviz.analyze({"rings": rings, "slope": rng.normal(size=(400, 2)) + y[:, None]}, y, **QUICK))
+    assert text["ranking"].headline == "rings"
+    assert "A linear model disagrees: it puts slope clearly ahead" in text["ranking"].text
+
+
+def test_a_signal_that_only_a_linear_model_finds_is_not_called_chance():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    X = rng.normal(size=(400, 40)) + 5 * rng.normal(size=(400, 10)) @ rng.normal(size=(10, 40))
+    X[:, 0] += 3 * y
+    assert said(somviz.analyze({"hidden": X}, y, **QUICK))["ranking"].headline == "hidden, by a linear model only"
+
+
+def test_descriptors_that_are_useless_apart_win_together():
+    a, b = np.random.default_rng(0).normal(size=(2, 300, 1))
+    answers = said(somviz.analyze({"a": a, "b": b}, (a * b > 0).ravel(), **QUICK))
+    assert answers["ranking"].headline == "None stands out"
+    assert answers["set"].headline in ("Yes: a + b", "Yes: b + a")
+    assert not {"classes", "confusions"} & set(answers)
+
+
+def test_a_smaller_set_that_is_as_good_is_named():
+    rng, y = np.random.default_rng(0), np.arange(800) % 4
+    bits = {name: 3.6 * bit[:, None] + rng.normal(size=(800, 1)) for name, bit in (("high", y // 2), ("low", y % 2))}
+    found = somviz.analyze(bits | {"hint": bits["low"] + rng.normal(scale=0.01, size=(800, 1))}, y, **QUICK)
+    members = found.best_set().set_index("descriptor")
+    kept = members.index[members["smaller_weight"].fillna(1) > 0]
+    assert sorted(kept) in (["high", "low"], ["high", "hint"])
+    assert ("are as good without the rest" in said(found)["set"].text) == (len(members) == 3)
+
+
+def test_the_target_what_was_left_out_and_the_other_labellings_are_named(views, tmp_path):
+    kinds = np.array(views[1], object)
+    kinds[:6], kinds[6] = None, "typo"
+    table = pd.DataFrame(views[0]["sharp"]).add_prefix("x").assign(species=kinds, site=np.resize(list("NSEW"), 240))
+    table.to_csv(tmp_path / "trees.csv", index=False)
+    answers = said(somviz.analyze(tmp_path / "trees.csv", labelling="species", **QUICK))
+    assert answers["ranking"].question == "How well is “species” predicted?"
+    for words in ("no class: 6 objects", "on their members: typo", "“site” could be the target"):
+        assert words in answers["data"].text
+
+
+def test_the_leaders_confusions_come_first():
+    rng, y = np.random.default_rng(0), np.arange(600) % 3
+    good, poor = rng.normal(size=(2, 600, 1)) + np.array([[0, 1.5, 20], [0, 9, 9]])[:, y, None]
+    found = somviz.analyze({"poor": poor, "good": good}, np.array(list("abc"))[y], **QUICK)
+    assert found.confusions()["descriptor"].tolist() == ["good", "poor"]
+    assert said(found)["confusions"].headline == "a with b"
+
+
+def test_few_groups_and_a_class_per_group_are_given_as_the_cause():
+    y = np.arange(80) % 2
+    data = {"apart": np.random.default_rng(0).normal(size=(80, 2)) + 9 * y[:, None]}
+    assert "Only 2 groups" in somviz.analyze(data, y, groups=np.arange(80) // 40, **QUICK).answers()[0].text
+    assert "in different groups" in somviz.analyze(data, y, groups=y, **QUICK).answers()[0].text

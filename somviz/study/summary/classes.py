@@ -40,7 +40,8 @@ def confused_classes(findings: Findings) -> Answer | None:
     table = table[table["share"] >= CONFUSED]
     own, others = table[table["descriptor"] == leader], table[table["descriptor"] != leader]
     if own.empty:
-        text = f"{leader} mixes up under {CONFUSED:.0%}, or under {FEWEST_CONFUSED}, of any two classes’ objects."
+        text = f"Of any two classes, {leader} mixes up under {CONFUSED:.0%} of the objects, or fewer than "
+        text += f"{FEWEST_CONFUSED}."
         if others.empty:
             return Answer(question, "None", text, "classes")
         worst = others.iloc[0]

@@ -4,8 +4,11 @@ import pandas as pd
 
 from somviz.compute.ranking import SIGNIFICANT
 from somviz.study.analyses.ranking import BETTER, LEVEL, PROBES, SAW_LABELS, SETS
+from somviz.study.results import Results
 from somviz.study.summary.base import Answer, Findings, be, sentences, series
 from somviz.study.summary.evidence import winning_set
+
+FEW_GROUPS = 10
 
 
 def best_descriptor(findings: Findings) -> Answer | None:
@@ -20,7 +23,7 @@ def best_descriptor(findings: Findings) -> Answer | None:
     if not leader:
         return Answer(question, "Cannot be told", sentences(aside), "ranking")
     if pd.isna(leader.score):
-        return Answer(question, "Cannot be told", f"Too few objects have a like one to vote on their {target}.", "data")
+        return Answer(question, "Cannot be told", _why_unscored(results), "data")
     score = results.measured(leader.score)
     figures = f"{score} (95% interval {text_of(leader.low)} to {text_of(leader.high)})"
     chance = f"the mean alone gives {text_of(0)}" if results.measure == "r2" else f"chance is {text_of(leader.chance)}"
@@ -39,6 +42,14 @@ def best_descriptor(findings: Findings) -> Answer | None:
     return Answer(question, score if alone else leader.a, text, "ranking")
 
 
+def _why_unscored(results: Results) -> str:
+    if results.measure == "r2":
+        return f"{results.target_name} needs two different values, on objects that may vote for each other."
+    groups = results.manifest.groups
+    apart = f", in different groups of “{groups.name}”" if groups else ""
+    return f"A score needs two classes of {results.target_name} with at least two objects each{apart}."
+
+
 def _no_winner(findings: Findings, question: str, figures: str, aside: str, *, alone: bool) -> Answer:
     results, leader = findings.results, findings.leader
     if alone:
@@ -47,6 +58,8 @@ def _no_winner(findings: Findings, question: str, figures: str, aside: str, *, a
         text = f"No descriptor’s vote is clearly above chance for {results.target_name}"
         text += ", allowing for the choice among them." if leader.low > leader.chance else "."
         text += f" {leader.a} is highest, with {figures}."
+    if (groups := results.manifest.groups) and groups.count < FEW_GROUPS:
+        text += f" Only {groups.count} groups of “{groups.name}” are independent, which can prove little."
     probes = _probes(findings)
     if not probes.empty and pd.notna((top := probes.iloc[0])["linear_above_chance"]) and top["linear_above_chance"]:
         linear = f"A linear model on {top['a']} does predict it, with {results.score_text(top['linear'])}."
