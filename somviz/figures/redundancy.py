@@ -36,7 +36,7 @@ def information_figure(
             else:
                 # Not the relative value, or chance alone would darken the larger map’s triangle.
                 values[cell] = value if spatial else pair.adjusted
-            text[cell], hover[cell] = _wording(pair, value, spatial)
+            text[cell], hover[cell] = _wording(pair, measure)
 
     cells = {
         "xgap": 3,
@@ -52,7 +52,7 @@ def information_figure(
         "thickness": 8,
         "outlinewidth": 0,
         "len": 0.6,
-        "title": {"text": "bits" if spatial else "shade: adjusted for chance", "side": "right", "font": {"size": 11}},
+        "title": {"text": "bits" if spatial else "adjusted for chance", "side": "right", "font": {"size": 11}},
     }
     figure = go.Figure(
         [
@@ -71,17 +71,20 @@ def information_figure(
     return styled(figure, min(900, 110 + 72 * count), showlegend=False)
 
 
-def _wording(pair: Any, value: float, spatial: bool) -> tuple[str, str]:
+def _wording(pair: Any, measure: str) -> tuple[str, str]:
+    """Returns a cell's text and its hover text."""
+    value = getattr(pair, measure)
     title = f"{plain(pair.a)} and {plain(pair.b)}, {Lattice.of_side(pair.side).title}<br>"
     shown = "undefined" if np.isnan(value) else f"<b>{value:z.2f}</b>".replace("-", "−")
-    if spatial:
+    if measure == "spatial_bits":
         return shown, f"{title}spatial bits: {shown}"
     if np.isnan(pair.relative):
         return "undefined", f"{title}Undefined: {UNDEFINED_BECAUSE}"
-    chance = f"<span style='font-size: 0.8em'>chance {pair.chance:.2f}</span>"
+    if measure == "relative":  # the others have a chance level of 0
+        shown += f"<br><span style='font-size: 0.85em'>chance {pair.chance:.2f}</span>"
     figures = f"relative {pair.relative:.3f}<br>chance {pair.chance:.3f}<br>"
     if pair.chance > SATURATED:
         figures += "Too few objects per unit to judge"
     else:
         figures += f"adjusted {pair.adjusted:.3f}"
-    return f"{shown}<br>{chance}", title + figures
+    return shown, title + figures

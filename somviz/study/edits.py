@@ -85,6 +85,13 @@ def forget_corrections(manifest: Manifest, key: str) -> Manifest:
     return replace(manifest, files=files, unread=True)
 
 
+def without_groups(manifest: Manifest) -> Manifest:
+    """Takes no column for the group. A study that was made from arrays has no files to read again."""
+    if manifest.files or not manifest.collection:
+        return replace(manifest, column_names=replace(manifest.column_names, group="(none)"), unread=True)
+    return replace(manifest, collection=replace(manifest.collection, groups=None))
+
+
 def discard_changes(manifest: Manifest) -> Manifest:
     """Returns to the data and settings of the last run."""
     return manifest.with_inputs(manifest.run.inputs) if manifest.run else manifest

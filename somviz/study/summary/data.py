@@ -25,12 +25,16 @@ def what_was_scored(findings: Findings) -> Answer | None:
     uncounted = table.loc[table["counted"].eq(False), "class"].unique().tolist()
     others = [f"“{one.name}”" for one in manifest.labellings if one.name != labelling.name]
     unjoined = len(results.reading.left_out)
+    subjects = manifest.collection.groups if manifest.collection and not manifest.groups else None
     text = sentences(
         unjoined and f"Left out, since not every file has them: {counted(unjoined, 'object')}.",
         unlabelled and f"Not scored, since they have no {lacks}: {counted(unlabelled, 'object')}.",
         0 < len(uncounted) < len(labelling.classes)
         and f"Not in the score, since no classmate may vote on their members: {series(uncounted)}.",
         manifest.sample and f"A sample of {manifest.sample.objects:,} objects stands for all {results.objects:,}.",
+        subjects
+        and subjects.name != labelling.name
+        and f"“{subjects.name}” has too few values to serve as groups, so the score may reflect it, not the target.",
         others and f"{series(others)} could be the target instead: choose on the Data page, or with --labelling.",
     )
     kind = "a quantity" if results.measure == "r2" else counted(len(labelling.classes), "class")

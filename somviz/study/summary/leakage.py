@@ -1,50 +1,62 @@
 """What was kept from flattering the scores."""
 
+from typing import NamedTuple
+
+import numpy as np
+
 from somviz.study.analyses.leakage import NOTABLE, UNGUARDED, guessed_group, leakage
+from somviz.study.results import SCORES, Results
 from somviz.study.summary.base import Answer, Findings, sentences, series
-from somviz.text import counted, score_text
+from somviz.text import capitalised, counted
 
 _NOTICEABLE = 0.01
 
 
-def what_would_flatter(findings: Findings) -> Answer | None:
-    """Names the copies, subjects and leaked columns that were found, and the scores that they would have given."""
-    results, table = findings.results, leakage(findings.results)
-    if not (findings.is_ranked and results.all_finished(UNGUARDED)):
-        return None
+class Guard(NamedTuple):
+    kind: str
+    """One of `copies`, `group` and `leaks`."""
+    title: str
+    text: str
+
+
+def guards(results: Results) -> list[Guard]:
+    """Words what was found. A handful of copies is left to the table."""
+    table, found = leakage(results), []
     copies = table[(table["kind"] == "copies") & (table["objects"] >= NOTABLE * len(results.sample))]
-    columns, found = table[~table["kind"].isin(["copies", "group"])], {}
     if len(copies):
         most = copies.loc[copies["objects"].idxmax()]
-        found["copies"] = (
-            f"{counted(most['objects'], 'object')} have a copy or near copy in {most['descriptor']}, "
-            "and copies do not vote for each other."
-        )
+        text = f"{most['objects']:,} objects have a copy or near copy in {most['descriptor']}."
+        found.append(Guard("copies", "copies", f"{text} Copies do not vote for each other."))
     if group := guessed_group(results.manifest):
-        found[group] = f"Objects with the same {group} do not vote for each other."
-    if len(columns):
+        found.append(Guard("group", f"the same {group}", f"Objects with the same {group} do not vote for each other."))
+    if len(columns := table[~table["kind"].isin(["copies", "group"])]):
         named = series([f"“{row.column}” of {row.descriptor}" for row in columns.itertuples()])
-        verbs = ("gives", "takes") if len(columns) == 1 else ("give", "take")
+        s = "s" if len(columns) == 1 else ""
         how = " by counting rows that are sorted by it" if set(columns["kind"]) == {"row number"} else ""
-        found[counted(len(columns), "leaked column")] = (
-            f"{named} {verbs[0]} the target away{how}, and {verbs[1]} no part."
-        )
-    if not found:
+        text = f"{named} give{s} the target away{how}, and take{s} no part."
+        found.append(Guard("leaks", counted(len(columns), "leaked column"), text))
+    return found
+
+
+def both_scores(results: Results) -> list[tuple[str, float, float]]:
+    """Lists descriptors with their scores as ranked and with no guard, the most flattered first."""
+    ranked = {name: part["score"] for name, part in results.parts(SCORES, "score")}
+    rows = [(name, ranked.get(name, np.nan), part["score"]) for name, part in results.parts(UNGUARDED, "score")]
+    return sorted(rows, key=lambda row: np.nan_to_num(row[1]) - row[2])
+
+
+def what_would_flatter(findings: Findings) -> Answer | None:
+    """Names the copies, subjects and leaked columns that were found, and the scores that they would have given."""
+    results, text_of = findings.results, findings.results.score_text
+    if not (findings.is_ranked and results.all_finished(UNGUARDED) and (found := guards(results))):
         return None
-    both = {name: part["score"] for name, part in results.parts(UNGUARDED, "score")}
-    scores = findings.singles.set_index("a")["score"]
-    changes = sorted(both, key=lambda name: scores.get(name, 0) - both[name])
     shown = [
-        f"{name} would score {score_text(both[name], results.measure)}"
-        + (f", not {score_text(scores[name], results.measure)}" if name in scores else "")
-        for name in changes[:2]
-        if not abs(both[name] - scores.get(name, 0)) < _NOTICEABLE
+        f"{name} would score {text_of(unguarded)}" + ("" if np.isnan(score) else f", not {text_of(score)}")
+        for name, score, unguarded in both_scores(results)[:2]
+        if not unguarded - score < _NOTICEABLE
     ]
-    effect = f"Otherwise {'; '.join(shown)}." if shown else "That changes no score by as much as a point."
-    headline = series(list(found))
+    effect = f"Otherwise {'; '.join(shown)}." if shown else "That costs no descriptor as much as a point."
+    headline = capitalised(series([one.title for one in found]))
     return Answer(
-        "What would flatter the scores?",
-        headline[0].upper() + headline[1:] if len(copies) else headline,
-        sentences(*found.values(), effect),
-        "leakage",
+        "What would flatter the scores?", headline, sentences(*(one.text for one in found), effect), "leakage"
     )

@@ -21,6 +21,7 @@ _CHANGES: dict[str, Callable[[Manifest, str], Manifest]] = {
     "copies": lambda manifest, _: edits.change_settings(manifest, group_copies=False),
     "leaks": lambda manifest, _: edits.change_settings(manifest, drop_leaks=False),
     "select": lambda manifest, _: edits.change_settings(manifest, select=True),
+    "group": lambda manifest, _: edits.without_groups(manifest),
     "standard": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "standard"),
     "unit": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "unit"),
     "none": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "none"),

@@ -3,13 +3,15 @@
 import pandas as pd
 from dash import html
 
+from somviz.compute.imbalance import FEWEST_OBJECTS
 from somviz.figures.redundancy import UNDEFINED_BECAUSE, default_triangles, information_figure
 from somviz.model import SCALING_WORDS
 from somviz.study.analyses.information import INFORMATION, SATURATED, mutual_information
 from somviz.study.analyses.ranking import SETS
-from somviz.study.analyses.redundancy import redundancy
+from somviz.study.analyses.redundancy import CONTAINMENT, redundancy
 from somviz.study.analyses.scaling import scaling_of
 from somviz.study.results import Results, on_map
+from somviz.study.summary.redundancy import relation
 from somviz.web.components.extras import extra_button
 from somviz.web.components.page import Choice, Page, side_choice
 from somviz.web.components.widgets import (
@@ -31,12 +33,12 @@ _PAIRS_LISTED = 15
 _READINGS = {
     "relative": "1 means that an object’s unit on one map tells its unit on the other. Unrelated maps score the "
     "chance level, not 0.",
-    "adjusted": "With chance taken out: 0 for unrelated maps, 1 where an object’s unit on one map tells its unit "
-    "on the other.",
+    "adjusted": "Chance is 0, and at 1 an object’s unit on one map tells its unit on the other. It depends on the "
+    "maps’ size and seed, so it does not decide what is redundant.",
     "spatial_bits": "In bits, from where objects lie on the two maps rather than on which unit. Unrelated maps score "
     "near 0 at any size, so it stays meaningful on large ones.",
 }
-_MEASURES = {"relative": "Relative", "adjusted": "Adjusted", "spatial_bits": "Spatial"}
+_MEASURES = {"adjusted": "Adjusted", "relative": "Relative", "spatial_bits": "Spatial"}
 
 
 def choices(results: Results, view: View) -> list[Choice]:
@@ -62,12 +64,16 @@ def body(results: Results, view: View) -> Children:
     matrix = card(
         f"{_MEASURES[view['measure']]} mutual information",
         _READINGS[view["measure"]],
-        graph("information-figure", information_figure(pairs, names, upper, lower, view["measure"])),
+        graph(
+            "information-figure",
+            information_figure(pairs, names, upper, lower, view["measure"]),
+            min_width=150 + 56 * len(names),
+        ),
         *([] if view["measure"] == "spatial_bits" else _caveats(shown)),
         figure="mutual-information",
         csv=download(view, "mutual_information.csv"),
     )
-    return [html.Div([matrix, _most_alike(results, view)], className="split"), _twins(results)]
+    return [html.Div([_pairs(results, view), matrix], className="split even"), _twins(results)]
 
 
 def _caveats(pairs: pd.DataFrame) -> list[Children]:
@@ -79,25 +85,29 @@ def _caveats(pairs: pd.DataFrame) -> list[Children]:
     return [callout("note", text) for text, applies in caveats.items() if applies]
 
 
-def _most_alike(results: Results, view: View) -> Children:
-    pairs = redundancy(results).head(_PAIRS_LISTED)
+def _pairs(results: Results, view: View) -> Children:
+    if (pairs := redundancy(results)).empty:
+        reason = f"That takes at least {FEWEST_OBJECTS} objects." if results.objects < FEWEST_OBJECTS else ""
+        return card("Each pair", reason or "The verdicts appear when the run has compared the descriptors.")
+    shown, has_gain = pairs.head(max(_PAIRS_LISTED, pairs["redundant"].sum())), pairs["gain"].notna().any()
     rows = [
         (
-            [f"{pair.a} and {pair.b} ", html.Span("redundant", className="badge stopped") if redundant else None],
-            html.B(number(pair.shared, ".2f")),
-            number(pair.gain, "+.1%"),
+            html.B(relation(pair)) if redundant else f"{pair.a} and {pair.b}",
+            number(pair.a_to_b if pair.contained != pair.a else pair.b_to_a, ".2f"),
+            number(pair.b_to_a if pair.contained != pair.a else pair.a_to_b, ".2f"),
+            *([number(100 * pair.gain, "+.1f")] if has_gain else []),
         )
-        for pair, redundant in zip(pairs.itertuples(), pairs["redundant"].fillna(False), strict=True)
+        for pair, redundant in zip(shown.itertuples(), shown["redundant"].fillna(False), strict=True)
     ]
     reading = (
-        "Gain is the pair’s score less its better member’s. A pair is redundant if one holds the other "
-        "and it gains nothing clear. Sharing little does not make it worth combining."
+        "Redundant pairs are in bold. Imbalance is near 0 where the first descriptor’s neighbours are the second’s "
+        "too, and near 1 where they are unrelated; Reverse goes the other way."
     )
-    unscored = f"Whether a pair is redundant depends on its gain in the ranking. {results.manifest.why_no_scores}"
+    gain = " Gain is the points that a pair adds to its better member; one that clearly adds is never redundant."
     return card(
-        titled("Most alike", f"on {results.lattices[0].title} maps"),
-        unscored if results.manifest.why_no_scores else reading,
-        table(["Pair", "Adjusted", "Gain"], rows, "numbers"),
+        titled("Each pair", f"the {len(shown)} most alike") if len(shown) < len(pairs) else "Each pair",
+        reading + (gain if has_gain else ""),
+        table(["Pair", "Imbalance", "Reverse", *(["Gain"] if has_gain else [])], rows, "numbers"),
         csv=download(view, "redundancy.csv"),
     )
 
@@ -130,5 +140,5 @@ PAGE = Page(
     "Which descriptors say the same thing.",
     body,
     choices,
-    watches=(INFORMATION, SETS),
+    watches=(INFORMATION, SETS, CONTAINMENT),
 )

@@ -14,6 +14,7 @@ from somviz.web.components.widgets import (
 )
 from somviz.web.navigation import View, address
 from somviz.web.pages.summary.classes import classes_card, confusions_card
+from somviz.web.pages.summary.leakage import leakage_card
 from somviz.web.pages.summary.ranking import ranking_card, scalings_card, set_card
 
 _FEWEST_CONFUSIONS, _MOST_CONFUSIONS = 4, 18
@@ -43,6 +44,7 @@ def body(results: Results, view: View) -> Children:
     return [
         html.Div(cards, className="answers"),
         *(_evidence(results, view) if is_ranked else ()),
+        leakage_card(results, view) if is_ranked else None,
         glance(results, view, leader) if results.mapped else None,
         classes_card(results, view) if is_ranked else None,
         scalings_card(results, view),
