@@ -17,6 +17,8 @@ from somviz.compute.som.lattice import Side
 from somviz.export.folder import check_outputs, write_outputs
 from somviz.model import EVERYTHING, InputError
 from somviz.notebook.dashboard import Dashboard, show
+from somviz.notebook.rows import keys_of, per_object, saved_selections
+from somviz.notebook.summary import size_of, summary_html
 from somviz.progress import progress_display
 from somviz.readers.arrays import by_name, read_arrays
 from somviz.readers.out_of_core.sampling import with_sample
@@ -57,8 +59,9 @@ class Analysis(Results):
 
         def __getattr__(self, table: str) -> Callable[[], pd.DataFrame]: ...
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, given: pd.DataFrame | None = None) -> None:
         super().__init__(study)
+        self._given = given
         if not self.builds_tables:
             self.stored_table("")  # loads them all, so that they outlast a later run in the same folder
 
@@ -88,6 +91,40 @@ class Analysis(Results):
         )
         found = search(self, liked, unliked, {} if new is None else self._placed(new).units, count)
         return listing(self, found.objects).assign(score=found.scores).reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {size_of(self)}>"
+
+    def _repr_html_(self) -> str:
+        return summary_html(self)
+
+    def per_object(self, like: Any = None) -> pd.DataFrame:
+        """Returns each object's predictions, doubt, units and clusters, indexed as your own table is.
+
+        Parameters
+        ----------
+        like : DataFrame or AnnData, optional
+            The whole table to take the index from. By default that is the one given to `analyze`. A study of files,
+            or one that was opened again, is otherwise indexed by id.
+
+        Returns
+        -------
+        DataFrame
+            `predicted`, `doubt` and `likelier`; for each descriptor `predicted@NAME`, and `unit@NAME` and
+            `cluster@NAME` on its usual map; and `selected@NAME` for each saved selection. A row that the study left
+            out is empty.
+        """
+        return per_object(self, like, self._given)
+
+    def selections(self) -> dict[str, list[str]]:
+        """Returns the selections that have been saved in the dashboard so far.
+
+        Returns
+        -------
+        dict
+            The ids of each selection's objects, by its name.
+        """
+        return {name: self.ids[objects].tolist() for name, objects in saved_selections(self).items()}
 
     def show(self, page: str = "summary", *, height: int = 760, port: int = 0) -> Dashboard:
         """Opens the live dashboard on this study: in the notebook's cell, or else in the browser.
@@ -259,7 +296,7 @@ def analyze(
             reading = Reading([], None)  # the study holds the values now
             with progress_display(progress) as report:
                 study.run_locked(report, runner)
-            analysis = Analysis(study)
+            analysis = Analysis(study, keys_of([*arrays.values(), labels, annotations]) if arrays else None)
             if out:
                 write_outputs(analysis)
     return analysis

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from somviz.model import Collection, InputError
+from somviz.readers.columns.contents import tidy_cells
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.files import densified, readers_of
 from somviz.readers.formats.anndata import anndata_table, is_anndata
@@ -85,7 +87,7 @@ def _table(values: Any, name: str, use: str, log: ReadLog) -> Table:
         values = pd.DataFrame(values if isinstance(values, Mapping) else {name: values})
     if isinstance(values, pd.Series | pd.DataFrame):
         table = _frame_table(values.to_frame(name) if isinstance(values, pd.Series) else values, use, log)
-        table.indexed = _is_default(values.index)
+        table.indexed = is_default_index(values.index)
     elif hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         table = typed_table(_arrow_fields(values, name), log)
     elif use == "descriptor" or is_sparse(values) or len(getattr(values, "shape", ())) > 1:
@@ -114,9 +116,9 @@ def _frame_table(frame: pd.DataFrame, use: str, log: ReadLog) -> Table:
     dense = frame.loc[:, ~is_sparse_column] if is_sparse_column.any() else frame
     fields = [(str(title), np.asarray(cells) if hasattr(cells, "sparse") else cells) for title, cells in dense.items()]
     index = None
-    if not _is_default(frame.index):
+    if not is_default_index(frame.index):
         index = str(frame.index.name or ("index" if frame.index.dtype.kind in "iu" else "id"))
-        fields.insert(0, (index, frame.index.map(str) if frame.index.nlevels > 1 else frame.index))
+        fields.insert(0, (index, _as_cells(frame.index)))
     columns = typed_table(fields, log, index).columns if fields or not is_sparse_column.any() else []
     if is_sparse_column.any():
         block = checked_sparse(frame.loc[:, is_sparse_column].sparse.to_coo())
@@ -132,5 +134,16 @@ def _groups(values: Any, log: ReadLog) -> Table:
     return table
 
 
-def _is_default(index: pd.Index) -> bool:
+def _as_cells(index: pd.Index) -> pd.Index:
+    return index.map(str) if index.nlevels > 1 else index
+
+
+def ids_in(index: pd.Index) -> NDArray[np.object_]:
+    """Returns the ids that the objects of a data frame with this index get."""
+    columns = typed_table([("id", _as_cells(index))], ReadLog(), "id").columns
+    return tidy_cells(columns[0]).to_numpy(zero_copy_only=False) if columns else np.full(len(index), None)
+
+
+def is_default_index(index: pd.Index) -> bool:
+    """Tells whether an index only counts the rows, and so holds no ids."""
     return index.name is None and index.equals(pd.RangeIndex(len(index)))
