@@ -149,8 +149,12 @@ class Settings:
     scale: ScalingSetting | None = _setting(
         None, "Scaling", "Of every descriptor. With auto, each gets the one that suits it.", choices=("auto", *SCALINGS)
     )
-    dims: tuple[int, ...] = _numbers(
-        (1, 2, 3, 4), "Dimensions d", "Such as 1-4, 8, 16, or none.", _check_dims, form="curves"
+    dims: tuple[int, ...] | None = _numbers(
+        None,
+        "Dimensions d",
+        "Such as 1-4, 8, or none. By default, doubling up to all columns.",
+        _check_dims,
+        form="curves",
     )
     k: int | None = _number(
         None, "Neighbours k", "They vote. By default 5, or fewer for tiny classes.", range(1, 101), form="curves"
@@ -166,7 +170,7 @@ class Settings:
         (2500, 50, 15, 7), "Lattice sides", "Of the SOM reducer, for d = 1 to 4.", _check_lattices, form="curves"
     )
     hidden: int | None = _number(None, "Autoencoder width", "Units in a tanh layer.", range(1, 513), form="curves")
-    held_out: bool = _setting(False, "Held out", "Score objects that the reducer never saw.", form="curves")
+    held_out: bool = _setting(True, "Held out", "Score objects that the reducer never saw.", form="curves")
     select: bool = _setting(False, "Feature selection", "A further curve, of original columns.", form="curves")
     predict_all: bool = _setting(False, "Predict all", "Predict and doubt every object, and not just 10,000.")
     embedding: bool = _setting(

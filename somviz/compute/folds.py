@@ -1,50 +1,26 @@
-"""Folds that keep groups whole, and scores on objects that a reducer never saw."""
+"""Folds that keep groups whole, and scores on one of them."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from somviz.compute.knn.points import Ints
-from somviz.compute.knn.scores import Score, no_score, pool
-from somviz.compute.knn.tally import Outcome
+from somviz.compute.knn.scores import Score, no_score, summarise
 from somviz.compute.knn.target import Target, take_rows
-from somviz.compute.parallel import Progress, kernel, quiet, stage
+from somviz.compute.parallel import Progress, kernel, quiet
 
 FOLDS = 5
 
 Marks = NDArray[np.bool_]
-Fit = Callable[[NDArray, Progress], Callable[[NDArray], NDArray]]
-"""Fits a reducer to the rows that it is given, and gives the function from any rows to their features."""
-
-
-def score_held_out(X: NDArray[np.floating], target: Target, fit: Fit, progress: Progress = quiet) -> Score:
-    """Scores the same objects as `score_features`, each by a reducer and by voters from the other folds."""
-    if not target.can_be_scored:
-        return no_score(target)
-    folds = deal_folds(target, FOLDS)
-    tested = np.unique(folds[target.objects])
-    parts = []
-    for turn, fold in enumerate(tested):
-        report = stage(progress, turn / len(tested), (turn + 1) / len(tested))
-        reduce = fit(X[folds != fold], stage(report, 0, 0.8))
-        features = np.asarray(reduce(take_rows(X, target.voters)))
-        parts.append(vote_split(features, target, folds != fold, stage(report, 0.8, 1)))
-    return pool(target, parts)
 
 
 def score_split(X: NDArray[np.floating], target: Target, training: Marks, progress: Progress = quiet) -> Score:
     """Scores the objects that `training` does not mark, by the votes of those that it does. X has all rows."""
     if not target.can_be_scored or training[target.objects].all() or not training[target.voters].any():
         return no_score(target)
-    return pool(target, [vote_split(take_rows(X, target.voters), target, training, progress)])
-
-
-def vote_split(features: NDArray, target: Target, training: Marks, progress: Progress = quiet) -> tuple[Ints, Outcome]:
-    """Returns the objects to score outside `training`, and their outcome. `features` has a row for each voter."""
-    unseen = target.objects[~training[target.objects]]
-    return unseen, replace(target, objects=unseen).vote(features, progress, training=training)
+    unseen = replace(target, objects=target.objects[~training[target.objects]])
+    return summarise(unseen, unseen.vote(take_rows(X, target.voters), progress, training=training))
 
 
 def deal_folds(target: Target, count: int = FOLDS, ranks: Ints | None = None) -> Ints:

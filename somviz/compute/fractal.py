@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
 from somviz.compute.knn.points import merge_duplicates
+from somviz.compute.matrices import Matrix, SparseMatrix, products, squared_lengths
 from somviz.compute.parallel import all_cores, chunks
 from somviz.compute.sampling import seeded_rows
 
@@ -44,12 +45,12 @@ def fractal_dimension(X: ArrayLike) -> float:
     Duplicate rows count once, and long or wide data is sampled. It is NaN for 40 distinct rows or
     fewer, and where the nearest pairs are all at one or two distances.
     """
-    return correlation_curve(X).dimension
+    return correlation_curve(np.asarray(X)).dimension
 
 
-def correlation_curve(X: ArrayLike, *, seed: int = 0) -> CorrelationCurve:
-    """The points of the log-log plot, and the line through its scaling range."""
-    rows = _distinct_sample(np.asarray(X), seed)
+def correlation_curve(X: Matrix, *, seed: int = 0) -> CorrelationCurve:
+    """Returns the points of the log-log plot, and the line through its scaling range."""
+    rows = _distinct_sample(X, seed)
     pairs = _pair_distances(rows)
     if not len(pairs):
         return CorrelationCurve(pairs, pairs, np.zeros(0, bool), np.nan, np.nan, len(rows))
@@ -64,22 +65,26 @@ def correlation_curve(X: ArrayLike, *, seed: int = 0) -> CorrelationCurve:
     return CorrelationCurve(distances, shares, fitted, float(slope), float(intercept), len(rows))
 
 
-def _distinct_sample(X: np.ndarray, seed: int) -> Floats:
-    if X.ndim != 2 or not X.size:
+def _distinct_sample(X: Matrix, seed: int) -> Matrix:
+    if X.ndim != 2 or 0 in X.shape:
         raise ValueError(f"X must be a table with a row for each object, not of shape {X.shape}.")
     _, firsts = np.unique(merge_duplicates(X).of_row, return_index=True)
     most = min(max(math.isqrt(2 * MOST_WORK // X.shape[1]), FEWEST_SAMPLED), MOST_OBJECTS)
-    return X[firsts[seeded_rows(len(firsts), most, seed)]].astype(np.float64)
+    return X[firsts[seeded_rows(len(firsts), most, seed)]]
 
 
-def _pair_distances(rows: Floats) -> Floats:
-    """All that are above 0, in rising order. They come from differences, as products would blur the smallest."""
+def _pair_distances(rows: Matrix) -> Floats:
+    """Returns all that are above 0, in rising order. Dense rows give differences, since products blur the smallest."""
+    if isinstance(rows, SparseMatrix):
+        points = rows.scaled(1 / rows.largest, np.float64)
+        squares = np.add.outer(*[squared_lengths(points)] * 2) - 2 * products(points, points)
+        return np.sort(np.sqrt(squares[np.tril(squares > 0, -1)])) * rows.largest
     unit = np.ldexp(0.5, np.frexp(np.abs(rows).max())[1])  # so that no square leaves the range of floats
-    rows = rows / unit
+    dense = rows / np.float64(unit)
 
     def to_earlier_rows(part: slice) -> Floats:
-        distances = np.tril(cdist(rows[part], rows[: part.stop]), part.start - 1)
+        distances = np.tril(cdist(dense[part], dense[: part.stop]), part.start - 1)
         return distances[distances > 0]
 
     with all_cores() as cores:
-        return np.sort(np.concatenate(cores.map(to_earlier_rows, chunks(len(rows), 32)))) * unit
+        return np.sort(np.concatenate(cores.map(to_earlier_rows, chunks(len(dense), 32)))) * float(unit)

@@ -85,6 +85,11 @@ class SparseMatrix:
         size = np.abs(self.shift).max(initial=0) or 1.0  # the factors take it, so that both fit float32 if values do
         return SparseMatrix(with_values(stored, values), self.shift / size, self.factors * own * size)
 
+    @property
+    def largest(self) -> float:
+        """The size of the largest stored value, or 1 if there is none."""
+        return float(np.abs(self.stored.data).max(initial=0)) or 1.0
+
     @cached_property
     def along_shift(self) -> Floats:
         return self.stored @ self.shift
@@ -127,6 +132,14 @@ def in_best_form(values: Any) -> Matrix:
     return values.toarray() if issparse(values) else values
 
 
+def in_form_of(values: Matrix, other: Matrix) -> Matrix:
+    """Returns unscaled values as dense or as sparse as others, and in their precision."""
+    if isinstance(other, SparseMatrix):
+        stored = values.stored if isinstance(values, SparseMatrix) else csr_array(values)
+        return SparseMatrix.of(stored.astype(other.dtype))
+    return np.asarray(values, other.dtype)
+
+
 def with_values(matrix: csr_array, values: NDArray[np.floating]) -> csr_array:
     """Returns a matrix with other values in the same cells."""
     return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
@@ -146,19 +159,30 @@ def products(a: Matrix, b: Matrix, out: NDArray[np.floating] | None = None) -> N
     return found
 
 
-def squared_lengths(X: Matrix) -> NDArray[np.floating]:
+def squared_lengths(X: Matrix, dtype: DTypeLike | None = None) -> NDArray[np.floating]:
     """Returns the sum of the squares of each row."""
     if not isinstance(X, SparseMatrix):
-        return np.einsum("ij,ij->i", X, X)
+        return np.einsum("ij,ij->i", X, X, dtype=dtype)
     squares = with_values(X.stored, np.square(X.stored.data, dtype=np.float64)).sum(axis=1)
-    return np.maximum(squares + X.factors * (X.factors * (X.shift @ X.shift) - 2 * X.along_shift), 0).astype(X.dtype)
+    squares += X.factors * (X.factors * (X.shift @ X.shift) - 2 * X.along_shift)
+    return squares.clip(min=0).astype(dtype or X.dtype)
 
 
-def differences(X: Matrix, a: NDArray[np.integer], b: NDArray[np.integer]) -> Matrix:
-    """Returns row `a[i]` less row `b[i]`, for each i, in float64."""
-    if not isinstance(X, SparseMatrix):
-        return np.subtract(X[a], X[b], dtype=np.float64)
-    return SparseMatrix(X.stored[a].astype(np.float64) - X.stored[b], X.shift, X.factors[a] - X.factors[b])
+def row_hashes(values: Matrix) -> NDArray[np.int64]:
+    """Returns a hash of each row, which holds within this process. Sorting the rows would copy the whole matrix."""
+    if isinstance(values, SparseMatrix):
+        stored = values.stored
+        spans = map(slice, stored.indptr[:-1], stored.indptr[1:])
+        rows = (stored.indices[span].astype(np.int64).tobytes() + stored.data[span].tobytes() for span in spans)
+    else:
+        rows = (row.tobytes() for row in values)
+    return np.fromiter(map(hash, rows), np.int64)
+
+
+def equal_rows(values: Matrix) -> NDArray[np.int64]:
+    """Returns a code per row that equal rows share. It is the number of the first of them."""
+    _, firsts, codes = np.unique(row_hashes(values), return_index=True, return_inverse=True)
+    return firsts[codes]
 
 
 def column_means(X: Matrix) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.linalg import eigh, lu, qr
 
-from somviz.compute.matrices import Matrix, SparseMatrix, column_means
+from somviz.compute.matrices import Matrix, SparseMatrix, column_means, squared_lengths
 from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet, stage
 
 BLOCK_CELLS = 1 << 18  # centred in float64 at a time
@@ -25,6 +25,8 @@ class PrincipalAxes:
     mean: np.ndarray
     axes: np.ndarray
     variances: np.ndarray
+    total_variance: float
+    """Along all axes, found or not."""
 
     def project(self, X: Matrix, dtype: DTypeLike = np.float64) -> np.ndarray:
         """Returns the coordinates of each row along the axes."""
@@ -59,22 +61,22 @@ def principal_axes(X: Matrix, count: int, *, progress: Progress = quiet) -> Prin
     with all_cores() as cores:
         mean = column_means(X) if isinstance(X, SparseMatrix) else _column_means(X, cores)
         if isinstance(X, SparseMatrix) or not is_exact(X):
-            spreads, axes = _axes_by_iteration(X, mean, min(count, objects), cores, progress)
+            spreads, axes, total = _axes_by_iteration(X, mean, min(count, objects), cores, progress)
         elif objects >= columns:
             scatter = _sum_of_squares(lambda rows: X[rows] - mean, objects, columns, cores, progress)
-            spreads, axes = _leading_eigenvectors(scatter, count)
+            (spreads, axes), total = _leading_eigenvectors(scatter, count), scatter.trace()
         else:
-            spreads, axes = _axes_of_wide_data(X, mean, count, cores, progress)
+            spreads, axes, total = _axes_of_wide_data(X, mean, count, cores, progress)
     axes = np.ascontiguousarray(axes)
     for axis in axes:
         axis *= np.sign(axis[np.abs(axis).argmax()])
-    return PrincipalAxes(mean, axes, spreads / max(objects - 1, 1))
+    return PrincipalAxes(mean, axes, spreads / max(objects - 1, 1), total / max(objects - 1, 1))
 
 
 def _axes_by_iteration(
     X: Matrix, mean: np.ndarray, count: int, cores: Cores, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the sums of squares along the axes, and the axes, by Halko, Martinsson and Tropp's subspace iteration."""
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Returns the sums of squares along the axes, the axes, and the whole sum, by randomised subspace iteration."""
     rows, size = _single_precision(X, mean)
 
     def mixed(weights: np.ndarray) -> np.ndarray:
@@ -97,14 +99,14 @@ def _axes_by_iteration(
     weights = basis @ (mixtures.T / np.sqrt(np.where(spreads > 0, spreads, np.inf))).astype(np.float32)
     axes = np.empty((count, X.shape[1]), np.float32)
     cores.map(lambda some: np.copyto(axes[some], mixed(weights[:, some])), chunks(count, STRIP))
-    return spreads * size**2, axes
+    total = squared_lengths(rows).sum(dtype=np.float64) - len(X) * np.sum(column_means(rows) ** 2)
+    return spreads * size**2, axes, total * size**2
 
 
 def _single_precision(X: Matrix, mean: np.ndarray) -> tuple[Matrix, float]:
     """Returns X in float32 and in units of its largest value, with that value. A dense X is centred too."""
     if isinstance(X, SparseMatrix):
-        size = float(np.abs(X.stored.data).max(initial=0)) or 1.0
-        return X.scaled(1 / size, np.float32), size
+        return X.scaled(1 / X.largest, np.float32), X.largest
     size, rows = float(max(X.max(), -X.min())) or 1.0, np.empty(X.shape, np.float32)
     for block in _blocks(*X.shape):
         rows[block] = (X[block] - mean) / size
@@ -120,8 +122,8 @@ def _column_means(X: np.ndarray, cores: Cores) -> np.ndarray:
 
 def _axes_of_wide_data(
     X: np.ndarray, mean: np.ndarray, count: int, cores: Cores, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' inner products have the same spectrum as the columns', in a smaller matrix."""
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Returns the same from the rows' inner products, which have the columns' spectrum in a smaller matrix."""
     objects, columns = X.shape
 
     def centred_columns(part: slice) -> np.ndarray:
@@ -133,7 +135,7 @@ def _axes_of_wide_data(
     axes = np.vstack(cores.map(lambda part: centred_columns(part) @ mixtures.T, parts, stage(progress, 0.7, 1)))
     # QR scales each axis to length 1, and supplies orthogonal ones where the data has run out of rank.
     missing = (0, count - len(spreads))
-    return np.pad(spreads, missing), np.linalg.qr(np.pad(axes, ((0, 0), missing)))[0].T
+    return np.pad(spreads, missing), np.linalg.qr(np.pad(axes, ((0, 0), missing)))[0].T, gram.trace()
 
 
 def _sum_of_squares(

@@ -93,17 +93,28 @@ def aligned(score: "Score", reference: "Score") -> "Score":
 
 def p_value(a: "Score", b: "Score") -> float:
     """Returns the p-value of the two-sided paired test of two scores, on the memberships that both scored."""
+    gap, error, freedom = _paired_test(a, b)
+    return float(2 * stdtr(freedom, -abs(gap) / error)) if error and freedom else 1.0
+
+
+def largest_loss(score: "Score", reference: "Score") -> float:
+    """Returns the upper end of the paired 95% interval of how far a score lies below a reference, at most 1."""
+    gap, error, freedom = _paired_test(reference, score)
+    # By the rule of three, since objects that all agree give no error to go by.
+    return min(gap + max(-stdtrit(freedom, TAIL) * error, 3 / len(score.objects)), 1.0) if freedom else 1.0
+
+
+def _paired_test(a: "Score", b: "Score") -> tuple[float, float, float]:
+    """Returns how far one score lies above another, the standard error of that, and the degrees of freedom."""
     in_a, differences, weights = _paired(a, b)
-    if not differences.any():
-        return 1.0
     clusters = a.clusters[in_a]
-    freedom = _effective_count(weights, clusters) - 1
-    if freedom < 1e-9:
-        return 1.0
+    freedom = round(_effective_count(weights, clusters) - 1, 9)
+    if not differences.any():
+        return 0.0, 0.0, freedom
     # McNemar's variance is the floor, or a few differences that happen to be equal would prove anything.
     floor = float(np.sum(np.bincount(_dense(a.owners[in_a]), weights * differences) ** 2))
     variance = WIDENING * max(_variance(differences, weights, _strata(a)[in_a], clusters), floor)
-    return float(2 * stdtr(freedom, -abs(weights @ differences) / np.sqrt(variance))) if variance else 1.0
+    return float(weights @ differences), float(np.sqrt(variance)), freedom
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -9,14 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from somviz.compute.folds import deal_folds
 from somviz.compute.knn.points import Floats, Ints
-from somviz.compute.knn.scores import merit_weights, merits, summarise, weighted_mean
+from somviz.compute.knn.scores import merit_weights, merits, score_features, summarise, weighted_mean
 from somviz.compute.knn.target import Target, read_labels
+from somviz.compute.matrices import Matrix, SparseMatrix
 from somviz.compute.parallel import Progress, all_cores, quiet, stage
-from somviz.compute.ranking import interval, standard_error
+from somviz.compute.ranking import interval, largest_loss, standard_error
 from somviz.compute.screening import screen_columns
 
 MOST_CHOOSING = 1_000  # objects, in a study
 MOST_CANDIDATES = 48
+MOST_SCREENED = 4_096  # columns of a sparse table: those with the most values
 
 Subset = tuple[int, ...]
 Merit = tuple[float, float]  # the criterion, and the share of right votes to settle a tie
@@ -45,6 +47,10 @@ class Selection:
     """On objects that took no part in the choice."""
     low: Floats
     high: Floats
+    all_columns: float
+    """On the same objects as `score`."""
+    largest_loss: Floats
+    """Against `all_columns`."""
     estimate: int
     """The smallest size whose score is within one standard error of the best, or 0 if there are no entries."""
     chosen_on: int
@@ -78,31 +84,30 @@ def select_features(
     return Subsets(subsets, {len(columns): merit for columns, merit in found}, len(choosers.voters), candidates)
 
 
-def select_for_target(
-    X: NDArray[np.floating], target: Target, *, max_features: int, progress: Progress = quiet
-) -> Selection:
+def select_for_target(X: Matrix, target: Target, *, max_features: int, progress: Progress = quiet) -> Selection:
     """Chooses columns on up to half of the objects, and scores them on the others, as `score_features` would."""
     _check_count("max_features", max_features, 1)
     parts = _split(target)
     if parts is None:
         none = np.empty(0)
-        return Selection(np.empty((0, 0), np.int64), none, none, none, none, 0, 0, 0, 0)
+        return Selection(np.empty((0, 0), np.int64), none, none, none, none, np.nan, none, 0, 0, 0, 0)
     choosers, judges = parts
     found, candidates = _choose(X, choosers, max_features, MOST_CANDIDATES, stage(progress, 0, 0.7))
-    columns, (choosing, score, low, high, errors) = np.full((len(found),) * 2, -1), np.empty((5, len(found)))
+    columns, reference = np.full((len(found),) * 2, -1), score_features(X, judges)
+    choosing, score, low, high, errors, losses = np.empty((6, len(found)))
     for row, (subset, merit) in enumerate(found):
         report = stage(progress, 0.7 + 0.3 * row / len(found), 0.7 + 0.3 * (row + 1) / len(found))
-        result = summarise(judges, judges.vote(X[np.ix_(judges.voters, subset)], report))
+        result = summarise(judges, judges.vote(np.asarray(X[:, subset][judges.voters]), report))
         columns[row, : row + 1], choosing[row], score[row] = subset, merit, result.score
         (low[row], high[row]), errors[row] = interval(result), standard_error(result)
+        losses[row] = largest_loss(result, reference)
     progress(1)
     estimate = 0
     if found:
         best = np.argmax(score)
         estimate = int(np.argmax(score >= score[best] - errors[best])) + 1
-    return Selection(
-        columns, choosing, score, low, high, estimate, len(choosers.voters), len(judges.objects), candidates
-    )
+    counts = len(choosers.voters), len(judges.objects), candidates
+    return Selection(columns, choosing, score, low, high, reference.score, losses, estimate, *counts)
 
 
 def floating_search(
@@ -128,10 +133,15 @@ def floating_search(
 
 
 def _choose(
-    X: NDArray, choosers: Target, most: int, most_candidates: int, progress: Progress
+    X: Matrix, choosers: Target, most: int, most_candidates: int, progress: Progress
 ) -> tuple[list[tuple[Ints, float]], int]:
-    """The best columns of each size with their criterion, and how many columns were tried."""
-    table: NDArray = np.asarray(X[choosers.voters], np.float32 if X.dtype == np.float32 else np.float64)
+    """Returns the best columns of each size with their criterion, and how many columns were tried."""
+    rows, columns = X[choosers.voters], np.arange(X.shape[1])
+    if isinstance(rows, SparseMatrix):  # a column with a few values can tell little
+        counts = np.bincount(rows.stored.indices, minlength=len(columns))
+        columns = np.sort(np.argsort(-counts, kind="stable")[:MOST_SCREENED])
+        rows = rows[:, columns]
+    table: NDArray = np.asarray(rows, np.float32 if X.dtype == np.float32 else np.float64)
     if not np.isfinite(table).all():
         raise ValueError("X has a missing or infinite value.")
     choosers = choosers.renumbered()
@@ -150,7 +160,7 @@ def _choose(
             return max(zip(cores.map(merit, subsets), subsets, strict=True), key=lambda pair: pair[0])
 
         found = floating_search(best_of, len(candidates), most, progress)
-    return [(candidates[list(subset)], criterion) for (criterion, _), subset in found], len(candidates)
+    return [(columns[candidates[list(subset)]], criterion) for (criterion, _), subset in found], len(candidates)
 
 
 def _split(target: Target) -> tuple[Target, Target] | None:

@@ -12,10 +12,10 @@ from somviz.study.analyses import ranking, reduction
 from somviz.study.analyses.entropy import entropy
 from somviz.study.analyses.information import INFORMATION, mutual_information
 from somviz.study.analyses.ranking import SCORES
-from somviz.study.analyses.reduction import POINTS
 from somviz.study.plan import TABLES
 from somviz.study.results import Results
 from somviz.study.summary import answers, evidence
+from somviz.study.summary.dimensions import fewest_in_words, fewest_rule
 
 MOST_CLASSES = 60
 MOST_PLANES, MOST_WITH_PLANES = 15, 8
@@ -41,7 +41,8 @@ def report_blocks(results: Results) -> Iterator[bytes]:
         scores=_by_class(scores, "score", shown),
         compactness=_by_class(entropies[entropies["side"] == results.usual_side], "compactness", shown),
         confusions=evidence.leading_confusions(results, 10).to_dict("records"),
-        fewest=_fewest(results),
+        fewest=fewest_in_words(results),
+        fewest_rule=fewest_rule(results),
         command=command_line(results),
         caveat=why_it_differs(results.manifest),
         plotly=get_plotlyjs(),
@@ -63,8 +64,8 @@ def _figures(results: Results) -> dict[str, str]:
         figures["redundancy"] = information_figure(
             pairs, results.descriptors, *default_triangles(results.lattices), "relative"
         )
-    if results.finished(POINTS):
-        figures["dimensions"] = curves_figure(reduction.curves(results), results.descriptors)
+    if len(points := reduction.curves(results)):
+        figures["dimensions"] = curves_figure(points, results.descriptors)
     return {name: figure.to_json() for name, figure in figures.items()}
 
 
@@ -81,14 +82,6 @@ def _maps(results: Results) -> list[tuple[str, str]]:
     page = slice(MOST_PLANES if len(names) == 1 else MOST_PLANES // 3)
     shown += [sheets.planes(replace(maps, descriptor=name, page=page)) for name in names[:MOST_WITH_PLANES]]
     return [(layer.title, draw_layer(layer).drawing.address()) for layer in shown]
-
-
-def _fewest(results: Results) -> pd.DataFrame:
-    """In words: a row per descriptor and a column per reducer."""
-    table = reduction.fewest_dimensions(results)
-    words = [f"not reached by {row.largest_tried}" if pd.isna(row.d) else str(row.d) for row in table.itertuples()]
-    grid = table.assign(words=words).pivot(index="descriptor", columns="method", values="words")
-    return grid.reindex(index=table["descriptor"].unique(), columns=table["method"].unique()).fillna("–")
 
 
 def _by_class(table: pd.DataFrame, value: str, classes: pd.Index) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from plotly.colors import sample_colorscale
 
 from somviz.compute.fractal import CorrelationCurve
-from somviz.figures.style import INK, METHOD_COLOURS, NEUTRAL, interval_bars, styled
+from somviz.figures.style import CURVE_COLOURS, INK, NEUTRAL, interval_bars, styled
 
 _HEIGHT = 280
 _FEWEST_TICKS, _MOST_TICKS = 3, 6
@@ -50,7 +50,7 @@ def _round_values(distances: NDArray[np.floating]) -> list[float]:
 
 
 def selection_figure(selected: pd.DataFrame, estimate: int, measure: str) -> go.Figure:
-    colour, sizes = METHOD_COLOURS["selection"], selected["d"].tolist()
+    colour, sizes = CURVE_COLOURS[-1], selected["d"].tolist()
     figure = go.Figure()
     figure.add_scatter(
         x=sizes,
@@ -64,7 +64,7 @@ def selection_figure(selected: pd.DataFrame, estimate: int, measure: str) -> go.
     figure.add_scatter(x=sizes, y=selected["choosing"].tolist(), name="objects that chose", mode="lines", line=line)
     figure.add_vline(estimate, line={"color": INK, "width": 1, "dash": "dash"})
     figure.update_xaxes(title="columns", showgrid=False, dtick=len(sizes) // 13 + 1)
-    figure.update_yaxes(title=measure, tickformat=".1~%")
+    figure.update_yaxes(title="R²" if measure == "r2" else measure, tickformat=".2~f" if measure == "r2" else ".1~%")
     return styled(figure, _HEIGHT, legend=_LEGEND, hovermode="x unified")
 
 

@@ -12,8 +12,7 @@ from plotly.graph_objects import Figure
 INK = "#6b7385"
 GRID = "rgba(128, 138, 160, 0.18)"
 NEUTRAL = "rgba(128, 138, 160, 0.45)"
-METHOD_COLOURS = {"pca": "#3b8fd9", "som": "#e0701a", "afn": "#12a37f", "selection": "#aa4499"}
-METHOD_SYMBOLS = {"pca": "circle", "som": "square", "afn": "diamond", "selection": "triangle-up"}
+CURVE_COLOURS = ("#3b8fd9", "#e0701a", "#12a37f", "#b08d1a", "#aa4499")
 CLASS_COLOURS = (
     *("#0077bb", "#ee7733", "#009988", "#cc3311", "#33bbee", "#ee3377"),
     *("#999933", "#7b61d9", "#e5b800", "#aa4499", "#4caf50", "#a0694b"),

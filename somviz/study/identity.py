@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from somviz.compute.leakage.copies import row_hashes
+from somviz.compute.matrices import row_hashes
 from somviz.study.results import Results
 from somviz.study.storage.arrays import Arrays
 from somviz.study.storage.collection import load_pictures

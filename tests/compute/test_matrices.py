@@ -21,7 +21,7 @@ def shifted(seed, rows, columns):
 def test_a_sparse_matrix_acts_as_the_dense_one(seed, rows, columns):
     X, dense = shifted(seed, rows, columns)
     rng = np.random.default_rng(seed)
-    some, others = rng.integers(rows, size=(2, 7))
+    some = rng.integers(rows, size=7)
     left, right = rng.normal(size=(3, rows)), rng.normal(size=(columns, 3))
     for found, expected in [
         (X, dense),
@@ -34,7 +34,6 @@ def test_a_sparse_matrix_acts_as_the_dense_one(seed, rows, columns):
         (X.scaled(left[0]), dense * left[0, :, None]),
         (matrices.products(X[some], X), dense[some] @ dense.T),
         (matrices.squared_lengths(X), (dense**2).sum(axis=1)),
-        (matrices.differences(X, some, others), dense[some] - dense[others]),
         (matrices.column_means(X), dense.mean(axis=0)),
         (matrices.stacked_rows([X, X[some]]), np.vstack([dense, dense[some]])),
     ]:

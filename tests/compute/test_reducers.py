@@ -7,29 +7,38 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier
 
-from somviz.compute.reducers import fit_reducer
+from somviz.compute.reducers import REDUCERS, Source, fit_reducer
 
-METHODS = ["pca", "som", "afn"]
 NOISE = np.random.default_rng(0).normal(size=(120, 7))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", REDUCERS)
 @pytest.mark.parametrize("X", [NOISE, NOISE[:3].astype(np.float32), np.ones((5, 7))], ids=["noise", "short", "flat"])
-def test_every_d_gives_features_that_transform_repeats(X, method):
+def test_a_row_gets_the_same_features_in_training_and_out_of_it(X, method):
+    source = Source.of(np.vstack([X, X]), 7, np.arange(2 * len(X)) < len(X))
     for d in range(1, 8):
         shares = []
-        reducer = fit_reducer(X, method, d, seed=0, lattice=4, hidden=3, progress=shares.append)
-        assert (reducer.features.shape, reducer.features.dtype) == ((len(X), d), float)
-        assert np.allclose(reducer.transform(X[::-2]), reducer.features[::-2])
-        assert (len(reducer.losses) > 0) == (method == "afn")
+        found = REDUCERS[method].reduce(source, d, seed=0, lattice=4, hidden=3, progress=shares.append)
+        assert found.features.shape == (2 * len(X), d)
+        np.testing.assert_allclose(*np.split(found.features, 2), atol=1e-5)
+        assert (len(found.losses) > 0) == (method == "afn")
         assert shares == pytest.approx(np.clip(sorted(shares), 0, 1))
 
 
+@pytest.mark.parametrize("width", [64, 300])
 @pytest.mark.parametrize(("method", "d"), [("pca", 8), ("som", 2), ("som", 7), ("afn", 4)])
-def test_unseen_digits_land_among_their_own_kind(method, d):
+def test_unseen_digits_land_among_their_own_kind(method, d, width):
     X, y = load_digits(return_X_y=True)
-    reducer = fit_reducer(X[::2], method, d, seed=0)
-    assert KNeighborsClassifier().fit(reducer.features, y[::2]).score(reducer.transform(X[1::2]), y[1::2]) > 0.87
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(width, 64)))[0].T if width > 64 else np.eye(64)
+    source = Source.of(X @ turn, 128, np.arange(len(X)) % 2 == 0)
+    features = REDUCERS[method].reduce(source, d, seed=0, progress=lambda share: None).features
+    assert KNeighborsClassifier().fit(features[::2], y[::2]).score(features[1::2], y[1::2]) > 0.87
+
+
+def test_a_wide_tables_loss_counts_the_components_that_are_left_out():
+    X = np.random.default_rng(0).normal(size=(400, 300))
+    linear = 1 - PCA(2).fit(X).explained_variance_ratio_.sum()
+    assert 0.85 * linear < fit_reducer(X, "afn", 2, seed=0, hidden=3).losses[-1] < linear + 1e-3
 
 
 def test_pca_is_scikit_learns():
@@ -55,8 +64,6 @@ def test_what_cannot_be_done_is_refused():
         fit_reducer(NOISE, "umap", 2, seed=0)
     with pytest.raises(ValueError, match=r"6,250,000 units\. The most is 262,144"):
         fit_reducer(NOISE, "som", 4, seed=0, lattice=50)
-    with pytest.raises(ValueError, match="7 columns"):
-        fit_reducer(NOISE, "som", 6, seed=0, lattice=3).transform(np.ones((2, 9)))
 
 
 def test_a_study_does_not_wait_for_scikit_learn():

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somviz.compute.knn.points import Floats, Ints
-from somviz.compute.knn.sketch import Singles, squared_lengths
+from somviz.compute.knn.sketch import Singles
 from somviz.compute.knn.tally import Counts, Labels, Neighbours, Outcome, tally
 from somviz.compute.knn.target import Target
+from somviz.compute.matrices import Matrix, SparseMatrix, column_means, products, squared_lengths
 from somviz.compute.parallel import Progress, all_cores, chunks, kernel, quiet
 from somviz.compute.scaling.scaler import fitting_rows
 
@@ -24,13 +25,11 @@ ROUNDING = 2.0**-19  # of a squared distance, as a share of the query's squared 
 STRIDE = 64  # voters this far apart form a lane, which is passed over whole if none of them is near
 
 
-def products(a: NDArray[np.floating], b: NDArray[np.floating], out: NDArray[np.floating] | None = None) -> NDArray:
-    """Returns the inner product of each row of `a` with each row of `b`."""
-    return np.matmul(a, b.T, out=out)
-
-
-def total_spread(X: NDArray[np.floating]) -> float:
+def total_spread(X: Matrix) -> float:
     """Returns the root of the total variance of the columns, estimated on a sample, or 1 if there is none."""
+    if isinstance(X, SparseMatrix):
+        rows = X.scaled(1 / X.largest, np.float64)
+        return X.largest * float(np.sqrt(max(squared_lengths(rows).mean() - np.sum(column_means(rows) ** 2), 0))) or 1.0
     moved = fitting_rows(X) - X[0].astype(np.float64)
     size = np.abs(moved).max(initial=0) or 1.0  # in units of the largest value, no square overflows
     return float(size * np.sqrt((moved / size).var(axis=0).sum())) or 1.0
@@ -39,14 +38,17 @@ def total_spread(X: NDArray[np.floating]) -> float:
 class Space(NamedTuple):
     """A descriptor's rows, ready for products. `factor` times their squared distances gives a total variance of 1."""
 
-    rows: Singles
+    rows: Matrix
     squares: Singles
     factor: float
 
 
-def space_of(X: NDArray[np.floating], spread: float | None = None) -> Space:
+def space_of(X: Matrix, spread: float | None = None) -> Space:
     """Prepares the rows of X. They are copied only if they are not float32, or lie far from the origin."""
     spread = spread or total_spread(X)
+    if isinstance(X, SparseMatrix):
+        scaled = X.scaled(1 / spread, np.float32)
+        return Space(scaled, squared_lengths(scaled), 1.0)
     centre = np.median(X[:: max(1, len(X) // 101)].astype(np.float64), axis=0)
     if X.dtype == np.float32 and 1e-9 < spread < 1e9 and np.linalg.norm(centre) < 2 * spread:
         return Space(X, squared_lengths(X), spread**-2)

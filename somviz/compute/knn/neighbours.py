@@ -1,15 +1,15 @@
 """Lists of nearest neighbours, for analyses that need more than a vote."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from somviz.compute.knn.points import Floats, Ints, merge_duplicates
 from somviz.compute.knn.search import neighbour_search
+from somviz.compute.matrices import Matrix
 from somviz.compute.parallel import Progress, all_cores, chunks, quiet
 
 
 def nearest_neighbours(
-    X: NDArray[np.floating],
+    X: Matrix,
     count: int,
     *,
     queries: Ints | None = None,
@@ -26,7 +26,8 @@ def nearest_neighbours(
     codes = np.arange(len(X)) if groups is None else np.asarray(groups, np.int64)
     points = merge_duplicates(X)
     places = points.places[points.of_row[shuffled]]
-    places.flags.writeable = False  # as the vote's are, so that the same compiled kernels serve
+    if isinstance(places, np.ndarray):
+        places.flags.writeable = False  # as the vote's are, so that the same compiled kernels serve
     search = neighbour_search(places, codes[shuffled])
     rows = shuffled[search.order]
     asked = np.argsort(rows)[slice(None) if queries is None else queries]

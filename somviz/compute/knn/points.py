@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from somviz.compute.matrices import Matrix, SparseMatrix, equal_rows, squared_lengths
 from somviz.compute.parallel import kernel
 from somviz.compute.scaling import rounding
 
@@ -16,17 +17,20 @@ Ints = NDArray[np.int64]
 class Points:
     """Row r lies at `places[of_row[r]]`, and `copies` counts the rows at each place."""
 
-    places: NDArray[np.floating]
+    places: Matrix
     of_row: Ints
     copies: Ints
 
     def blur(self, points: Ints) -> Floats:
-        """How far rounding may have moved each of these points."""
-        places = self.places.take(points, axis=0)
-        return rounding(places.dtype) * np.sqrt(np.einsum("ij,ij->i", places, places, dtype=np.float64))
+        """Returns how far rounding may have moved each of these points."""
+        return rounding(self.places.dtype) * np.sqrt(squared_lengths(self.places[points], np.float64))
 
 
-def merge_duplicates(X: NDArray) -> Points:
+def merge_duplicates(X: Matrix) -> Points:
+    """Returns the distinct rows, in the order in which they first appear."""
+    if isinstance(X, SparseMatrix):
+        firsts, of_row = np.unique(equal_rows(X), return_inverse=True)
+        return Points(X[firsts], of_row, np.bincount(of_row))
     X = _measurable(X)
     slots = np.full(2 << len(X).bit_length(), -1)
     of_row, firsts = _number_rows(X.view(np.uint32), slots)

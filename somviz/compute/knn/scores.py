@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.tally import Outcome
 from somviz.compute.knn.target import Measure, Target, read_labels, take_rows
+from somviz.compute.matrices import Matrix
 from somviz.compute.parallel import Progress, quiet
 
 
@@ -92,7 +93,7 @@ def knn_accuracy(X: ArrayLike, y: ArrayLike, k: int = 5) -> float:
     return float(np.sort(credit).mean())  # sorted, so that not even the last digit depends on the order of the rows
 
 
-def score_features(X: NDArray[np.floating], target: Target, progress: Progress = quiet) -> Score:
+def score_features(X: Matrix, target: Target, progress: Progress = quiet) -> Score:
     """Scores the target by a leave-one-out vote on `X`, which has a row for each object of the collection."""
     if not target.can_be_scored:
         return no_score(target)

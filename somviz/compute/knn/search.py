@@ -2,12 +2,11 @@
 
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.scan import Scan
+from somviz.compute.knn.sparse import SparseScan
 from somviz.compute.knn.tree import Tree
+from somviz.compute.matrices import Matrix, SparseMatrix
 
 
 class Search(Protocol):
@@ -23,8 +22,10 @@ class Search(Protocol):
         """
 
 
-def neighbour_search(places: NDArray[np.floating], keepers: Ints) -> Search:
-    """A point's keeper is the one group that has objects there, or −1 if there are several."""
+def neighbour_search(places: Matrix, keepers: Ints) -> Search:
+    """Returns the search that suits the points. A keeper is the one group at a point, or −1 if there are several."""
+    if isinstance(places, SparseMatrix):
+        return SparseScan(places, keepers)
     points, columns = places.shape
     # A tree prunes well only if the points far outnumber the 2^D corners of their space.
     return Tree(places, keepers) if columns <= 6 or points >> columns >= 128 else Scan(places, keepers)

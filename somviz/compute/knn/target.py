@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.tally import Outcome, Rule
 from somviz.compute.knn.vote import vote
+from somviz.compute.matrices import Matrix
 from somviz.compute.parallel import Progress, quiet
 from somviz.compute.sampling import stratified_rows
 
 Measure = Literal["accuracy", "precision", "r2"]
+M = TypeVar("M", bound=Matrix)
 
 USUAL_K = 5
 MOST_SCORED = 10_000
@@ -129,7 +131,7 @@ class Target:
 
     def vote(
         self,
-        features: NDArray,
+        features: Matrix,
         progress: Progress = quiet,
         *,
         training: NDArray[np.bool_] | None = None,
@@ -219,9 +221,9 @@ def _checked(k: int) -> int:
     return int(k)
 
 
-def take_rows(X: NDArray, rising: Ints) -> NDArray:
+def take_rows(X: M, rising: Ints) -> M:
     """Returns these rows, with no copy if they are all the rows."""
-    return X if len(rising) == len(X) else X[rising]
+    return X if len(rising) == len(X) else cast(M, X[rising])
 
 
 def _distinct(rising: Ints) -> Ints:

@@ -10,11 +10,11 @@ point have the same voters, and make one query. Without groups, each point is on
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from somviz.compute.knn.points import Floats, Ints, Points, merge_duplicates
 from somviz.compute.knn.search import neighbour_search
 from somviz.compute.knn.tally import TIE, Counts, Labels, Neighbours, Outcome, Rule, tally
+from somviz.compute.matrices import Matrix
 from somviz.compute.parallel import Progress, all_cores, chunks, kernel, quiet
 
 MOST_NEIGHBOURS = 2**20  # held at a time by one thread
@@ -31,7 +31,7 @@ class Queries(NamedTuple):
 
 
 def vote(
-    X: NDArray,
+    X: Matrix,
     owners: Ints,
     classes: Ints,
     scored: Ints,

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from somviz.compute.knn.search import neighbour_search
-from somviz.compute.matrices import SparseMatrix
+from somviz.compute.matrices import equal_rows
 from somviz.compute.parallel import Progress, all_cores, chunks, quiet
 from somviz.compute.sampling import seeded_rows
 
@@ -33,23 +33,6 @@ def copies_in(values: Any, features: Any, asked: Ints, progress: Progress = quie
     if np.mean(codes != np.arange(len(codes))) > 0.02 and not repeats_are_copies(values, codes):
         return np.arange(len(codes))
     return near_copies(sketch_of(features), codes, asked, progress)
-
-
-def row_hashes(values: Any) -> Ints:
-    """Returns a hash of each row, which holds within this process. Sorting the rows would copy the whole matrix."""
-    if isinstance(values, SparseMatrix):
-        values = values.stored
-        spans = map(slice, values.indptr[:-1], values.indptr[1:])
-        rows = (values.indices[span].tobytes() + values.data[span].tobytes() for span in spans)
-    else:
-        rows = (row.tobytes() for row in values)
-    return np.fromiter(map(hash, rows), np.int64)
-
-
-def equal_rows(values: Any) -> Ints:
-    """Returns a code per row that equal rows share. It is the number of the first of them."""
-    _, firsts, codes = np.unique(row_hashes(values), return_index=True, return_inverse=True)
-    return firsts[codes]
 
 
 def repeats_are_copies(values: Any, codes: Ints) -> bool:

@@ -1,8 +1,8 @@
 """The scaling that a table's values suggest, and the others that are worth a trial."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from somviz.compute.matrices import Matrix
 from somviz.compute.scaling.profile import ColumnProfile, Floats, profile_columns
 from somviz.compute.scaling.scaler import STAGES, fences, fitting_rows
 
@@ -12,7 +12,7 @@ MANY_COLUMNS = 16
 WIDE = 32  # columns, from which few tables are of separate measurements
 
 
-def default_scaling(values: NDArray[np.floating], profile: ColumnProfile) -> str:
+def default_scaling(values: Matrix, profile: ColumnProfile) -> str:
     """Returns the scaling for a table when no labels can choose.
 
     Columns that share one unit keep their relative sizes, and others are standardised. Wild values that would
@@ -23,7 +23,7 @@ def default_scaling(values: NDArray[np.floating], profile: ColumnProfile) -> str
         return "unit"
     if profile.constant.all():
         return "none"
-    sample = fitting_rows(values)[:, ~profile.constant]
+    sample = np.asarray(fitting_rows(values))[:, ~profile.constant]
     tame, whole = profile_columns(np.clip(sample, *fences(sample).T)), profile_columns(sample)
     if tame.constant.all():
         return "standard"

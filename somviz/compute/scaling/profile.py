@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from somviz.compute.matrices import Matrix, SparseMatrix
 from somviz.compute.parallel import all_cores, chunks
 
 R = TypeVar("R")
@@ -34,8 +35,10 @@ class ColumnProfile:
     zero_share: float
 
 
-def profile_columns(values: NDArray[np.floating]) -> ColumnProfile:
+def profile_columns(values: Matrix) -> ColumnProfile:
     """Describes the columns of a table in which NaN marks a missing value."""
+    if isinstance(values, SparseMatrix):
+        return _profile_sparse(values)
 
     def survey(rows: slice) -> tuple[NDArray, NDArray, NDArray, np.integer]:
         block = values[rows]
@@ -67,6 +70,30 @@ def profile_columns(values: NDArray[np.floating]) -> ColumnProfile:
         missing=missing,
         constant=high - low <= rounding(values.dtype) * np.maximum(-low, high),
         zero_share=float(sum(zeros) / max(present.sum(), 1)),
+    )
+
+
+def _profile_sparse(values: SparseMatrix) -> ColumnProfile:
+    """Describes a matrix whose rows all have the same shift, from its stored values and the count of the rest."""
+    (rows, count), known = values.shape, ~np.isnan(values.stored.data)
+    data, columns = values.stored.data[known].astype(np.float64), values.stored.indices[known].astype(np.intp)
+    missing = np.bincount(values.stored.indices[~known], minlength=count)
+    zeros, present = rows - missing - np.bincount(columns, minlength=count), np.maximum(rows - missing, 1)
+    low, high = np.tile(np.where(zeros, 0, np.nan), (2, 1))
+    np.fmin.at(low, columns, data)
+    np.fmax.at(high, columns, data)
+    low, high = np.nan_to_num(low), np.nan_to_num(high)
+    size = np.ldexp(0.5, np.frexp(np.maximum(-low, high))[1])
+    data /= size[columns]
+    mean = np.bincount(columns, data, count) / present
+    squares = np.bincount(columns, np.square(data - mean[columns]), count) + zeros * mean**2
+    return ColumnProfile(
+        mean=mean * size - values.shift,
+        spread=np.sqrt(squares / present) * size,
+        low=low - values.shift,
+        missing=missing,
+        constant=high - low <= rounding(values.dtype) * np.maximum(-low, high),
+        zero_share=float((zeros.sum() + np.sum(data == 0)) / max(np.sum(rows - missing), 1)),
     )
 
 

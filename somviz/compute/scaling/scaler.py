@@ -1,14 +1,17 @@
 """The scalings. Each is a map of single values, then a shift and a divisor per column, then a factor per row."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from somviz.compute.matrices import Matrix, SparseMatrix, squared_lengths, with_values
 from somviz.compute.parallel import kernel
 from somviz.compute.sampling import seeded_rows
 from somviz.compute.scaling.profile import ColumnProfile, Floats, map_chunks, profile_columns
+
+M = TypeVar("M", bound=Matrix)
 
 FITTING_ROWS = 4_096  # that quantiles are taken from
 KNOTS = 129  # quantiles of a column, between which its ranks are interpolated
@@ -56,7 +59,7 @@ class Scaler:
     def stages(self) -> Stages:
         return STAGES[self.scaling]
 
-    def apply(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
+    def apply(self, values: M) -> M:
         """Drops the constant columns, gives each missing value its column's mean, and scales.
 
         The arithmetic is in float64. The result is float32 only if `values` is: the vote allows for
@@ -64,6 +67,9 @@ class Scaler:
         """
         if values.ndim != 2 or values.shape[1] != len(self.profile.mean):
             raise ValueError(f"Expected a table of {len(self.profile.mean)} columns, not one of shape {values.shape}.")
+        return cast(M, self._sparse(values) if isinstance(values, SparseMatrix) else self._dense(values))
+
+    def _dense(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
         is_whole = len(self.kept) == values.shape[1] and values.flags.c_contiguous and values.dtype in ("f4", "f8")
         if self.scaling == "none" and is_whole and not np.isnan(values.max(initial=0)):
             return values
@@ -81,19 +87,45 @@ class Scaler:
         map_chunks(scale, values)
         return scaled
 
-    def map_values(self, values: NDArray[np.floating]) -> Floats:
-        """Returns a copy of the kept columns after the first stage. NaN stays so."""
-        block = np.array(values if len(self.kept) == values.shape[1] else values[:, self.kept], np.float64, order="C")
+    def _sparse(self, values: SparseMatrix) -> SparseMatrix:
+        """Scales the stored values. What would fill the zeros goes into the shift."""
+        mapped = self.map_values(values)
+        cells, columns, shift = mapped.stored.data, mapped.stored.indices, mapped.shift
+        cells[np.isnan(cells)] = (self.mean + shift)[columns[np.isnan(cells)]]
+        if self.stages.centred:
+            shift = shift + self.mean
+        if self.stages.standardised:
+            cells /= self.spread[columns]
+            shift = shift / self.spread
+        scaled = replace(mapped, shift=shift)
+        if not self.stages.unit_rows:
+            return scaled.scaled(1, values.dtype)
+        scaled = scaled.scaled(1 / scaled.largest)  # so that no square overflows
+        lengths = np.sqrt(squared_lengths(scaled))
+        return scaled.scaled(1 / np.where(lengths > 0, lengths, 1), values.dtype)
+
+    def map_values(self, values: Matrix) -> Any:
+        """Returns a copy of the kept columns after the first stage, in float64 and in the same form. NaN stays so."""
+        kept, columns = values if len(self.kept) == values.shape[1] else values[:, self.kept], np.arange(len(self.kept))
+        if not isinstance(kept, SparseMatrix):
+            return self._mapped(kept, columns)
+        (zeros,), stored = self._mapped(np.zeros((1, len(columns))), columns), kept.stored
+        (cells,) = self._mapped(stored.data[None], stored.indices.astype(np.int64))
+        return SparseMatrix(with_values(stored, cells - zeros[stored.indices]), -zeros, kept.factors)
+
+    def _mapped(self, values: NDArray[np.floating], columns: NDArray[np.int64]) -> Floats:
+        """Returns values of these kept columns after the first stage."""
+        block = np.array(values, np.float64, order="C")
         if self.stages.values == "clip":
-            np.clip(block, self.knots[:, 0], self.knots[:, 1], out=block)
+            np.clip(block, self.knots[columns, 0], self.knots[columns, 1], out=block)
         elif self.stages.values == "root":
             np.copysign(np.sqrt(np.abs(block)), block, out=block)
         elif self.stages.values == "rank":
-            _rank(block, self.knots)
+            _rank(block, columns, self.knots)
         return block
 
 
-def fit_scaler(values: NDArray[np.floating], scaling: str, profile: ColumnProfile | None = None) -> Scaler:
+def fit_scaler(values: Matrix, scaling: str, profile: ColumnProfile | None = None) -> Scaler:
     """Fits one of `STAGES` to a table in which NaN marks a missing value. `profile` is its own, if that is at hand."""
     if scaling not in STAGES:
         raise ValueError(f"There is no scaling {scaling!r}. Choose from {', '.join(STAGES)}.")
@@ -111,18 +143,35 @@ def fit_scaler(values: NDArray[np.floating], scaling: str, profile: ColumnProfil
     return replace(scaler, mean=mapped.mean, spread=np.where(mapped.constant, scaler.spread, mapped.spread))
 
 
-def fitting_rows(values: NDArray[np.floating]) -> NDArray[np.floating]:
-    return values[seeded_rows(len(values), FITTING_ROWS, 0)]
+def fitting_rows(values: M) -> M:
+    """Returns the seeded rows that quantiles and other statistics of a long table are taken from."""
+    return cast(M, values[seeded_rows(len(values), FITTING_ROWS, 0)])
 
 
-def quantiles(values: NDArray[np.floating], shares: Floats) -> Floats:
+def quantiles(values: Matrix, shares: Floats) -> Floats:
     """Returns a row per column: the values that it has nearest to these quantiles, or zeros if it has none."""
+    if isinstance(values, SparseMatrix):
+        return _sparse_quantiles(values, shares)
     rising = np.sort(np.ascontiguousarray(values.T))
     last = np.maximum(np.count_nonzero(~np.isnan(rising), axis=1) - 1, 0)
     return np.nan_to_num(np.take_along_axis(rising, np.rint(last[:, None] * shares).astype(np.int64), 1)).astype(float)
 
 
-def fences(values: NDArray[np.floating]) -> Floats:
+def _sparse_quantiles(values: SparseMatrix, shares: Floats) -> Floats:
+    """Returns the same from each column's stored values, with its zeros counted between the negative and the rest."""
+    cells, count = values.stored.data, values.shape[1]
+    columns, known = values.stored.indices, ~np.isnan(cells)
+    stored, negative, missing = (np.bincount(columns[which], minlength=count) for which in (known, cells < 0, ~known))
+    rising = np.append(cells[known][np.lexsort((cells[known], columns[known]))], 0)
+    starts, zeros, found = np.cumsum(stored) - stored, len(values) - stored - missing, np.empty((count, len(shares)))
+    for turn, share in enumerate(shares):
+        place = np.rint((len(values) - missing - 1).clip(min=0) * share).astype(np.int64)
+        is_zero = ((negative <= place) & (place < negative + zeros)) | (stored == 0)
+        found[:, turn] = rising[np.where(is_zero, -1, starts + place - zeros * (place >= negative))]
+    return found
+
+
+def fences(values: Matrix) -> Floats:
     """Returns a row per column: the bounds beyond which a value is wild. A nearly constant column has none."""
     low, high = quantiles(values, np.array([0.1, 0.9])).T
     with np.errstate(over="ignore"):
@@ -139,11 +188,11 @@ def _unit_rows(block: Floats) -> Floats:
 
 
 @kernel
-def _rank(block: Floats, knots: Floats) -> None:
+def _rank(block: Floats, columns: NDArray[np.int64], knots: Floats) -> None:
     """Replaces each value by its place among its column's knots, from 0 to 1. Equal knots share their mean place."""
     last = knots.shape[1] - 1
     for column in range(block.shape[1]):
-        own = knots[column]
+        own = knots[columns[column]]
         for row in range(len(block)):
             value = block[row, column]
             if np.isnan(value):

@@ -12,6 +12,7 @@ from somviz.compute.knn.distances import Distances, MatrixVote, measure, space_o
 from somviz.compute.knn.points import Floats
 from somviz.compute.knn.scores import Score, merit_weights, merits, no_score, pool, weighted_mean
 from somviz.compute.knn.target import Target
+from somviz.compute.matrices import Matrix, SparseMatrix
 from somviz.compute.parallel import Progress, all_cores, quiet, stage
 
 T = TypeVar("T")
@@ -62,12 +63,13 @@ class Choosers:
     tell much of how they score themselves.
     """
 
-    def __init__(self, target: Target, X: NDArray[np.floating]) -> None:
+    def __init__(self, target: Target, X: Matrix) -> None:
         """The folds follow from the rows of X, so that their order changes no score."""
         sample = target.sample(MOST_CHOOSING)
         self.rows = sample.voters
         with np.errstate(all="ignore"):
-            sums = np.nan_to_num(X[self.rows]) @ np.random.default_rng(0).random(X.shape[1])
+            rows, mixture = X[self.rows], np.random.default_rng(0).random(X.shape[1])
+            sums = np.nan_to_num(rows @ mixture) if isinstance(rows, SparseMatrix) else np.nan_to_num(rows) @ mixture
             ranks = np.unique((sums / np.abs(sums).max(initial=0)).astype(np.float32), return_inverse=True)[1]
         folds = deal_folds(own := sample.renumbered(), ranks=ranks)
         self._targets = [*(own.among(np.flatnonzero(folds != fold)) for fold in range(FOLDS)), own]
@@ -76,7 +78,7 @@ class Choosers:
         self.choice_of = of_group[target.groups]
         """For each object, the place among the choices of one in which its group took no part."""
 
-    def distances(self, tables: Sequence[Callable[[], NDArray[np.floating]]], spreads: Sequence[float]) -> Distances:
+    def distances(self, tables: Sequence[Callable[[], Matrix]], spreads: Sequence[float]) -> Distances:
         """Returns the distances between the sample's objects in each table, which a call gives the rows of."""
         size = len(self.rows)
         found = Distances(np.empty((len(tables), size, size), np.float32), np.empty((len(tables), size)))
@@ -100,7 +102,7 @@ class Choosers:
 def score_choices(
     target: Target,
     chosen: NDArray[np.integer],
-    features: Callable[[int], NDArray[np.floating]],
+    features: Callable[[int], Matrix],
     progress: Progress = quiet,
 ) -> Score:
     """Scores each object by the exact vote on the features of its own choice, which have a row for each voter."""

@@ -15,11 +15,12 @@ from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 
 from somviz.compute.folds import deal_folds
-from somviz.compute.knn.distances import products, space_of
+from somviz.compute.knn.distances import space_of
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.scores import Score, merit_weights, merits, no_score, pool
 from somviz.compute.knn.tally import Outcome
 from somviz.compute.knn.target import MOST_SCORED, Target, take_rows
+from somviz.compute.matrices import Matrix, products
 from somviz.compute.parallel import Progress, all_cores, chunks, quiet, stage
 
 SHRINKAGES = (1.0, 0.1, 10.0, 1e-2, 1e-5)
@@ -48,7 +49,7 @@ class _Prediction(NamedTuple):
     logits: Floats
 
 
-def linear_probe(X: NDArray[np.floating], target: Target, progress: Progress = quiet) -> Probe:
+def linear_probe(X: Matrix, target: Target, progress: Progress = quiet) -> Probe:
     """Cross-validates a linear model among the target's scored objects. X has a row for each object."""
     target = target.sample(MOST_SCORED) if target.overlapping else target.among(target.objects)
     if not target.can_be_scored or not X.shape[1]:
@@ -77,16 +78,16 @@ def linear_probe(X: NDArray[np.floating], target: Target, progress: Progress = q
     )
 
 
-def _features(X: NDArray[np.floating], seed: int) -> NDArray[np.floating]:
+def _features(X: Matrix, seed: int) -> NDArray[np.floating]:
     """Returns the rows near the origin. Of a wide table, their coordinates in the span of its leading components."""
     rows = space_of(X).rows
     if X.shape[1] <= min(len(X), WIDEST):
-        return rows
+        return np.asarray(rows)
 
     def times_gram(columns: NDArray[np.float32]) -> NDArray[np.float32]:
         with all_cores() as cores:
             blocks = chunks(columns.shape[1], 128)
-            return np.hstack(cores.map(lambda block: rows @ (rows.T @ columns[:, block]), blocks))
+            return np.hstack(cores.map(lambda block: rows @ (columns[:, block].T @ rows).T, blocks))
 
     basis = np.eye(len(X), dtype=np.float32) if len(X) <= COMPONENTS else None
     if basis is None:
@@ -96,7 +97,9 @@ def _features(X: NDArray[np.floating], seed: int) -> NDArray[np.floating]:
     image = times_gram(basis)
     values, vectors = np.linalg.eigh((basis.T @ image).astype(np.float64))
     kept = values > 1e-6 * values[-1]
-    return image @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32) if kept.any() else rows[:, :1]
+    return (
+        image @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32) if kept.any() else np.asarray(rows[:, :1])
+    )
 
 
 def _scatter(rows: NDArray[np.floating]) -> Floats:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from somviz.compute.knn.points import Floats
 from somviz.compute.knn.scores import Score
 from somviz.compute.knn.target import Target, take_rows
+from somviz.compute.matrices import Matrix, SparseMatrix
 from somviz.compute.parallel import Progress, quiet
 from somviz.compute.scaling import candidate_scalings, fit_scaler, profile_columns
 from somviz.compute.supervised.nested import Choosers, Trial, first_as_good, score_choices
@@ -28,9 +29,7 @@ class ScalingChoice:
     chosen_on: int
 
 
-def choose_scaling(
-    values: NDArray[np.floating], target: Target, first: str, progress: Progress = quiet
-) -> ScalingChoice:
+def choose_scaling(values: Matrix, target: Target, first: str, progress: Progress = quiet) -> ScalingChoice:
     """Tries the scalings that suit the values, and takes the plainest that ties with the best.
 
     `first` counts as the plainest.
@@ -39,8 +38,10 @@ def choose_scaling(
     sample = values[choosers.rows]
     profile = profile_columns(sample)
     candidates = candidate_scalings(first, profile)
+    if isinstance(values, SparseMatrix):  # their quantiles would take more memory than all the values
+        candidates = [name for name in candidates if name != "rank"]
 
-    def scaled(name: str) -> NDArray[np.floating]:
+    def scaled(name: str) -> Matrix:
         return fit_scaler(sample, name, profile).apply(sample)
 
     distances = choosers.distances([partial(scaled, name) for name in candidates], [0.0] * len(candidates))
@@ -55,7 +56,7 @@ def choose_scaling(
 
 
 def score_scaled(
-    values: NDArray[np.floating],
+    values: Matrix,
     target: Target,
     candidates: Sequence[str],
     held_out: NDArray[np.integer],
@@ -64,7 +65,7 @@ def score_scaled(
     """Scores each object by the exact vote under the scaling `candidates[held_out[object]]`."""
     profile = profile_columns(values)
 
-    def features(candidate: int) -> NDArray[np.floating]:
+    def features(candidate: int) -> Matrix:
         return fit_scaler(values, candidates[candidate], profile).apply(take_rows(values, target.voters))
 
     return score_choices(target, held_out, features, progress)

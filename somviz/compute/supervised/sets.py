@@ -16,16 +16,17 @@ from somviz.compute.knn.distances import Distances, measure, nearest, query_bloc
 from somviz.compute.knn.points import Floats
 from somviz.compute.knn.scores import Score, no_score, summarise
 from somviz.compute.knn.target import Target, take_rows
+from somviz.compute.matrices import Matrix, SparseMatrix, stacked_rows
 from somviz.compute.parallel import Progress, all_cores, chunks, quiet, stage
 from somviz.compute.supervised.nested import MOST_CHOOSING, Choosers, Trial, first_as_good, score_choices
 
-Matrix = NDArray[np.floating]
 Shares = tuple[int, ...]
 
 SHARES = 8
 PATIENCE = 3  # steps without a gain, after which the search ends
 AS_GOOD = 2  # standard errors, within which a smaller set is worth a score of its own
 MOST_PRODUCTS = 3 * 10**11  # multiplications; beyond them fewer objects are scored, though never under 2,000
+SPARSE_COST = 256  # columns, whose products take about as long as those of a sparse descriptor
 MOST_COMPARED = 100_000  # voters; among more, a search that passes over most of them is quicker, pair by pair
 
 
@@ -54,7 +55,7 @@ def score_sets(tables: Sequence[Matrix], target: Target, progress: Progress = qu
     found = np.array(choosers.choose(partial(_search, distances), equal, stage(progress, 0, 0.4)))
     del distances
 
-    columns = sum(table.shape[1] for table in tables)
+    columns = sum(SPARSE_COST if isinstance(table, SparseMatrix) else table.shape[1] for table in tables)
     target = target.scoring_at_most(max(MOST_PRODUCTS // max(columns * len(target.voters), 1), MOST_CHOOSING))
     options = [np.eye(count)[list(pair)].sum(axis=0, keepdims=True) for pair in pairs]
     options += [found[:, 0], found[:, 1]]
@@ -62,6 +63,13 @@ def score_sets(tables: Sequence[Matrix], target: Target, progress: Progress = qu
     return Sets(
         dict(zip(pairs, of_pairs, strict=True)), WeightedSet(found[-1, 0], best), WeightedSet(found[-1, 1], smaller)
     )
+
+
+def score_set(tables: Sequence[Matrix], weights: Floats, target: Target, progress: Progress = quiet) -> Score:
+    """Scores the set with these weights."""
+    members = [table for table, weight in zip(tables, weights, strict=True) if weight]
+    spreads, one_choice = [total_spread(table) for table in members], np.zeros(len(target.groups), np.int64)
+    return _score(members, spreads, target, [weights[None, weights > 0]], one_choice, progress)[0]
 
 
 def predict(
@@ -75,7 +83,7 @@ def predict(
     own, count = target.renumbered(), len(target.voters)
     voters, queries = [], []
     for table, rows in zip(tables, new, strict=True):
-        both = space_of(np.vstack([take_rows(table, target.voters), rows.astype(table.dtype)]), total_spread(table))
+        both = space_of(stacked_rows([take_rows(table, target.voters), rows]), total_spread(table))
         voters.append(both._replace(rows=both.rows[:count], squares=both.squares[:count]))
         queries.append(both._replace(rows=both.rows[count:], squares=both.squares[count:]))
     codes, rule = own.choices
@@ -93,8 +101,8 @@ def predict(
     return np.concatenate(predicted), np.concatenate(confidence)
 
 
-def join(tables: Sequence[Matrix], weights: Floats) -> Matrix:
-    """Returns descriptors side by side, each with its weight as its total variance. One of weight 0 is left out."""
+def join(tables: Sequence[Matrix], weights: Floats) -> NDArray[np.floating]:
+    """Returns the dense descriptors with a weight side by side, each with its weight as its total variance."""
     parts = [(table, weight) for table, weight in zip(tables, weights, strict=True) if weight]
     # The vote allows for rounding by dtype, so the coarser one rules.
     kind = np.float32 if any(table.dtype == np.float32 for table, _ in parts) else np.float64
@@ -144,7 +152,7 @@ def _score(
     if not target.can_be_scored:
         return [no_score(target)] * len(options)
     chosen = [np.minimum(choice_of, len(rows) - 1) for rows in options]
-    if len(target.voters) <= MOST_COMPARED:
+    if len(target.voters) <= MOST_COMPARED or any(isinstance(table, SparseMatrix) for table in tables):
         spaces = [space_of(take_rows(table, target.voters), s) for table, s in zip(tables, spreads, strict=True)]
         weightings = [rows[own[target.objects]] for rows, own in zip(options, chosen, strict=True)]
         return [summarise(target, found) for found in vote_on_sums(spaces, target.renumbered(), weightings, progress)]

@@ -11,21 +11,21 @@ from somviz.compute.knn import prepare_target
 from somviz.compute.parallel import Progress
 from somviz.compute.selection import select_for_target
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
-from somviz.study.analyses.ranking import voters_task
 from somviz.study.analyses.scaling import scaled_task
+from somviz.study.analyses.voters import voters_task
 from somviz.study.execution.tasks import Step, Task
 from somviz.study.results import Output, Results
 from somviz.study.storage.arrays import Arrays
 
 SELECTED = range(12, 33)
-"""Feature selection goes as far as the curves do, within these bounds."""
+"""Feature selection goes as far as the largest d that was asked for, within these bounds."""
 
 FRACTALS = Output[str]("fractals")
 SELECTIONS = Output[str]("selections")
 
 
 def _selection(data: Arrays, voters: Arrays, *, most: int, progress: Progress) -> Arrays:
-    """Its `columns` count the descriptor's constant ones too."""
+    """Selects columns. Its `columns` count the descriptor's constant ones too."""
     start = time.perf_counter()
     found = select_for_target(
         data["features"], prepare_target(len(data["features"]), **voters), max_features=most, progress=progress
@@ -38,7 +38,7 @@ def _fractal(data: Arrays, *, seed: int, progress: Progress) -> Arrays:
     return asdict(correlation_curve(data["features"], seed=seed))
 
 
-SELECT = Step("selection", 1, _selection)
+SELECT = Step("selection", 2, _selection)
 FRACTAL = Step("fractal", 1, _fractal)
 
 
@@ -46,10 +46,10 @@ def _plan(plan: Plan) -> None:
     settings, voters = plan.settings, voters_task(plan)
     for name, stored in plan.manifest.studied.items():
         data = scaled_task(plan, name)
-        if settings.dims:
+        if settings.dims != ():
             plan.add(FRACTALS, name, Task(FRACTAL, (data,), {"seed": settings.seed}, f"{name}: fractal dimension", 0.2))
         if voters and settings.select:
-            most = min(stored.varying_columns, SELECTED[-1], max([SELECTED[0], *settings.dims]))
+            most = min(stored.varying_columns, SELECTED[-1], max([SELECTED[0], *(settings.dims or ())]))
             plan.add(SELECTIONS, name, Task(SELECT, (data, voters), {"most": most}, f"{name}: feature selection", 10))
 
 
@@ -84,7 +84,8 @@ def selected_features(results: Results) -> pd.DataFrame:
 
 
 def correlation(results: Results, descriptor: str) -> CorrelationCurve:
+    """Returns the points and the line that a descriptor's fractal dimension is read from."""
     return CorrelationCurve(**results.part(FRACTALS, descriptor, "fractal dimension of"))
 
 
-ANALYSIS = AnalysisSpec("intrinsic", 1, _plan, (SELECT, FRACTAL), (intrinsic_dimensions, selected_features))
+ANALYSIS = AnalysisSpec("intrinsic", 2, _plan, (SELECT, FRACTAL), (intrinsic_dimensions, selected_features))

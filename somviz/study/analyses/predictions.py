@@ -10,7 +10,7 @@ from somviz.compute.knn.neighbours import nearest_neighbours
 from somviz.compute.knn.target import MOST_SCORED, take_rows
 from somviz.compute.parallel import Progress
 from somviz.compute.supervised.probe import linear_probe
-from somviz.compute.supervised.sets import join
+from somviz.compute.supervised.sets import score_set
 from somviz.study.analyses.base import AnalysisSpec, Plan
 from somviz.study.analyses.ranking import PROBES, SETS, contenders
 from somviz.study.analyses.scaling import scaled_task
@@ -38,8 +38,8 @@ def _vote_on_all(data: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
 
 
 def _set_on_all(voters: Arrays, sets: Arrays, *data: Arrays, progress: Progress) -> Arrays:
-    joined = join([one["features"] for one in data], sets["set_weights"][0])
-    return _vote_on_all({"features": joined}, voters, progress=progress)
+    tables = [one["features"] for one in data]
+    return _per_object(score_set(tables, sets["set_weights"][0], _target(data[0], voters), progress))
 
 
 def _probe_on_all(data: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:

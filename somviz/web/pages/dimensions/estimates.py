@@ -5,7 +5,7 @@ from dash import html
 
 from somviz.figures.intrinsic import correlation_figure, loss_figure, selection_figure
 from somviz.study.analyses.intrinsic import FRACTALS, SELECTIONS, correlation, selected_features
-from somviz.study.analyses.reduction import REDUCTIONS, losses
+from somviz.study.analyses.reduction import curves, losses
 from somviz.study.results import Results
 from somviz.text import counted
 from somviz.web.components.extras import extra_button
@@ -19,7 +19,7 @@ def selection_card(results: Results, view: View) -> Children:
     title, descriptor = "Feature selection", view["descriptor"]
     about = "Floating selection looks for the fewest of the original columns that do as well as more."
     if not results.planned(SELECTIONS):
-        return card(title, f"{about} It adds a fourth curve.", extra_button(results, "Select features", "select"))
+        return card(title, f"{about} It adds a curve.", extra_button(results, "Select features", "select"))
     if descriptor not in results.finished(SELECTIONS):
         return card(title, _PENDING)
     found, subsets = results.part(SELECTIONS, descriptor, "descriptor"), selected_features(results)
@@ -69,8 +69,8 @@ def loss_card(results: Results, view: View) -> Children:
     title, found = "Autoencoder training", losses(results, view["descriptor"])
     if not found:
         return card(title, _PENDING)
-    fits = results.parts(REDUCTIONS, "converged")
-    short = [str(p.d) for p, part in fits if p.descriptor == view["descriptor"] and not part["converged"]]
+    fits = curves(results).itertuples()
+    short = [str(fit.d) for fit in fits if fit.descriptor == view["descriptor"] and not fit.converged]
     verdict = f"It stopped before converging at d = {', '.join(short)}." if short else "Every run converged."
     reading = f"The squared error of the reconstruction, step by step. {verdict}"
     return card(title, reading, graph("loss-figure", loss_figure(found)), figure="loss")

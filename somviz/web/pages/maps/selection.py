@@ -8,7 +8,7 @@ from dash import Input, Output, State, callback, html
 from numpy.typing import NDArray
 
 from somviz.model import InputError
-from somviz.study.analyses.reduction import REDUCTIONS
+from somviz.study.analyses.reduction import points
 from somviz.study.query.selections import class_counts, save_selection
 from somviz.study.results import Results
 from somviz.text import counted
@@ -55,10 +55,10 @@ def selection_card(results: Results, view: View, objects: NDArray[np.int64] | No
     # The card may lie below the fold.
     jump = html.A(f"{counted(len(objects), 'object')} selected ↓", href="#selection", className="button small primary")
     pill = html.Div([jump, clear], className="pill")
-    points = [point for point in results.finished(REDUCTIONS) if point.descriptor == view["descriptor"]]
-    if not points:
+    planes = [point for point in points(results) if point[:2] == (view["descriptor"], "pca")]
+    if not planes:
         return [pill, listed]
-    point = min(points, key=lambda point: (abs(point.d - 2), point.method != "afn"))
+    point = min(planes, key=lambda point: abs(point.d - 2))
     return [pill, html.Div([listed, scatter(results, view, point, objects)], className="split even")]
 
 
