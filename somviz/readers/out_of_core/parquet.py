@@ -111,7 +111,7 @@ class ParquetFolder:
         return typed_table(fields.items(), self._log, index).columns if fields else []
 
     def empty_rows(self, fields: Sequence[str]) -> NDArray[np.bool_]:
-        """Those with no value in any of the fields. A file is read only if it may have some."""
+        """Marks the rows with no value in any of the fields. A file is read only if it may have some."""
         width = sum(len(self.features[name]) for name in fields)
         gappy = {member for member in self._members if self._may_have_nulls(member, fields[0])}
 
@@ -162,7 +162,7 @@ class ParquetFolder:
 
 
 def _are_features(name: str, columns: Sequence[Column], named: set[str]) -> bool:
-    """Judged by the first rows. A column in doubt is read, and then judged as any table's is."""
+    """Says whether a field's first rows are surely features. One in doubt is read, and judged as any table's is."""
     first = columns[0]
     if first.block is None or first.item_of:
         return first.block is not None
@@ -170,7 +170,7 @@ def _are_features(name: str, columns: Sequence[Column], named: set[str]) -> bool
 
 
 def _with_partitions(piece: pa.Table, member: str, rows: int, present: Sequence[str]) -> pa.Table:
-    """A folder called `key=value` gives a column of categories, so that a year or a number is no feature."""
+    """Adds a column of categories for each folder called `key=value`, so that a year or a number is no feature."""
     columns = dict(zip(piece.column_names, piece.columns, strict=True))
     for key, _, value in (folder.partition("=") for folder in member.split("/")[:-1] if "=" in folder):
         if key not in present:

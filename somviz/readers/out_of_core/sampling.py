@@ -46,7 +46,7 @@ def stays_in_place(path: Path, sample: int | None) -> bool:
 
 
 def listing_of(path: Path) -> str:
-    """What a study keeps in place of a copy."""
+    """Returns the list of files that a study keeps in place of a copy."""
     return "".join(
         f"{shards.stamp_of(path / name)} {name}\n" for name in (shards.parquet_parts(path) if path.is_dir() else [""])
     )
@@ -101,7 +101,7 @@ class Large:
         return Column(name, numbers[:, None], role="feature", item_of=item_of)
 
     def described(self, joined: Descriptor) -> Descriptor:
-        """With its true columns, and no values yet."""
+        """Returns the descriptor with its true columns, and no values yet."""
         found: dict[str, list[str]] = {}
         for name in joined.columns:
             found |= self.stand_ins.get(name, {name: [name]})

@@ -30,7 +30,7 @@ _FIRST_PART = re.compile(rf"{_PART}|(?<![a-z\d])(0|1(?!\d))|^\d", re.IGNORECASE)
 
 
 def parquet_parts(folder: Path) -> list[str]:
-    """The files of one table, in order; or none, if the folder holds other data.
+    """Returns the files of one table, in order; or none, if the folder holds other data.
 
     Parts differ only by a number that counts them, which those in `resnet18` and `pca_64` do not.
     """
@@ -89,7 +89,7 @@ def empty_rows(path: Path) -> NDArray[np.bool_]:
 
 
 def parquet_shards(folder: Path, member: str, width: int) -> Iterator[Shard]:
-    """Each is a run of whole row groups."""
+    """Yields a file's shards, each a run of whole row groups."""
     start = rows = 0
     with open_parquet(folder / member) as file:
         for count in _group_sizes(file):
@@ -128,7 +128,7 @@ def read_shard(
 
 
 def holds_values(cells: pa.Array) -> bool:
-    """Not only nulls or empty lists."""
+    """Says whether the cells are more than nulls and empty lists."""
     items = cells.flatten() if pa.types.is_nested(cells.type) and hasattr(cells.type, "value_type") else cells
     return items.null_count < len(items)
 
