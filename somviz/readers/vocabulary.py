@@ -25,7 +25,7 @@ _PATTERNS = {
     "covariate": r"(.* )?(sex|gender|smoker|race|ethnicity|batch|site|lab|plate|run|source|device|phase|month|weekday"
     r"|louvain|leiden|clusters|predicted|prediction|pred)( .*)?",
     "split": r"(.* )?(folds?|splits?|subset|partition)|set",
-    "subject": rf"{_SUBJECT} ?{_NUMBERED}?|.* {_SUBJECT} id",
+    "subject": rf"{_SUBJECT} ?{_NUMBERED}?s?|.* {_SUBJECT} id",
     "date": r"(.* )?(date|datetime|timestamp)",
     "metadata": r"(.* )?(meta|meta ?data|obs|annot|annotations?|info|pheno(type)?s?|col ?data|sample ?sheet|manifest)"
     r"( (train|test|val|\d+))?",

@@ -51,6 +51,8 @@ def is_special(column: Column, context: Context) -> bool:
     """Tells whether anything suggests that the column is not a feature."""
     if column.block is None or column.role or column.name in context.class_columns:
         return True
+    if column.header is None and sounds_like(context.name, "subject"):
+        return column.block.shape[1] == 1
     if column.header is None or column.item_of:
         return False
     return names_a_role(column.header) or sounds_like(column.header, "indicator", "date")
@@ -74,7 +76,9 @@ def holds_labels(column: Column, table: Table, context: Context) -> bool:
             return column.distinct <= limits.CLASSES
         return sounds_like(name, "indicator") and column.binary
     if sounds_like(name, "label"):
-        named = (tiny or column.distinct < table.rows) and not holds_sentences(column)
+        named = column.distinct <= 0.8 * table.rows or (
+            (tiny or column.distinct < table.rows) and not holds_sentences(column)
+        )
         return named or holds_lists(column, ";|,") or sounds_like(name, "list")
     if words_of(name) == "id" or column.distinct > limits.CLASSES or holds_sentences(column):
         return False
@@ -89,7 +93,8 @@ def target_rank(name: str) -> int:
 
 def holds_subjects(column: Column, table: Table, context: Context) -> bool:
     """Tells whether the column names patients, donors or the like, some of whom have several rows."""
-    if not (column.header and sounds_like(column.header, "subject")) or column.distinct == table.rows:
+    name = column.header or (context.name if len(table.columns) == 1 else "")
+    if not sounds_like(name, "subject") or column.distinct == table.rows:
         return False
     if column.numeric and (not column.whole or np.mean(column.values == 0) >= 0.5):  # counts of the word "patient"
         return False
@@ -219,9 +224,9 @@ def _id_rank(column: Column, table: Table, context: Context) -> int:
     if sounds_like(name, "maybe id") and (unique if column.numeric else nearly):
         return 3
     if not column.numeric:
-        remark = holds_sentences(column) or holds_dates(column)  # such a column is an id only between files
-        if remark and not (unique and any(c.header == column.header for t in context.others for c in t.columns[:100])):
-            return 2 if unique and column is table.columns[0] and holds_dates(column) else 0
+        if holds_sentences(column) or holds_dates(column):  # these name the objects, but join only to their like
+            shared = (t.matrix or any(c.header == column.header for c in t.columns[:100]) for t in context.others)
+            return 2 * (unique and all(shared))
         return 2 if unique or (nearly and column is table.columns[0]) else 0
     return int(unique and _numbers_objects(column, table, context))
 

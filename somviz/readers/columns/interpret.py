@@ -108,8 +108,8 @@ class TableReader:
             part.features, part.texts, part.files = roles.features, roles.texts, roles.files
             found = read_labels(roles.labels, name, log)
             part.labels = [replace(labels, rank=_rank(labels, table, roles, context)) for labels in found]
-            part.groups = replace(_codes(roles.group), plain=True) if roles.group else None
-            part.subjects = list(map(_codes, roles.subjects))
+            part.groups = replace(_codes(roles.group, name), plain=True) if roles.group else None
+            part.subjects = [_codes(column, name) for column in roles.subjects]
             part.subjects += [self.stacked] if self.stacked and sounds_like(self.stacked.name, "subject") else []
             part.annotations = read_annotations(roles.annotations, name, roles.group, log)
             others = {roles.id, *roles.features}
@@ -154,8 +154,8 @@ class TableReader:
             self.problem = f"{self.entry.title}: {explain(error)}"
 
 
-def _codes(column: Column) -> Labels:
-    return as_written(column.name, label_cells(column))
+def _codes(column: Column, table_name: str) -> Labels:
+    return as_written(column.name if column.header else table_name, label_cells(column))
 
 
 def _rank(labels: Labels, table: Table, roles: Roles, context: Context) -> float:

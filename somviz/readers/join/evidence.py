@@ -15,10 +15,15 @@ _FEWEST_ROWS = 60
 _MOST_TABLES = 20
 
 
-def standardised(values: Any, rows: NDArray[np.integer]) -> NDArray[np.float64]:
-    """Returns these rows of up to 512 evenly spaced columns, standardised, with gaps at the mean."""
+def sampled(values: Any, rows: NDArray[np.integer]) -> np.ma.MaskedArray:
+    """Returns these rows of up to 512 evenly spaced columns of a dense or sparse matrix, with the gaps masked."""
     picked = values[np.ix_(rows, np.arange(0, values.shape[1], -(-values.shape[1] // _SAMPLED_COLUMNS)))]
-    sample = np.ma.masked_invalid(np.asarray(picked.toarray() if hasattr(picked, "toarray") else picked, np.float64))
+    return np.ma.masked_invalid(np.asarray(picked.toarray() if hasattr(picked, "toarray") else picked, np.float64))
+
+
+def standardised(values: Any, rows: NDArray[np.integer]) -> NDArray[np.float64]:
+    """Returns the same sample standardised, with the gaps at the mean."""
+    sample = sampled(values, rows)
     with np.errstate(all="ignore"):
         return np.asarray(((sample - sample.mean(axis=0)) / sample.std(axis=0)).filled(0))
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby, takewhile
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from somviz.readers import limits
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.columns.labels import Labels
 from somviz.readers.columns.parsed import ParsedTable
-from somviz.readers.join.evidence import SAMPLED_ROWS, agreement, squared_distances, standardised
+from somviz.readers.join.evidence import SAMPLED_ROWS, agreement, sampled, squared_distances, standardised
 from somviz.readers.table import Column, Table, spelled
 from somviz.readers.vocabulary import PART_NAME, SPLIT_NAME, are_generic, sounds_like, words_of
 from somviz.text import listed, made_unique, natural_order
@@ -89,13 +90,27 @@ def _may_be_the_same(a: ParsedTable, b: ParsedTable, *, named_as_parts: bool) ->
         return True
     if not comparable or a.table.rows < 10:
         return False
-    rows = np.arange(0, a.table.rows, -(-a.table.rows // SAMPLED_ROWS))
+    return _rows_agree(
+        x, y, named_as_parts=named_as_parts, is_split=all(SPLIT_NAME.search(words_of(p.title)) for p in (a, b))
+    )
+
+
+def _rows_agree(x: Any, y: Any, *, named_as_parts: bool, is_split: bool) -> bool:
+    """Tells whether equally long matrices seem to be of the same objects. The surer the names, the more it takes.
+
+    Parts that are sorted alike by class agree weakly too.
+    """
+    rows = np.arange(0, x.shape[0], -(-x.shape[0] // SAMPLED_ROWS))
+    with np.errstate(all="ignore"):
+        other_units = abs(np.ma.median(np.ma.log(sampled(x, rows).std(axis=0) / sampled(y, rows).std(axis=0)))) > 2
     x, y = standardised(x, rows), standardised(y, rows)
-    across = squared_distances(x, y)
-    if np.mean((across < across.diagonal()[:, None]).sum(axis=1) <= len(rows) // 100) > 0.5:
+    across, others = squared_distances(x, y), ~np.eye(len(rows), dtype=bool)
+    if np.mean((across <= across.diagonal()[:, None]).sum(axis=1) <= 1 + len(rows) // 100) > 0.5:
         return True  # most rows are nearest to the same row of the other table
-    others = ~np.eye(len(rows), dtype=bool)
-    return not named_as_parts and agreement(squared_distances(x, x), squared_distances(y, y), others) > 4
+    within = [np.where(others, squared_distances(one, one), np.inf) for one in (x, y)]
+    if not is_split and len(rows) >= 30 and np.mean(within[0].argmin(axis=1) == within[1].argmin(axis=1)) > 0.25:
+        return True
+    return not named_as_parts and (bool(other_units) or agreement(within[0], within[1], others) > 4)
 
 
 def _share_rows(x: np.ndarray, y: np.ndarray) -> bool:
@@ -171,13 +186,15 @@ def _origin(families: list[Family], tags: tuple[str, ...]) -> Labels:
 
 def _record(asked: TableReader, family: Family, *, stack: bool) -> None:
     """Puts the question, and the one click that changes its answer, into the log of one of the tables."""
-    titles, log = listed([reader.entry.title for reader in family], 4), asked.log
-    for one in (log, asked.loaded):
-        one.ask("stack", "Tables with these columns hold", "stack" if stack else "join", ANSWERS)
+    others = listed([reader.entry.title for reader in family if reader is not asked], 3)
+    for log in (asked.log, asked.loaded):
+        log.ask("stack", "Tables with these columns hold", "stack" if stack else "join", ANSWERS)
         if stack:
-            one.offer(f"{titles} hold different objects, so their rows were stacked.", "Do not stack", "stack", "join")
+            log.offer("The tables hold different objects, so their rows were stacked.", "Do not stack", "stack", "join")
         else:
-            one.offer(f"{titles} were taken to describe the same objects.", "Stack", "stack", "stack", guessed=False)
+            log.offer(
+                f"It is taken to describe the same objects as {others}.", "Stack", "stack", "stack", guessed=False
+            )
 
 
 def _stack(family: Family, origin: Labels) -> None:
@@ -192,11 +209,11 @@ def _stack(family: Family, origin: Labels) -> None:
     lines = [np.arange(1, p.table.rows + 1) if p.table.lines is None else p.table.lines for p in parts]
     more = f"{len(family) - 1:,} more" if len(family) > 2 else family[1].entry.title
     names = [re.findall(r"[^\W_]+", reader.entry.name) for reader in family]
-    shared = " ".join(word for word in names[0] if all(word in own for own in names))
-    name = shared if shared and not PART_NAME.fullmatch(f"{words_of(shared)} 1") else "features"
+    unmasked = _masked(leader.entry.name)
+    name = " ".join(word for word in names[0] if words_of(word) in unmasked and all(word in own for own in names))
     for reader in family[1:]:
         reader.stack_under(leader.entry.title)
-    leader.entry = replace(leader.entry, title=f"{leader.entry.title} and {more}", name=name)
+    leader.entry = replace(leader.entry, title=f"{leader.entry.title} and {more}", name=name or "features")
     leader.table = Table(columns, sum(sizes), np.concatenate(lines), matrix=all(p.table.matrix for p in parts))
     leader.stacked = replace(origin, codes=np.repeat(origin.codes, sizes))
 

@@ -105,7 +105,7 @@ def _guess_kind(labels: Labels, descriptors: Sequence[Descriptor]) -> str:
     if kind := _kind_by_likeness(labels.numbers, descriptors):
         return kind
     filled = values[0] in (0, 1) and values[-1] - values[0] < 1.05 * len(values)
-    designed = (recur and np.ptp(counts) == 0) or (header.casefold() == "label" and counts.mean() >= 5)
+    designed = recur and (np.ptp(counts) == 0 or header.casefold() == "label")
     return "classes" if filled or designed else "quantity"
 
 
@@ -139,5 +139,5 @@ def _kind_by_likeness(numbers: NDArray[np.float64], descriptors: Sequence[Descri
         if (strength := (any_pair - equal) * np.sqrt(distances.shape[1]) / spread) > best:
             step = (adjacent - equal) / (any_pair - equal)
             gradual = step < 0.3 and adjacent < 1.5 * equal
-            best, kind = strength, "classes" if step > 0.6 else "quantity" if gradual else None
+            best, kind = strength, "classes" if step > 0.5 else "quantity" if gradual else None
     return kind

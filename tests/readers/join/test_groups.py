@@ -113,3 +113,12 @@ def test_a_few_patients_seen_twice_are_groups_and_no_faulty_ids(files):
 def test_the_coarsest_subjects_that_suit_are_the_group():
     labels = {"recording": np.arange(60) // 2, "site donor id": np.arange(60) % 2 + 1, "patient": PATIENTS, "y": STATES}
     assert read_arrays({"a": SCANS}, labels).groups.name == "patient"
+
+
+def test_a_file_of_subjects_per_split_gives_the_groups(files):
+    arrays = {"X": SCANS.to_numpy(), "y": STATES, "subject": PATIENTS}
+    parts = {"train": slice(39), "test": slice(39, None)}
+    found = files.read(
+        {f"{name}_{part}.npy": one[rows] for name, one in arrays.items() for part, rows in parts.items()}
+    )
+    assert (found.groups.codes.tolist(), found.labellings[0].name) == ((PATIENTS - 100).tolist(), "y")

@@ -106,6 +106,8 @@ def test_donors_with_labels_are_groups_and_keep_their_own_cell_numbers(files):
         pytest.param({"raw.csv": csv(NAMED), "log.csv": csv(np.log(NAMED + 9))}, id="transformed"),
         pytest.param({"a.csv": csv(NAMED), "b.csv": csv(NAMED + 1.5 * NOISE)}, id="measured again"),
         pytest.param({"batch_1.csv": csv(NAMED), "batch_2.csv": csv(NAMED + 0.1 * NOISE)}, id="named as parts"),
+        pytest.param({"sample_a.npy": VALUES, "sample_b.npy": VALUES[:, ::-1] * 2}, id="the same neighbours"),
+        pytest.param({"mean.csv": csv(NAMED), "variance.csv": csv(NOISE * 100)}, id="other units"),
     ],
 )
 def test_descriptors_of_the_same_objects_are_not_stacked_unless_asked(files, tables):

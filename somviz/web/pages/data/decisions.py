@@ -9,7 +9,7 @@ from somviz.study import edits
 from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest
 from somviz.text import counted
-from somviz.web.components.widgets import Children, card
+from somviz.web.components.widgets import Children, button, card
 from somviz.web.pages.data.files import store_answer
 
 
@@ -24,9 +24,7 @@ def decisions_card(results: Results) -> Children:
     rows += [_row(note, kind="warning") for note in notes if not any(one.text in note for _, one in switches)]
     for table, switch in switches:
         where = [edits.file_key(manifest.files[table.source]), table.key, switch.key, switch.answer]
-        button = html.Button(switch.action, id={"switch": json.dumps(where)}, className="button small")
-        named = switch.text if switch.key == "stack" else f"{table.title}: {switch.text}"
-        rows.append(_row(named, button))
+        rows.append(_row(f"{table.title}: {switch.text}", button(switch.action, {"switch": json.dumps(where)})))
     details = collection.details if collection else ()
     if not (rows or details):
         return None
@@ -48,9 +46,7 @@ def _new_versions(manifest: Manifest) -> list[Children]:
     return [
         _row(
             f"“{name}” was added again, with other contents, and the earlier version is still read too.",
-            html.Button(
-                "Replace the earlier", id={"file": edits.file_key(file), "do": "replace"}, className="button small"
-            ),
+            button("Replace the earlier", {"file": edits.file_key(file), "do": "replace"}),
             "warning",
         )
         for name, file in latest.items()
@@ -58,8 +54,8 @@ def _new_versions(manifest: Manifest) -> list[Children]:
     ]
 
 
-def _row(text: str, button: Children = None, kind: str = "") -> Children:
-    return html.Li([html.Span(text), button], className=f"callout {kind}")
+def _row(text: str, action: Children = None, kind: str = "") -> Children:
+    return html.Li([html.Span(text), action], className=f"callout {kind}")
 
 
 @callback(

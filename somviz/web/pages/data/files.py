@@ -13,7 +13,7 @@ from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest, StoredFile
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
-from somviz.web.components.widgets import Children, callout, card, drop_zone, options_of, table, titled
+from somviz.web.components.widgets import Children, button, callout, card, drop_zone, options_of, table, titled
 from somviz.web.navigation import redraw
 
 _IDS_LISTED = 500
@@ -51,10 +51,10 @@ def _file(file: StoredFile, tables: Sequence[TableReport]) -> Children:
     badges = [html.Span("Problem", className="badge failed")] if troubled else []
     badges += [html.Span(counted(doubts, "doubt"), className="badge stopped")] if doubts else []
     summary = tables[0].summary if len(tables) == 1 else counted(len(tables), "table")
-    asking: dict[str, Any] = {"data-confirm": f"Remove “{file.name}” from this study?"}
-    actions = [html.Button("Remove this file", id={"file": key, "do": "remove"}, className="button small", **asking)]
-    if file.corrections:
-        actions.append(html.Button("Undo my corrections", id={"file": key, "do": "reset"}, className="button small"))
+    actions = [
+        button("Remove this file", {"file": key, "do": "remove"}, question=f"Remove “{file.name}” from this study?")
+    ]
+    actions += [button("Undo my corrections", {"file": key, "do": "reset"})] if file.corrections else []
     return html.Details(
         [
             html.Summary([html.Strong(file.name), html.Span(summary), *badges]),
@@ -127,9 +127,9 @@ def store_answer(study_id: str, file: str, table_key: str, guess: str, answer: O
 )
 def change_file(_: Any, study_id: str) -> str:
     """Removes a file, forgets its corrections, or puts it in the place of its older namesakes."""
-    button = ctx.triggered_id
+    pressed = ctx.triggered_id
     changes = {"remove": edits.remove_file, "reset": edits.forget_corrections, "replace": edits.replace_namesakes}
-    change = changes[button["do"]]
-    open_study(study_id).edit(lambda manifest: change(manifest, button["file"]))
+    change = changes[pressed["do"]]
+    open_study(study_id).edit(lambda manifest: change(manifest, pressed["file"]))
     redraw()
     return ""
