@@ -49,7 +49,8 @@ def test_mutual_information_follows_from_the_units_in_input_order(analysis):
         assert pair.relative == pytest.approx(normalized_mutual_info_score(a, b, average_method="min"))
 
 
-def test_a_curve_scores_the_descriptor_in_its_chosen_scaling(analysis, views):
+def test_a_curve_scores_the_descriptor_in_its_chosen_scaling(views):
+    analysis = somviz.analyze(*views, dims=(1,), sides=(4,), held_out=False)
     point = analysis.curves().set_index(["descriptor", "method", "d"]).loc["sharp", "pca", 1]
     X, y = views[0]["sharp"], views[1]
     assert analysis.ranking().set_index("descriptors")["scaling"]["sharp"] == "none"
@@ -90,7 +91,8 @@ def test_one_row_or_identical_rows_leave_nothing_to_map(values, tmp_path):
 def test_a_handful_of_rows_gives_a_whole_study(views, rows):
     found = somviz.analyze({name: X[:rows] for name, X in views[0].items()}, np.resize(["a", "b"], rows))
     assert found.share_finished == 1
-    assert found.curves()["accuracy"].between(0, 1).all() == (rows > 3)  # or a class has no voter
+    assert found.curves().empty == (rows <= 3)  # a class then has no voter
+    assert found.curves()["accuracy"].between(0, 1).all()
 
 
 @pytest.mark.parametrize(("labels", "need"), [(None, "need labels"), (["oak"] * 240, "two classes")])
@@ -111,7 +113,7 @@ def test_overlapping_classes_are_scored_by_precision(views):
     found = somviz.analyze({"sharp": views[0]["sharp"]}, [f"{name};tree" for name in views[1]], dims=(2,))
     assert found.class_sizes == {"(all)": 240, "ash": 80, "elm": 80, "oak": 80, "tree": 240}
     assert set(found.curves()["measure"]) == {"precision"}
-    assert found.curves()["chance"].tolist() == pytest.approx([0.5] * 3)
+    assert found.curves()["chance"].tolist() == pytest.approx([0.5] * 4)
 
 
 def test_one_of_several_labellings_is_scored(views):

@@ -41,8 +41,9 @@ def test_drop_run_read_and_restart(user, files, server):
     expect(page.locator("table.numbers td").first).to_have_text(re.compile("sharp and twin"))
 
     user.go("Dimensions")
-    expect(page.locator("#curves-figure .legendtext")).to_have_text(["PCA", "SOM", "AFN", "all columns", "chance"])
-    expect(page.locator("#curves-figure .scatterlayer .point")).to_have_count(3 * (4 + 4 + 3))
+    legend = ["PCA", "SOM", "AFN", "First columns", "all columns", "chance"]
+    expect(page.locator("#curves-figure .legendtext")).to_have_text(legend)
+    expect(page.locator("#curves-figure .scatterlayer .point")).to_have_count(4 * (4 + 4 + 3) + 2 * 2)
     expect(page.locator("#scatter-figure .scatterlayer .point")).to_have_count(240)
 
     server.stop()

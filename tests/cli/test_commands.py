@@ -36,7 +36,7 @@ def test_analyze_writes_the_tables_with_progress(somviz, files, tmp_path):
     tables = {path.stem: pd.read_csv(path) for path in tmp_path.glob("*.csv")}
     assert status == 0
     assert "100%" in progress
-    rows = {"entropy": 8, "mutual_information": 1, "units": 240, "curves": 6, "ranking": 3}
+    rows = {"entropy": 8, "mutual_information": 1, "units": 240, "curves": 8, "ranking": 3}
     assert {name: len(tables[name]) for name in rows} == rows
     assert list(tables["units"]) == ["id", "sharp@4", "twin@4"]
 

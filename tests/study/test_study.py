@@ -24,7 +24,7 @@ def test_maps_come_before_curves_and_progress_only_rises(study_of):
     study, reports = study_of("sharp", "noise", "labels"), []
     study.run(lambda *report: reports.append(report))
     shares, steps = zip(*reports, strict=True)
-    assert steps.index("noise: entropies") < steps.index("sharp: PCA, d = 1")
+    assert steps.index("noise: entropies") < steps.index("sharp: PCA")
     assert list(shares) == pytest.approx(sorted(shares))
     assert (shares[0], shares[-1]) == (0, 1)
 

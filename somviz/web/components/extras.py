@@ -13,11 +13,10 @@ from somviz.web.components.widgets import is_running
 from somviz.web.navigation import redraw
 
 SEEDS = 5
-LARGER_DIMS = (6, 8, 12, 16, 24, 32)
 _CHANGES: dict[str, Callable[[Manifest, str], Manifest]] = {
     "again": lambda manifest, _: manifest,
     "seeds": lambda manifest, _: edits.change_settings(manifest, seeds=SEEDS),
-    "dims": lambda manifest, _: edits.change_settings(manifest, dims=(*manifest.settings.dims, *LARGER_DIMS)),
+    "dims": lambda manifest, _: edits.change_settings(manifest, dims=None),
     "copies": lambda manifest, _: edits.change_settings(manifest, group_copies=False),
     "leaks": lambda manifest, _: edits.change_settings(manifest, drop_leaks=False),
     "select": lambda manifest, _: edits.change_settings(manifest, select=True),
