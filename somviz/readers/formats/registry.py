@@ -88,7 +88,7 @@ FORMATS = (
     Format("h5 hdf5 hdf", _starts(hdf5.MAGIC), _several_tables(hdf5.datasets)),
     Format("safetensors", safetensors.is_safetensors, _several_tables(safetensors.tensors)),
     Format("json", json.is_json, _one_table(json.read_json)),
-    Format("jsonl ndjson", json.is_json, _one_table(json.read_json_lines)),
+    Format("jsonl ndjson", json.is_json, _one_table(partial(json.read_json, of_records=True))),
     Format("mtx", _starts(b"%%MatrixMarket"), _one_table(matrix_market.read_matrix_market)),
     Format("libsvm svm svmlight", libsvm.is_libsvm, _one_table(libsvm.read_libsvm)),
     Format("", som_pak.is_som_pak, _one_table(som_pak.read_som_pak)),

@@ -34,7 +34,8 @@ def is_json(file: File) -> bool:
     return bool(re.match(r'\s*(\[\s*)?\{\s*"', file.start_text))
 
 
-def read_json(path: Path, log: ReadLog) -> Table:
+def read_json(path: Path, log: ReadLog, *, of_records: bool = False) -> Table:
+    """Returns the file's table. With `of_records`, a lone mapping is one object, as it is in JSON Lines."""
     file = open_text(path, log)
     if _has_lines(file):
         return _from_lines(file, log)
@@ -42,11 +43,9 @@ def read_json(path: Path, log: ReadLog) -> Table:
     with file.open() as stream:
         document = _decoded(stream.read(), 1)
     log.traits.append("JSON")
+    if of_records and isinstance(document, dict):
+        document = [document]
     return _from_mapping(document, log) if isinstance(document, dict) else _from_rows(document, log)
-
-
-def read_json_lines(path: Path, log: ReadLog) -> Table:
-    return _from_lines(open_text(path, log), log)
 
 
 def _from_lines(file: TextFile, log: ReadLog) -> Table:

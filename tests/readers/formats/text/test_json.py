@@ -50,6 +50,11 @@ def test_bare_lists(files, save):
     assert (files.values(collection), files.labels(collection)) == ({"x": X.tolist()}, KINDS)
 
 
+def test_a_file_called_jsonl_may_hold_one_record_or_an_array(files):
+    assert files.values(files.read({"t.jsonl": lines(RECORDS[:1])})) == {"t": X[:1].tolist()}
+    assert files.values(files.read({"t.jsonl": json.dumps(RECORDS, indent=1)})) == {"t": X.tolist()}
+
+
 def test_vectors_and_labels_by_id(files):
     vectors, labels = dict(zip(IDS, X.tolist(), strict=True)), dict(zip(IDS[::-1], KINDS[::-1], strict=True))
     collection = files.read({"x.json": json.dumps(vectors), "labels.json": json.dumps(labels)})
