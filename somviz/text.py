@@ -1,9 +1,8 @@
 """Small pieces of the messages."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
-from operator import eq
 
 
 def counted(count: int, thing: str) -> str:
@@ -47,16 +46,23 @@ def made_unique(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]
 
 
 def distinct_parts(names: Sequence[str], length: int) -> list[str]:
-    """Shortens names to about this length, cutting first the words that each shares with the name most like it."""
-    ranked = sorted(set(names))
-    short = {}
-    for before, name, after in zip(["", *ranked], ranked, [*ranked[1:], ""], strict=False):
-        shared = max(sum(takewhile(bool, map(eq, name, other))) for other in (before, after))
-        words = max(name.rfind(mark, 0, shared) + 1 for mark in " _-/.:")
-        start = words if len(name) - words <= length or shared - words < length // 2 else shared - length // 3
-        rest = name if len(name) <= length or start < 2 else "…" + name[start:]
-        short[name] = rest if len(rest) <= length + 1 else rest[: length - 1] + "…"
-    return [short[name] for name in names]
+    """Shortens names to this length. Words that many share go first, while the rest still tell each name apart."""
+    split = [re.findall(r"[\W_]*[^\W_]*", name)[:-1] for name in names]
+    holders = defaultdict(set)
+    for name, words in zip(names, split, strict=True):
+        for word in words:
+            holders[word].add(name)
+
+    def shortened(name: str, words: list[str]) -> str:
+        kept, text = set(words), name
+        for word in sorted(dict.fromkeys(words), key=lambda word: -len(holders[word])):
+            rest = sorted((holders[other] for other in kept - {word}), key=len)
+            if len(text) > length and len(holders[word]) > 1 and rest and len(set.intersection(*rest)) == 1:
+                kept.remove(word)
+                text = re.sub(r"…[\W_]+", "…", "".join(each if each in kept else "…" for each in words))
+        return text if len(text) <= length else f"{text[: length - 1 - length // 3]}…{text[-(length // 3) :]}"
+
+    return list(map(shortened, names, split))
 
 
 def natural_order(name: str) -> tuple[float, list[str | tuple[int, str]], str]:

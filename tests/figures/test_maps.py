@@ -133,13 +133,8 @@ def test_ticks_say_the_value_at_their_place(low, span, width):
         assert value == pytest.approx(low + share * span, abs=0.02 * span if span > 2e-9 * abs(low) else abs(low) / 1e3)
 
 
-def test_long_names_keep_the_part_that_tells_them_apart():
-    names = [
-        "Quercus_Castaneifolia_var",
-        "Quercus_Canariensis",
-        "Quercus_Nigra",
-        "Acer",
-        "a" * 30 + "1",
-        "a" * 30 + "2",
+def test_long_names_keep_the_parts_that_tell_them_apart():
+    oaks = [f"Quercus_{kind}_variety_{number}" for kind in ("Nigra", "Rubra") for number in (1, 2)]
+    assert distinct_parts([*oaks, "Quercus_Ilex", "a" * 30 + "1", "a" * 30 + "2"], 12) == [
+        *("…Nigra…1", "…Nigra…2", "…Rubra…1", "…Rubra…2", "Quercus_Ilex", "aaaaaaa…aaa1", "aaaaaaa…aaa2")
     ]
-    assert distinct_parts(names, 14) == ["…Castaneifoli…", "…Canariensis", "Quercus_Nigra", "Acer", "…aaaa1", "…aaaa2"]

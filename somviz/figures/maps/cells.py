@@ -19,7 +19,7 @@ from somviz.text import distinct_parts
 MOST_CELLS = 64**2
 """A map with more units is drawn as a bitmap."""
 _TINT = "38"  # the opacity of the part of a cell that its colour does not fill
-_NAME_SIZE, _CROWDED_SIZE, _NAME_LENGTH = 12, 10, 22
+_NAME_SIZE, _CROWDED_SIZE, _NAME_LENGTH = 12, 10, 20
 _MOST_NAMES, _NAME_PLACES = 150, 120
 
 Mark = Shape | Text | Picture
@@ -74,7 +74,7 @@ def draw_map(
 def _cells(panel: Panel, box: Box) -> Iterator[Shape]:
     # Large cells get a hairline between them, where it helps to see their shape. Others overlap, or seams would show.
     parted = box.cell >= 12 and (box.lattice.grid == "hex" or not panel.bar)
-    scale = 1 + (-0.7 if parted else 0.4) / box.cell
+    scale = 1 + (-0.7 if parted else 0.9 if (panel.colours >= 0).all() else 0.4) / box.cell
     fills = np.ones(box.lattice.size) if panel.fills is None else panel.fills
     whole, filled = box.cells(np.arange(len(fills)), scale), box.cells(np.arange(len(fills)), scale * np.sqrt(fills))
     for index in np.unique(panel.colours):
@@ -134,13 +134,14 @@ def _names(panel: Panel, box: Box) -> Iterator[Mark]:
     """Writes each name where its units lie thickest, largest first, if it covers no other and not too much."""
     if panel.patches is None:
         return
-    centres, names = box.centres(), distinct_parts(panel.names, _NAME_LENGTH)
-    areas = np.bincount(panel.patches[panel.patches >= 0], minlength=len(names))
+    centres, areas = box.centres(), np.bincount(panel.patches[panel.patches >= 0])
+    largest = np.argsort(-areas, kind="stable")[: min(np.count_nonzero(areas), _MOST_NAMES)]
+    names = dict(zip(largest, distinct_parts([panel.names[patch] for patch in largest], _NAME_LENGTH), strict=True))
     size = _NAME_SIZE if np.count_nonzero(areas) <= len(MAP_COLOURS) else _CROWDED_SIZE
     occupied_cell = box.width * box.height / max(areas.sum(), 1)
     low, high = np.array([box.x, box.y]), np.array([box.x + box.width, box.y + box.height])
     taken = np.empty((0, 2, 2))  # the middle and half the size of each name so far
-    for patch in np.argsort(-areas, kind="stable")[: min(np.count_nonzero(areas), _MOST_NAMES)]:
+    for patch in largest:
         half, area = np.array([0.54 * text_width(names[patch], size) + 2, 0.6 * size]), areas[patch] * occupied_cell
         if area < 2 * half.prod() or 2 * half[0] > box.width:
             continue

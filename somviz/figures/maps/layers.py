@@ -171,7 +171,7 @@ def target(maps: Maps) -> Layer:
         raise InputError("There are no labels, so no class is dominant. Try the layer u-matrix.")
     if labelling.quantity is not None:
         return _means(maps, Numbers(labelling.name, labelling.quantity, slice(None)))
-    return replace(_dominant(maps, labelling), title="Dominant class", about=labelling.name)
+    return replace(_dominant(maps, labelling), title="Dominant class", about=f"“{labelling.name}”")
 
 
 def coloured(maps: Maps) -> Layer:

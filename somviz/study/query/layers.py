@@ -165,7 +165,7 @@ def colouring(results: Results, name: str, descriptor: str) -> Labelling | Numbe
         raise InputError(f"There is no layer, labelling, annotation or column {name!r} to colour a map by.")
     if column := known[name if name in known else f"{name}@{descriptor}"]:
         owner, place = column
-        title = results.column_names(owner)[place] + f" of {owner}" * (len(results.descriptors) > 1)
+        title = results.column_names(owner)[place] + f" in {owner}" * (len(results.descriptors) > 1)
         return Numbers(title, column_values(results, owner, [place])[:, 0], results.sample, is_column=True)
     if labellings := [load_labelling(parts, one) for one in manifest.labellings if one.name == name]:
         return labellings[0] if labellings[0].quantity is None else Numbers(name, labellings[0].quantity, slice(None))

@@ -51,7 +51,7 @@ def map_tiles(
     if across > 1 and not small:
         most = [3, 2, 1]
     columns = [layer.columns(count) for count in most]
-    width = min(1_300 / columns[0] / across, 880 if layer.sharp_width else 260 if small else 480)
+    width = min(1_300 / columns[0] / across, 880 if layer.sharp_width else 260 if small else 420)
     sharpness = _SHARPNESS if sum(panel.lattice.size for panel in layer.panels) > _MOST_SHAPES else None
 
     def figure(panel: Panel, place: str) -> html.Figure:
@@ -74,7 +74,7 @@ def map_tiles(
         figures = [figure(panel, f"{index}.{place}") for place, panel in enumerate(group.panels)]
         return html.Div([heading if group.title else html.Span(), html.Div(figures)], className="tile")
 
-    widest = across * (min(layer.sharp_width, 1_100) if layer.sharp_width else 340 if small else 620)
+    widest = across * (min(layer.sharp_width, 1_100) if layer.sharp_width else 340 if small else 580)
     style = dict(zip(("--wide", "--medium", "--narrow", "--widest"), [*columns, f"{widest}px"], strict=True))
     kinds = "tiles" + " linked" * bool(link and not interactive)
     tiles = html.Div([tile(*each) for each in enumerate(layer.groups)], className=kinds, style=style)

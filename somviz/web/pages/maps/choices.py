@@ -15,6 +15,7 @@ from somviz.web.components.page import Choice, descriptor_choice, side_choice
 from somviz.web.navigation import View
 
 _RADII = (1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32)
+_MOST_AS_LISTED = 100
 _CLASS_ORDERS = {"compact": "Most compact", "scattered": "Least compact", "size": "Largest", "listed": "As listed"}
 _COLUMN_ORDERS = {"main": "Closest to the map", "listed": "As listed"}
 
@@ -35,7 +36,7 @@ def choices(results: Results, view: View) -> list[Choice]:
     others = {name: title for name, title in classes.items() if name != view.get("class", first)}
     second = next((name for name in classes_by_size(results) if name in others), None)
     columns = results.manifest.studied[inspected].columns if inspected else 0
-    names = {name: name for name in colourings(results)} if "by" in wanted else {}
+    names = _colourings(results) if "by" in wanted else {}
     shared = f"{view.get('by')}@{inspected}"
     controls = [
         Choice("class", "Class", classes, first),
@@ -78,6 +79,13 @@ def maps_in(results: Results, view: View) -> Maps:
 def layer_in(results: Results, view: View, only: int | None = None) -> Layer:
     """Returns the layer that such a view asks for, or `only` one of its groups."""
     return LAYERS[view["layer"]].build(replace(maps_in(results, view), only=only))
+
+
+def _colourings(results: Results) -> dict[str, str]:
+    """Lists many columns shortest first, so that a name typed in full comes before those that contain it."""
+    known = colourings(results)
+    by_length = len(known) > _MOST_AS_LISTED
+    return {name: name for name in sorted(known, key=lambda name: len(name) * (by_length and bool(known[name])))}
 
 
 def _pages(count: int) -> dict[str, str]:
