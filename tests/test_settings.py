@@ -1,7 +1,7 @@
 import pytest
 
 from somviz.model import InputError
-from somviz.settings import Settings, parse_numbers
+from somviz.settings import Settings, parse_numbers, parse_setting
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,8 @@ def test_other_text_is_quoted_back(text):
         {"sides": (1,)},
         {"sides": (513,)},
         {"sides": ()},
+        {"sides": ["1x14"]},
+        {"grid": "round"},
         {"dims": (0,)},
         {"seed": -1},
         {"scale": "log"},
@@ -40,6 +42,12 @@ def test_settings_out_of_range_are_refused(wrong):
 
 def test_the_order_of_sides_does_not_make_another_study():
     assert Settings(sides=[16, 4, 16]) == Settings(sides=(4, 16))
+
+
+def test_oblong_sides_as_people_type_them():
+    typed = Settings(sides=parse_setting("sides", "16, 10 X 14; 4×4"))
+    assert typed.sides == Settings(sides=[(10, 14), 16, 4]).sides == ("4", "10x14", "16")
+    assert Settings(sides="8x8").sides == (8,)
 
 
 def test_ranges_as_people_type_them():

@@ -5,15 +5,18 @@ import pandas as pd
 import pytest
 
 import somviz
+from somviz.fileutils import discard
 
 ODD = "</text><script>&"
 VIEW = "study=hexagons&side=5x8"
 
 
 @pytest.fixture(scope="module")
-def study(folder, views):
+def study(server, views):
     data = {"sharp": pd.DataFrame(views[0]["sharp"], columns=[ODD, *"bcde"]), "noise": views[0]["noise"]}
-    return somviz.analyze(data, views[1], out=folder / "hexagons", dims=(), grid="hex", sides=(4, "5x8"))
+    folder = server.extensions["somviz"].directory.folder / "hexagons"
+    yield somviz.analyze(data, views[1], out=folder, dims=(), grid="hex", sides=(4, "5x8"))
+    discard(folder)
 
 
 def test_hovering_tells_what_is_on_the_hexagon_under_the_pointer(owner, study, views):
