@@ -39,7 +39,8 @@ def serve(source: object, folder: Path, *files: str) -> None:
                 owner.visit(study=view["study"][0], page=view["page"][0])
                 until(lambda: (owner.status(), "running" not in owner.shown["status"]["className"])[1], 600)
                 assert owner.status() == "Finished", owner.status()
-                assert "sharp leads" in owner.visit(study=view["study"][0], page="summary").text()
+                ranking = owner.session.get(f"{root}download/ranking.csv?study={view['study'][0]}").text
+                assert re.search(r"^sharp,.*,leader\b", ranking, re.MULTILINE), ranking
         finally:
             started = [parent := psutil.Process(server.pid), *parent.children(recursive=True)]
             for process in started:

@@ -45,6 +45,8 @@ def new_session() -> requests.Session:
 
 
 class Server:
+    health = "healthz"
+
     def __init__(
         self, folder: Path, command: str = SERVE, settings: Mapping[str, str] = {}, wrapper: Sequence[str] = ()
     ) -> None:
@@ -121,5 +123,5 @@ class Server:
     def _answers(self) -> bool:
         assert self.process.poll() is None, self.log.read_text()
         with suppress(requests.ConnectionError), new_session() as session:
-            return session.get(f"{self.root}healthz").ok
+            return session.get(f"{self.root}{self.health}").ok
         return False
