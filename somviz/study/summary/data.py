@@ -23,7 +23,8 @@ def what_was_scored(findings: Findings) -> Answer | None:
     unlabelled = 0 if labelling.overlapping else results.objects - len(labelling.members)
     table, lacks = class_scores(results), "value" if results.measure == "r2" else "class"
     uncounted = table.loc[table["counted"].eq(False), "class"].unique().tolist()
-    others = [f"“{one.name}”" for one in manifest.labellings if one.name != labelling.name]
+    taken = labelling.name, manifest.groups and manifest.groups.name
+    others = [f"“{one.name}”" for one in manifest.labellings if one.name not in taken]
     unjoined = len(results.reading.left_out)
     subjects = manifest.collection.groups if manifest.collection and not manifest.groups else None
     text = sentences(

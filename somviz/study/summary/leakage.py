@@ -28,7 +28,7 @@ def guards(results: Results) -> list[Guard]:
         text = f"{most['objects']:,} objects have a copy or near copy in {most['descriptor']}."
         found.append(Guard("copies", "copies", f"{text} Copies do not vote for each other."))
     if group := guessed_group(results.manifest):
-        found.append(Guard("group", f"the same {group}", f"Objects with the same {group} do not vote for each other."))
+        found.append(Guard("group", f"a shared {group}", f"Objects with the same {group} do not vote for each other."))
     if len(columns := table[~table["kind"].isin(["copies", "group"])]):
         named = series([f"“{row.column}” of {row.descriptor}" for row in columns.itertuples()])
         s = "s" if len(columns) == 1 else ""

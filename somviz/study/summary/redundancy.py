@@ -1,12 +1,15 @@
 """Which descriptors are redundant."""
 
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
+from somviz.compute.ranking import SIGNIFICANT
 from somviz.study.analyses.ranking import SCORES, SETS
 from somviz.study.analyses.redundancy import BOTH, redundancy
 from somviz.study.summary.base import Answer, Findings, sentences, series
+from somviz.study.summary.evidence import winning_set
 from somviz.text import counted
 
 _QUESTION = "Which are redundant?"
@@ -32,19 +35,48 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
         top = next(table.itertuples())
         text = f"No descriptor can stand in for another. The most alike are {top.a} and {top.b}."
         return Answer(_QUESTION, "None", text, "redundancy")
-    said = [relation(pair) for pair in pairs]
+    said = _grouped(pairs)
     more = len(said) - _SPELLED_OUT
-    text = "; ".join(said[:_SPELLED_OUT]) + (f"; and {counted(more, 'further pair')}." if more > 0 else ".")
-    spare = _spare(pairs, findings.singles["a"].tolist() or results.descriptors)
+    text = "; ".join(said[:_SPELLED_OUT]) + (f"; and {more} more." if more > 0 else ".")
+    spare = _spare(pairs, findings.singles["a"].tolist() or results.descriptors, _recommended(findings))
     advice = (
-        spare
-        and f"You can drop {series(spare)}, since what {'it says' if len(spare) == 1 else 'they say'} is in the rest."
+        spare and f"You can drop {series(spare)}: the rest hold what {'it says' if len(spare) == 1 else 'they say'}."
     )
-    headline = said[0] if len(said) == 1 else series(spare) if 0 < len(spare) <= 3 else counted(len(said), "pair")
+    headline = series(spare) if 0 < len(spare) <= 3 else said[0] if len(pairs) == 1 else counted(len(pairs), "pair")
     return Answer(_QUESTION, headline, sentences(text, advice), "redundancy")
 
 
-def _spare(pairs: list[Any], best_first: list[str]) -> list[str]:
+def _grouped(pairs: list[Any]) -> list[str]:
+    """Words the pairs, with descriptors that all say the same in one clause, and all that hold one in another."""
+    same = {frozenset((pair.a, pair.b)) for pair in pairs if pair.contained == BOTH}
+    families: list[list[str]] = []
+    holders: dict[str, list[str]] = {}
+    for pair in pairs:
+        if pair.contained in (pair.a, pair.b):
+            holders.setdefault(pair.contained, []).append(pair.a if pair.contained == pair.b else pair.b)
+        elif pair.contained == BOTH:
+            for family in families:
+                joined = list(dict.fromkeys([*family, pair.a, pair.b]))
+                if same >= set(map(frozenset, combinations(joined, 2))):
+                    family[:] = joined
+                    break
+            else:
+                families.append([pair.a, pair.b])
+    said = [f"{series(family)} say the same" for family in families]
+    said += [f"{series(names)} {'holds' if len(names) == 1 else 'each hold'} {held}" for held, names in holders.items()]
+    return said or list(map(relation, pairs))
+
+
+def _recommended(findings: Findings) -> set[str]:
+    """Lists the descriptors that other answers name: the leader, a linear model's clear one, and the best set."""
+    if not findings.leader:
+        return set()
+    singles = findings.singles
+    ahead = singles[(singles["linear"] > findings.leader.linear) & (singles["linear_p"] < SIGNIFICANT)]
+    return {findings.leader.a, *ahead["a"], *winning_set(findings.results)["descriptor"]}
+
+
+def _spare(pairs: list[Any], best_first: list[str], kept: set[str]) -> list[str]:
     """Lists descriptors that can all be dropped at once, since each is held by one that stays."""
     holders: dict[str, set[str]] = {name: set() for name in best_first}
     for pair in pairs:
@@ -53,6 +85,6 @@ def _spare(pairs: list[Any], best_first: list[str]) -> list[str]:
                 holders[held].add(holder)
     spare: list[str] = []
     for name in reversed(best_first):
-        if all(holders[one] - {*spare, name} for one in (*spare, name)):
+        if name not in kept and all(holders[one] - {*spare, name} for one in (*spare, name)):
             spare.append(name)
     return spare[::-1]

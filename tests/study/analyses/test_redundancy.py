@@ -50,3 +50,14 @@ def test_neither_copies_nor_ties_make_unrelated_descriptors_alike():
     repeated = {name: np.repeat(rng.normal(size=(100, 10)), 3, axis=0) for name in "ab"}
     rare = {name: (rng.random((300, 2)) < 0.03) * 1.0 for name in "cd"}
     assert contained(somviz.analyze(repeated | rare, **QUICK)) == {}
+
+
+def test_the_leader_is_never_what_the_user_is_told_to_drop():
+    rng, y = np.random.default_rng(0), np.arange(200) % 3
+    X = rng.normal(size=(200, 5)) + 2 * np.eye(5)[y]
+    found = somviz.analyze({"all": X, "few": X[:, :3]}, y, **QUICK)
+    assert (found.ranking().query("verdict == 'leader'")["a"].item(), contained(found)) == (
+        "few",
+        {("all", "few"): "few"},
+    )
+    assert [answer.text for answer in found.answers() if answer.evidence == "redundancy"] == ["all holds few."]

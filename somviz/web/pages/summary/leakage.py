@@ -19,7 +19,7 @@ def leakage_card(results: Results, view: View) -> Children:
     rows = [(name, *map(results.score_text, scores)) for name, *scores in both_scores(results)]
     return card(
         "Kept from flattering the scores",
-        "Each is a guess. Undoing one runs the study again; Settings on the Data page brings it back.",
+        "Each is a guess. Undoing one runs the study again, and the Data page can bring it back.",
         html.Ul(lines, className="remarks"),
         table(["Descriptor", "As ranked", "With no guard"], rows, "numbers narrow"),
         csv=download(view, "leakage.csv"),
