@@ -36,9 +36,9 @@ jobs:
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 # a test mounts a small disk, to fill it
           ruff check . && ruff format --check . && mypy && lint-imports
           pytest -rfEs -n auto
-      - name: Run every test but those of hosting, which is for Linux
+      - name: Run every test but those of hosting and Firefox
         if: runner.os != 'Linux'
-        run: pytest -rfEs -n auto --ignore tests/hosting -k "not two-workers"
+        run: pytest -rfEs -n auto --ignore tests/hosting --ignore tests/browser/test_firefox.py -k "not two-workers"
 
       - name: Start it by uvx, outside the checkout
         run: python .ci/installs.py

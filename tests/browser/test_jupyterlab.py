@@ -45,6 +45,7 @@ def test_a_selection_made_in_the_cell_comes_back_and_the_saved_key_ends_with_the
         page = context.new_page()
         page.set_default_timeout(120_000)
         page.goto(f"http://localhost:{server.port}/lab/tree/trees.ipynb?token=token")
+        page.add_style_tag(content=".Toastify { display: none }")  # an offer of news would cover the frame
 
         def run(cell):
             page.locator(".jp-Cell .cm-content").nth(cell).click()
@@ -56,14 +57,16 @@ def test_a_selection_made_in_the_cell_comes_back_and_the_saved_key_ends_with_the
         expect(page.locator(".jp-OutputArea table td").first).to_have_text(re.compile("sharp|twin"))
         run(1)
         frame = page.frame_locator("iframe[title=somviz]")
-        frame.locator("[data-map=sharp]").first.click(position={"x": 8, "y": 8})
-        frame.get_by_role("textbox", name=re.compile("^Name of")).fill("corner")
+        units, drawn = trees.units(), frame.locator("[data-map=sharp]").first
+        (row, column), width = divmod(int(units["sharp@4"][0]), 4), drawn.bounding_box()["width"] / 4
+        drawn.click(position={"x": (column + 0.5) * width, "y": (row + 0.5) * width})
+        frame.get_by_role("textbox", name=re.compile("^Name of")).fill("mine")
         frame.get_by_role("button", name=re.compile("^Save as")).click()
         until(trees.selections)
         run(2)
-        corner = trees.units().query("`sharp@4` == 0")["id"].tolist()
-        expect(page.locator(".jp-OutputArea").last).to_contain_text(f"{{'corner': ['{corner[0]}',")
-        assert trees.selections() == {"corner": corner}
+        chosen = units["id"][units["sharp@4"] == units["sharp@4"][0]].tolist()
+        expect(page.locator(".jp-OutputArea").last).to_contain_text(f"{{'mine': ['{chosen[0]}'")
+        assert trees.selections() == {"mine": chosen}
 
         page.keyboard.press("ControlOrMeta+s")
         saved = until(lambda: re.search(r"http://127[\w.:/-]+/", (tmp_path / "trees.ipynb").read_text("utf-8")))[0]

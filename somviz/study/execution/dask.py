@@ -1,9 +1,11 @@
 """A run's tasks on the workers of a Dask cluster. Dask is imported only when there is a scheduler."""
 
 import asyncio
+import ctypes
 import logging
 import secrets
 import signal
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -74,15 +76,12 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 def _start_local_cluster(stack: ExitStack) -> Any:
-    """It lasts as long as the stack. This thread and all that it starts become deaf to Ctrl-C."""
+    """Starts a cluster that lasts as long as the stack. Call it in a thread of its own."""
     import dask
     from distributed import LocalCluster
 
-    if hasattr(signal, "pthread_sigmask"):  # or each worker would die with a traceback
-        resource_tracker.ensure_running()  # now, since its start lifts the mask
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     scratch = stack.enter_context(TemporaryDirectory(prefix="somviz-", ignore_cleanup_errors=True))
-    with dask.config.set({"temporary-directory": scratch}):
+    with dask.config.set({"temporary-directory": scratch}), _children_ignore_ctrl_c():
         cluster = LocalCluster(
             n_workers=thread_count(),
             threads_per_worker=1,
@@ -93,6 +92,20 @@ def _start_local_cluster(stack: ExitStack) -> Any:
             silence_logs=logging.CRITICAL,
         )
     return stack.enter_context(cluster)
+
+
+@contextmanager
+def _children_ignore_ctrl_c() -> Iterator[None]:
+    """Keeps Ctrl-C from the processes that this thread starts, each of which would die with a traceback."""
+    with ExitStack() as undo:
+        if sys.platform == "win32":
+            ignore = partial(ctypes.windll.kernel32.SetConsoleCtrlHandler, None)
+            ignore(True)
+            undo.callback(ignore, False)
+        else:
+            resource_tracker.ensure_running()  # now, since its start lifts the mask
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        yield
 
 
 def _check_versions(client: Any) -> None:

@@ -46,7 +46,8 @@ def test_links_are_followed_once_and_never_upwards(tmp_path):
     links = {"elm": "elsewhere", "best": "p/ash", "ash/loop": "p", "up": ".", "ash/4.png": "private/3.png"}
     for name, target in (links | {"ash/broken.png": "gone"}).items():
         (tmp_path / "p" / name).symlink_to(tmp_path / target)
-    os.mkfifo(tmp_path / "p" / "pipe")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "p" / "pipe")
     assert list(read_paths(tmp_path / "p").ids) == ["ash/1.png", "ash/4.png", "ash/broken.png", "elm/2.png"]
 
 

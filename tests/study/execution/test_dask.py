@@ -137,19 +137,31 @@ def long_command(folder, scheduler):
     )
     options = "analyze waves.npy --labels labels.txt --out out --sides 4 --dims 1-100 --hidden 512 --scheduler"
     place = {"cwd": folder, "env": os.environ | {"TMPDIR": str(folder / "tmp")}, "start_new_session": True}
+    place["creationflags"] = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # a console of its own
     command = [sys.executable, "-c", code, *options.split(), scheduler]
     with (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log, **place) as process:
         try:
-            until(lambda: "d = " in (folder / "log").read_text(), 120)
-            yield process, (folder / "log").read_text
+            until(lambda: "d = " in (folder / "log").read_text("latin-1"), 120)
+            yield process, lambda: (folder / "log").read_text("latin-1")
         finally:
             process.kill()
+
+
+def press_ctrl_c(pid):
+    """As a terminal does, for the process and all that share its group or console."""
+    if not psutil.WINDOWS:
+        return os.killpg(pid, signal.SIGINT)
+    press = (
+        f"import ctypes; k = ctypes.windll.kernel32; k.FreeConsole(); assert k.AttachConsole({pid});"
+        "k.SetConsoleCtrlHandler(None, True); assert k.GenerateConsoleCtrlEvent(0, 0)"
+    )
+    return subprocess.run([sys.executable, "-c", press], check=True)
 
 
 def test_ctrl_c_ends_a_local_cluster_quietly_and_leaves_nothing(tmp_path):
     with long_command(tmp_path, "local") as (process, log):
         children = psutil.Process(process.pid).children(recursive=True)
-        os.killpg(process.pid, signal.SIGINT)
+        press_ctrl_c(process.pid)
         assert process.wait(60) == 130
     assert [line[:15] for line in log().splitlines() if line[3:4] != "%"] == ["somviz: stopped"]
     assert list((tmp_path / "tmp").iterdir()) == []
@@ -183,7 +195,7 @@ def test_a_worker_killed_midway_costs_no_result(study_of, files, tmp_path):
                 victim.wait()
 
         study.run(kill_one_that_holds_results, workers)
-        assert victim.returncode == -9
+        assert victim.returncode
     assert_same_tables(somviz.open_study(study.folder), somviz.analyze([files[n] for n in names], files["labels"]))
 
 

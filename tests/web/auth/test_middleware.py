@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -51,4 +52,5 @@ def test_writes_from_another_origin_are_refused_even_with_the_cookie(owner, path
 def test_the_key_is_stored_nowhere_and_the_folder_is_private(server, key):
     workspace = server.extensions["somviz"]
     assert key not in workspace.users.path.read_text()
-    assert {path.stat().st_mode & 0o077 for path in (workspace.directory.folder, workspace.private)} == {0}
+    if os.name == "posix":  # Windows keeps a user's data folder private itself
+        assert {path.stat().st_mode & 0o077 for path in (workspace.directory.folder, workspace.private)} == {0}
