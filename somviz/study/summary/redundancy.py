@@ -38,7 +38,7 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
     said = _grouped(pairs)
     more = len(said) - _SPELLED_OUT
     text = "; ".join(said[:_SPELLED_OUT]) + (f"; and {more} more." if more > 0 else ".")
-    spare = _spare(pairs, findings.singles["a"].tolist() or results.descriptors, _recommended(findings))
+    spare = _spare(pairs, findings.singles["a"].tolist() or results.descriptors, _recommended(findings, pairs))
     advice = (
         spare and f"You can drop {series(spare)}: the rest hold what {'it says' if len(spare) == 1 else 'they say'}."
     )
@@ -67,13 +67,15 @@ def _grouped(pairs: list[Any]) -> list[str]:
     return said or list(map(relation, pairs))
 
 
-def _recommended(findings: Findings) -> set[str]:
+def _recommended(findings: Findings, pairs: list[Any]) -> set[str]:
     """Lists the descriptors that other answers name: the leader, a linear model's clear one, and the best set."""
     if not findings.leader:
         return set()
     singles = findings.singles
     ahead = singles[(singles["linear"] > findings.leader.linear) & (singles["linear_p"] < SIGNIFICANT)]
-    return {findings.leader.a, *ahead["a"], *winning_set(findings.results)["descriptor"]}
+    # A member of the set can give its weight to a descriptor that says the same.
+    replaceable = {name for pair in pairs if pair.contained == BOTH for name in (pair.a, pair.b)}
+    return {findings.leader.a, *ahead["a"], *set(winning_set(findings.results)["descriptor"]) - replaceable}
 
 
 def _spare(pairs: list[Any], best_first: list[str], kept: set[str]) -> list[str]:

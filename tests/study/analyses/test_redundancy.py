@@ -54,7 +54,7 @@ def test_neither_copies_nor_ties_make_unrelated_descriptors_alike():
 
 def test_the_leader_is_never_what_the_user_is_told_to_drop():
     rng, y = np.random.default_rng(0), np.arange(200) % 3
-    X = rng.normal(size=(200, 5)) + 2 * np.eye(5)[y]
+    X = rng.normal(size=(200, 12)) + 2 * np.eye(12)[y]
     found = somviz.analyze({"all": X, "few": X[:, :3]}, y, **QUICK)
     assert (found.ranking().query("verdict == 'leader'")["a"].item(), contained(found)) == (
         "few",
