@@ -48,15 +48,15 @@ def test_a_turned_copy_is_level_and_redundant_and_noise_is_neither(views):
     assert answers["ranking"].headline == "sharp"
     assert "twin is not distinguishable" in answers["ranking"].text
     assert answers["set"].headline == "Not clearly"
-    assert answers["redundancy"].headline == "sharp + twin"
-    assert answers["dimensions"].headline.startswith("1 by")
+    assert "sharp and twin say the same" in answers["redundancy"].text
+    assert answers["dimensions"].headline.endswith("1 of 5")
     assert answers["classes"].headline == "None"
 
 
 def test_complementary_descriptors_make_a_better_pair(halves):
     answers = said(halves)
     assert answers["set"].headline in ("Yes: left + right", "Yes: right + left")
-    assert answers["redundancy"].headline == "None clearly"
+    assert answers["redundancy"].headline == "None"
 
 
 def test_confusions_are_those_that_were_built_in(halves):
@@ -82,10 +82,11 @@ def test_noise_alone_has_no_winner_and_no_fewest_dimensions(views):
     assert set(answers) == {"ranking"}
 
 
-def test_without_labels_nothing_is_called_redundant(views):
+def test_without_labels_there_are_answers_of_other_kinds(views):
     answers = said(somviz.analyze(views[0], dims=(), sides=(4,)))
     assert "need labels" in answers["data"].text
-    assert answers["redundancy"].headline == "Most alike: sharp and twin"
+    assert "seem to share one unit" in answers["scaling"].text
+    assert "sharp and twin say the same" in answers["redundancy"].text
 
 
 def test_only_the_best_eight_are_paired(views):
@@ -103,7 +104,7 @@ def test_groups_stop_near_copies_from_voting_for_each_other():
     rng = np.random.default_rng(0)
     patient = np.repeat(np.arange(40), 6)
     data, labels = {"scan": rng.normal(size=(40, 8))[patient] + rng.normal(scale=0.01, size=(240, 8))}, patient % 2
-    assert somviz.analyze(data, labels, dims=(), sides=(4,)).ranking()["score"][0] == 1
+    assert somviz.analyze(data, labels, group_copies=False, **QUICK).ranking()["score"][0] == 1
     apart = somviz.analyze(data, labels, groups=patient, dims=(8,), sides=(4,), held_out=True)
     assert said(apart)["ranking"].headline == "No better than chance"
     assert apart.curves()["accuracy"].max() < 0.75

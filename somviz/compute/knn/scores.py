@@ -118,7 +118,7 @@ def merits(target: Target, outcome: Outcome) -> Floats:
     if target.quantity is None:
         return outcome.share if target.overlapping else outcome.credit
     errors = outcome.share - target.quantity[target.owners[target.scored]]
-    return 1 - (errors / target.quantity[target.voters].std()) ** 2
+    return 1 - (errors / target.deviation) ** 2
 
 
 def merit_weights(target: Target) -> Floats:
@@ -148,7 +148,7 @@ def summarise(target: Target, outcome: Outcome) -> Score:
     found = replace(found, objects=target.objects, owners=owners, classes=classes, clusters=target.groups[owners])
     if target.quantity is not None:
         values = target.quantity[target.voters]
-        baseline = ((target.quantity[owners] - values.mean()) / values.std()) ** 2 * len(owners) / len(values)
+        baseline = ((target.quantity[owners] - values.mean()) / target.deviation) ** 2 * len(owners) / len(values)
         return replace(found, chance=0.0, predicted=outcome.share, baseline=baseline)
     classmates = target.classmates[target.scored]
     voters = len(target.voters) - np.bincount(target.groups[target.voters])[found.clusters]

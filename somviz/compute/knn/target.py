@@ -93,6 +93,13 @@ class Target:
         sizes = np.where(self.counted, self.sizes, 1e6 * len(self.groups))
         return self.classes, Rule(1 / sizes, np.empty(0))
 
+    @cached_property
+    def deviation(self) -> float:
+        """The standard deviation of the quantity among the voters."""
+        assert self.quantity is not None
+        size = np.ptp(values := self.quantity[self.voters])  # in units of which no square overflows
+        return float(size * (values / size).std())
+
     @property
     def most_winners(self) -> int:
         return min(self.class_count, WIDEST_TIE) if self.measure == "accuracy" else 0
@@ -170,8 +177,7 @@ def prepare_target(
 
     Without overlap, objects with no class take no part. With overlap they vote as non-members, and a class
     needs two members. No object votes on one with the same code in `groups`, unless that code is negative.
-    Above 10,000 objects, a seeded 10,000 are scored against all. By default k is 5, or the number of classmates
-    that may vote on the median object if that is smaller.
+    Above 10,000 objects, a seeded 10,000 are scored against all. By default k is 5, or fewer for tiny classes.
     """
     if groups is not None and np.shape(groups) != (count,):
         raise ValueError(f"groups must hold a code for each of the {count:,} objects, not {np.shape(groups)}.")
@@ -211,8 +217,13 @@ def read_labels(X: ArrayLike, y: ArrayLike, k: int) -> tuple[NDArray, Target]:
 
 
 def _default_k(target: Target) -> int:
-    classmates = target.classmates[target.classmates > 0]
-    return int(min(np.median(classmates), USUAL_K)) if len(classmates) and target.quantity is None else USUAL_K
+    """Returns 5, or the classmates of the median object if they are fewer. Objects weigh as they do in the score."""
+    voted_on = target.classmates > 0
+    if target.quantity is not None or not voted_on.any():
+        return USUAL_K
+    weights = 1 / target.sizes[target.classes[voted_on]] if target.balanced else None
+    median = np.quantile(-target.classmates[voted_on], 0.5, weights=weights, method="inverted_cdf")
+    return int(min(-median, USUAL_K))
 
 
 def _checked(k: int) -> int:

@@ -52,8 +52,9 @@ class Scaler:
     knots: Floats
     """A row per column: its two fences if values are clipped, its quantiles if they are ranked, or else nothing."""
     mean: Floats
-    """Of the mapped values, as is `spread`. A missing value takes it."""
+    """Of the mapped values. A missing value takes it."""
     spread: Floats
+    """What standardising divides the mapped values by."""
 
     @property
     def stages(self) -> Stages:
@@ -125,11 +126,20 @@ class Scaler:
         return block
 
 
-def fit_scaler(values: Matrix, scaling: str, profile: ColumnProfile | None = None) -> Scaler:
-    """Fits one of `STAGES` to a table in which NaN marks a missing value. `profile` is its own, if that is at hand."""
+def fit_scaler(
+    values: Matrix, scaling: str, profile: ColumnProfile | None = None, weights: Floats | None = None
+) -> Scaler:
+    """Fits one of `STAGES` to a table in which NaN marks a missing value. `profile` is its own, if that is at hand.
+
+    A standardised column gets its entry of `weights` as its spread, in place of 1.
+    """
     if scaling not in STAGES:
         raise ValueError(f"There is no scaling {scaling!r}. Choose from {', '.join(STAGES)}.")
-    profile = profile or profile_columns(values)
+    scaler = _fitted(values, scaling, profile or profile_columns(values))
+    return scaler if weights is None else replace(scaler, spread=scaler.spread / weights[scaler.kept])
+
+
+def _fitted(values: Matrix, scaling: str, profile: ColumnProfile) -> Scaler:
     kept = np.flatnonzero(~profile.constant)
     scaler = Scaler(scaling, profile, kept, np.empty((len(kept), 0)), profile.mean[kept], profile.spread[kept])
     if not scaler.stages.values or not len(kept):

@@ -29,10 +29,12 @@ class ScalingChoice:
     chosen_on: int
 
 
-def choose_scaling(values: Matrix, target: Target, first: str, progress: Progress = quiet) -> ScalingChoice:
+def choose_scaling(
+    values: Matrix, target: Target, first: str, progress: Progress = quiet, *, weights: Floats | None = None
+) -> ScalingChoice:
     """Tries the scalings that suit the values, and takes the plainest that ties with the best.
 
-    `first` counts as the plainest.
+    `first` counts as the plainest. `weights` are those of `fit_scaler`.
     """
     choosers = Choosers(target, values)
     sample = values[choosers.rows]
@@ -42,12 +44,12 @@ def choose_scaling(values: Matrix, target: Target, first: str, progress: Progres
         candidates = [name for name in candidates if name != "rank"]
 
     def scaled(name: str) -> Matrix:
-        return fit_scaler(sample, name, profile).apply(sample)
+        return fit_scaler(sample, name, profile, weights).apply(sample)
 
     distances = choosers.distances([partial(scaled, name) for name in candidates], [0.0] * len(candidates))
 
     def choose(trial: Trial) -> tuple[int, list[float]]:
-        merits = [trial.merit(distances, weights) for weights in np.eye(len(candidates))]
+        merits = [trial.merit(distances, only) for only in np.eye(len(candidates))]
         return first_as_good(merits, TIED), [merit.score for merit in merits]
 
     choices, scores = zip(*choosers.choose(choose, (0, [np.nan] * len(candidates)), progress), strict=True)
@@ -61,11 +63,13 @@ def score_scaled(
     candidates: Sequence[str],
     held_out: NDArray[np.integer],
     progress: Progress = quiet,
+    *,
+    weights: Floats | None = None,
 ) -> Score:
     """Scores each object by the exact vote under the scaling `candidates[held_out[object]]`."""
     profile = profile_columns(values)
 
     def features(candidate: int) -> Matrix:
-        return fit_scaler(values, candidates[candidate], profile).apply(take_rows(values, target.voters))
+        return fit_scaler(values, candidates[candidate], profile, weights).apply(take_rows(values, target.voters))
 
     return score_choices(target, held_out, features, progress)

@@ -35,7 +35,8 @@ def _score(data: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
 
 def _score_choice(descriptor: Arrays, choice: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
     values, target = descriptor["values"], prepare_target(len(descriptor["values"]), **voters)
-    return asdict(score_scaled(values, target, choice["candidates"].tolist(), choice["held_out"], progress))
+    chosen = choice["candidates"].tolist(), choice["held_out"]
+    return asdict(score_scaled(values, target, *chosen, progress, weights=descriptor.get("weights")))
 
 
 SCORE = Step("score", 2, _score)

@@ -21,14 +21,19 @@ CHOICES = Output[str]("scaling_choices")
 BY_USER, BY_TARGET, BY_VALUES = "user", "target", "values"
 
 
+def fitted_scaler(descriptor: Arrays, scaling: Scaling) -> Scaler:
+    """Fits a scaling to a stored descriptor."""
+    return fit_scaler(descriptor["values"], scaling, weights=descriptor.get("weights"))
+
+
 def _choose(descriptor: Arrays, voters: Arrays, *, first: Scaling, progress: Progress) -> Arrays:
-    values = descriptor["values"]
-    choice = choose_scaling(values, prepare_target(len(values), **voters), first, progress)
+    values, target = descriptor["values"], prepare_target(len(descriptor["values"]), **voters)
+    choice = choose_scaling(values, target, first, progress, weights=descriptor.get("weights"))
     return asdict(choice) | {"candidates": np.array(choice.candidates), "scaling": choice.candidates[choice.chosen]}
 
 
 def _scale(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Arrays:
-    scaler = fit_scaler(descriptor["values"], scaling)
+    scaler = fitted_scaler(descriptor, scaling)
     gaps = gaps_in(scaler, descriptor["values"]) if scaler.profile.missing.any() else None
     return {"features": scaler.apply(descriptor["values"]), "kept": scaler.kept, "gaps": gaps}
 
@@ -77,7 +82,7 @@ def scaled(results: Results, descriptor: str) -> Arrays:
 
 def scaler_of(results: Results, descriptor: str) -> Scaler:
     """Returns the scaler that takes new rows to the maps' space."""
-    return fit_scaler(results.values(descriptor)["values"], scaling_of(results, descriptor))
+    return fitted_scaler(results.values(descriptor), scaling_of(results, descriptor))
 
 
 @table("scalings", "The scalings tried on each descriptor, and the one chosen", stored=False)

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from somviz.compute.parallel import Progress, chunks
-from somviz.compute.scaling import fit_scaler
 from somviz.compute.scaling.gaps import scale_keeping_gaps
 from somviz.compute.som.lattice import Grid, Side, map_lattices
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError, Scaling, Shard
 from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
+from somviz.study.analyses.scaling import fitted_scaler
 from somviz.study.execution.tasks import LazyInput, Step, Task
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
 from somviz.study.storage.manifest import Manifest, StoredDescriptor
@@ -38,7 +38,7 @@ def shard_tasks(
 
 def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Arrays:
     values = descriptor["values"]
-    return {"scaler": fit_scaler(values, scaling), "precision": values.dtype.name}
+    return {"scaler": fitted_scaler(descriptor, scaling), "precision": values.dtype.name}
 
 
 def shard_units(

@@ -44,18 +44,31 @@ def test_a_class_with_no_possible_voter_neither_counts_nor_outvotes():
 
 @pytest.mark.parametrize(
     ("sizes", "copies", "k"),
-    [([2] * 50, 1, 1), ([3] * 50, 1, 2), ([100] + [2] * 20, 1, 5), ([1] * 90 + [4] * 5, 1, 3), ([2] * 50, 3, 3)],
+    [
+        ([2] * 50, 1, 1),
+        ([3] * 50, 1, 2),
+        ([100] + [2] * 20, 1, 1),
+        ([100] * 3 + [2] * 2, 1, 5),
+        ([1] * 90 + [4] * 5, 1, 3),
+        ([2] * 50, 3, 3),
+    ],
 )
-def test_the_default_k_is_what_the_median_object_has_classmates_for(sizes, copies, k):
+def test_the_default_k_is_what_the_median_class_has_classmates_for(sizes, copies, k):
     y = np.repeat(np.arange(len(sizes)), np.multiply(sizes, copies))
     assert target_of(y, groups=np.arange(len(y)) // copies).k == k
 
 
-def test_a_quantity_is_predicted_by_the_neighbours_mean():
+def test_tiny_classes_that_lie_apart_are_found_beside_large_ones():
+    rng, y = np.random.default_rng(0), np.repeat(np.arange(42), [400, 400] + [2] * 40)
+    assert score_features(9 * rng.normal(size=(42, 10))[y] + rng.normal(size=(880, 10)), target_of(y)).score == 1
+
+
+@pytest.mark.parametrize("factor", [1, 1e-200, 1e200])
+def test_a_quantity_is_predicted_by_the_neighbours_mean(factor):
     X, y = load_diabetes(return_X_y=True)
     predicted = KNeighborsRegressor(5).fit(X, y).predict(None)
-    found = score_features(X, target_of(y))
-    assert found.predicted == pytest.approx(predicted)
+    found = score_features(X, target_of(y * factor))
+    assert found.predicted / factor == pytest.approx(predicted)
     assert found.score == pytest.approx(r2_score(y, predicted))
     low, high = interval(found)
     assert found.chance == 0 < low < found.score < high < 0.6

@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import somviz
 from somviz.model import InputError
+from somviz.study.analyses.scaling import scaled
 from somviz.study.results import MAPS
 
 
@@ -125,3 +126,17 @@ def test_a_quantity_has_r2_pairs_a_set_and_no_classes(rng):
     assert found.class_scores().empty
     assert found.confusions().empty
     assert "R² of 0." in found.answers()[0].text
+
+
+def test_a_category_weighs_as_one_column_however_many_values_it_has(rng, tmp_path):
+    columns = {
+        "size": rng.normal(size=300),
+        "kind": rng.choice(list("abcdef"), 300),
+        "label": np.resize(["u", "v"], 300),
+    }
+    pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
+    found = study(
+        tmp_path / "t.csv", scale="standard", edits='{"corrections": {"t.csv": {"": {"categories": ["kind"]}}}}'
+    )
+    features = scaled(found, "t")["features"]
+    assert (features.shape[1], features.var(axis=0).sum()) == pytest.approx((7, 2))
