@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:  # a command's help need not wait for numba
+    from somviz.compute.matrices import Matrix
 
 Scaling = Literal["standard", "unit", "none", "clipped", "robust", "centred", "hellinger", "centred-hellinger", "rank"]
 SCALINGS: tuple[Scaling, ...] = get_args(Scaling)
@@ -56,7 +59,7 @@ class Descriptor:
     """One feature set as it was read: a row per object, NaN where a value is missing."""
 
     name: str
-    values: NDArray[np.floating]
+    values: "Matrix"
     columns: tuple[str, ...]
     scaling: Scaling | None = None
     """The default, where its kind decides that and not its values."""
@@ -64,7 +67,7 @@ class Descriptor:
     """The keywords or captions that it was made from."""
     saw_labels: tuple[str, ...] = ()
     """The labellings whose classes are defined by the same words."""
-    whole: Sharded | NDArray[np.floating] | None = None
+    whole: "Sharded | Matrix | None" = None
     """The rows of all objects, if `values` holds only the collection's sample."""
     weights: NDArray[np.float64] | None = None
     """A factor per column, by which the one-hot columns of a category weigh as one column once standardised."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -120,14 +121,19 @@ class _Columns(NamedTuple):
 Matrix: TypeAlias = NDArray[np.floating] | SparseMatrix
 
 
-def in_best_form(values: Any) -> Matrix:
-    """Returns a dense or SciPy matrix as a sparse one if it is large and mostly zeros, and otherwise as a dense one.
-
-    The values alone decide, so that a study does not depend on how its data was saved.
-    """
-    values = values.stored if isinstance(values, SparseMatrix) else values
+def is_worth_sparse(values: Any) -> bool:
+    """Tells whether a dense or SciPy matrix is large and mostly zeros."""
     cells = values.shape[0] * values.shape[1]
-    if cells >= FEWEST_CELLS and _stores_at_most(values, MOST_STORED * cells):
+    if cells < FEWEST_CELLS or issparse(values):
+        return bool(cells >= FEWEST_CELLS and values.nnz <= MOST_STORED * cells)
+    # By blocks, so that a dense matrix is told from its first rows.
+    counts = (np.count_nonzero(values[rows] != 0) for rows in chunks(len(values), 1 + len(values) // 64))
+    return all(count <= MOST_STORED * cells for count in accumulate(counts))
+
+
+def in_best_form(values: Any) -> Matrix:
+    """Returns a dense or SciPy matrix in the form that its values suit, so that how it was saved changes nothing."""
+    if is_worth_sparse(values):
         return SparseMatrix.of(csr_array(values))
     return values.toarray() if issparse(values) else values
 
@@ -205,15 +211,6 @@ def stacked_rows(parts: Sequence[Matrix]) -> Matrix:
 
 def _is_everything(index: Any) -> bool:
     return isinstance(index, slice) and index == slice(None)
-
-
-def _stores_at_most(values: Any, most: float) -> bool:
-    if issparse(values):
-        return bool(values.count_nonzero() <= most)
-    for rows in chunks(len(values), 1 + len(values) // 64):  # a dense matrix is told from its first rows
-        if (most := most - np.count_nonzero(values[rows] != 0)) < 0:
-            return False
-    return True
 
 
 @kernel

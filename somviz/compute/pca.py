@@ -30,13 +30,16 @@ class PrincipalAxes:
 
     def project(self, X: Matrix, dtype: DTypeLike = np.float64) -> np.ndarray:
         """Returns the coordinates of each row along the axes."""
-        scores, axes = np.empty((len(X), len(self.axes)), dtype), self.axes.astype(dtype, copy=False)
+        scores, axes = (
+            np.empty((len(X), len(self.axes)), dtype),
+            self.axes if isinstance(X, SparseMatrix) else self.axes.astype(dtype),
+        )
 
         def project_block(rows: slice) -> None:
             scores[rows] = (X[rows] - self.mean).astype(dtype, copy=False) @ axes.T
 
         def project_strip(some: slice) -> None:
-            scores[:, some] = X @ axes[some].T - axes[some] @ self.mean
+            scores[:, some] = X @ axes[some].T.astype(dtype, order="C") - axes[some] @ self.mean
 
         with all_cores() as cores:
             if isinstance(X, SparseMatrix):

@@ -33,7 +33,7 @@ _AGAIN = "Download it again from the study’s Export page."
 def archive_blocks(results: Results) -> Iterator[bytes]:
     """The zip, a block at a time: the manifest, the user's files, and the parts that the study calls for."""
     study, manifest = results.study, results.draft
-    paths = sorted(study.files / digest for digest in manifest.all_files)
+    paths = sorted(study.files / digest for digest in manifest.all_files | study.parts.linked_files(manifest.all_parts))
     for key in sorted(manifest.all_parts & study.parts.saved()):
         paths += sorted((study.parts.folder / key).glob("[!.]*"))
     members = [(path.relative_to(study.folder).as_posix(), path) for path in paths]
@@ -164,7 +164,7 @@ def _check_arrays(results: Results) -> None:
         _demand(parts.load(groups.part)["codes"].shape == (objects,), "the groups do not fit")
     for _, part in results.parts(MAPS):
         for lattice in results.lattices:
-            fits = part[f"codebook_{lattice}"].shape == (lattice.size, len(part["kept"]))
+            fits = part[f"codebook_{lattice}"].shape == (lattice.size, len(part.get("axes", part["kept"])))
             _demand(fits and _indexes(part[f"units_{lattice}"], objects, lattice.size), "a map does not fit")
 
 

@@ -11,8 +11,9 @@ from numpy.lib import format as npy
 from somviz.compute.som.lattice import Lattice
 from somviz.fileutils import BLOCK_BYTES
 from somviz.model import SCALING_WORDS
+from somviz.study.analyses.maps import space_of_maps
 from somviz.study.analyses.scaling import scaler_of, scaling_of
-from somviz.study.results import Results, require
+from somviz.study.results import Results
 
 _COD_VALUES = 50_000
 
@@ -39,14 +40,18 @@ def cod_blocks(results: Results, descriptor: str, lattice: Lattice) -> Iterator[
 
 
 def scaling_table(results: Results, descriptor: str) -> pd.DataFrame:
-    """Returns, for each column of the codebooks, the mean that fills a gap, and what is subtracted and divided by.
+    """Returns, for each column that varies, the mean that fills a gap, and what is subtracted and divided by.
 
     If values are first mapped one by one, `first` says how, and the `knot` columns hold the bounds or the quantiles.
+    If the maps are of leading components, those are the scaled row less `centre`, times the `PC` columns.
     """
-    require(descriptor, results.mapped, "mapped descriptor")
+    space = space_of_maps(results, descriptor)
     scaler = scaler_of(results, descriptor)
     table = pd.DataFrame({"column": results.values(descriptor)["columns"][scaler.kept], "mean": scaler.mean})
     first, centred, standardised, unit_rows = scaler.stages
     table = table.assign(subtract=scaler.mean if centred else 0.0, divide=scaler.spread if standardised else 1.0)
     table = table.assign(unit_rows=unit_rows, **({"first": first} if first else {}))
+    if "axes" in space:
+        axes = pd.DataFrame(space["axes"].T, columns=results.codebook_columns(descriptor))
+        table = table.assign(centre=space["centre"]).join(axes)
     return table.join(pd.DataFrame(scaler.knots).add_prefix("knot "))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from somviz.model import Collection, InputError
 from somviz.readers.columns.contents import tidy_cells
 from somviz.readers.columns.interpret import TableReader
-from somviz.readers.files import densified, readers_of
+from somviz.readers.files import readers_of, with_best_forms
 from somviz.readers.formats.anndata import anndata_table, is_anndata
 from somviz.readers.formats.arrow import typed_table
 from somviz.readers.formats.batches import limit_threads
@@ -77,7 +77,7 @@ def read_arrays(
         reading = assemble(readers, names, {}, options=options)
     if reading.collection is None:
         raise InputError(reading.problem)
-    return densified(reading.collection)
+    return with_best_forms(reading.collection)
 
 
 def _table(values: Any, name: str, use: str, log: ReadLog) -> Table:

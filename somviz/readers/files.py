@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from somviz.compute.matrices import in_best_form, is_worth_sparse
 from somviz.model import Collection, InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.errors import explain
 from somviz.readers.formats.batches import limit_threads
 from somviz.readers.formats.file import Upload
-from somviz.readers.formats.numpy import as_array, is_sparse
+from somviz.readers.formats.numpy import is_sparse
 from somviz.readers.formats.registry import find_tables
 from somviz.readers.join.assemble import assemble
 from somviz.readers.out_of_core.sampling import Large, with_sample
@@ -42,7 +43,7 @@ def read_files(sources: Sequence[Source], names: ColumnNames = NO_NAMES, options
     if not reading.collection:
         return reading
     try:
-        collection = densified(reading.collection)
+        collection = with_best_forms(reading.collection)
         collection = (
             with_sample(collection, large, options.sample, options.seed) if large or options.sample else collection
         )
@@ -59,15 +60,12 @@ def readers_of(upload: Upload) -> list[TableReader]:
     ]
 
 
-def densified(collection: Collection) -> Collection:
-    """Returns the collection with its sparse descriptors made dense, as a study needs them."""
-    limits.check_sparse_cells(
-        sum(d.values.shape[0] * len(d.columns) for d in collection.descriptors if is_sparse(d.values))
-    )
-    dense = (
-        replace(d, values=as_array(d.values).toarray()) if is_sparse(d.values) else d for d in collection.descriptors
-    )
-    return replace(collection, descriptors=tuple(dense))
+def with_best_forms(collection: Collection) -> Collection:
+    """Returns the collection with its large, mostly-zero descriptors sparse and the others dense."""
+    made_dense = (one for one in collection.descriptors if is_sparse(one.values) and not is_worth_sparse(one.values))
+    limits.check_cells(sum(one.values.shape[0] * len(one.columns) for one in made_dense))
+    descriptors = (replace(one, values=in_best_form(one.values)) for one in collection.descriptors)
+    return replace(collection, descriptors=tuple(descriptors))
 
 
 def _picture_set(pictures: Mapping[PictureFile, str], sources: Sequence[Source]) -> PictureSet:

@@ -15,7 +15,6 @@ ROWS = 50_000_000
 COLUMNS = 200_000
 CELLS = 1_100_000_000
 """Values in all the tables of a collection, without the zeros of sparse ones."""
-SPARSE_CELLS = 250_000_000
 WORKBOOK_CELLS = 50_000_000
 JSON_BYTES = 10**9
 """Of a JSON file that is one value, and so is held whole."""
@@ -57,10 +56,6 @@ def check_shape(rows: int, columns: int, stored: int | None = None) -> None:
 
 def check_cells(cells: int) -> None:
     check_count(cells, CELLS, "values for a collection", "Keep fewer objects or columns.")
-
-
-def check_sparse_cells(cells: int) -> None:
-    check_count(cells, SPARSE_CELLS, "values for sparse data, zeros included", "Keep fewer objects or columns.")
 
 
 def check_tables(count: int) -> None:

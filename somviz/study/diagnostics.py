@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from somviz.compute.matrices import row_hashes
 from somviz.compute.scaling import ColumnProfile, default_scaling, profile_columns
 from somviz.model import Collection, Descriptor, Scaling
 
@@ -68,11 +69,6 @@ def _named(descriptor: Descriptor, which: NDArray[np.bool_]) -> str:
     return names + (f" and {len(indices) - NAMES_SHOWN:,} more" if len(indices) > NAMES_SHOWN else "")
 
 
-def _repeated_rows(values: NDArray[np.floating]) -> int:
-    # 64-bit hashes stand in for the rows, where sorting them would copy the whole matrix.
-    return len(values) - len({hash(row.tobytes()) for row in values})
-
-
 def describe(collection: Collection) -> dict[str, Any]:
     """Returns what was read, before any scaling or filling, with every note.
 
@@ -89,7 +85,7 @@ def describe(collection: Collection) -> dict[str, Any]:
     repeats = [
         f"{descriptor.name}: Rows that repeat an earlier one, and are kept: {count:,}."
         for descriptor in collection.descriptors
-        if not descriptor.scaling and (count := _repeated_rows(descriptor.values))
+        if not descriptor.scaling and (count := len(descriptor.values) - len(set(row_hashes(descriptor.values))))
     ]
     return {
         "objects": len(collection.ids),

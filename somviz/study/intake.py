@@ -85,6 +85,8 @@ def refill(
         def change(manifest: Manifest) -> Manifest:
             if any(file.uploaded for file in manifest.files):
                 raise InputError(f"{study.folder.name}: this study holds uploaded files. Choose another folder.")
+            for copy in copies:  # before the values are stored, which may be found in them
+                copy.keep()
             files = tuple(map(_stored, copies, sources))
             manifest = replace(manifest, files=files, column_names=names, renamed={})
             manifest = replace(
@@ -98,8 +100,6 @@ def refill(
                 raise InputError("An embedding needs pictures to describe. Give a folder or a zip of them.")
             if manifest.obstacle:
                 raise InputError(manifest.obstacle)
-            for copy in copies:
-                copy.keep()
             return manifest
 
         study.edit(change)

@@ -254,12 +254,15 @@ class Results:
         return self._of_map(descriptor, side, "units")
 
     def codebook(self, descriptor: str, side: Side | Lattice) -> NDArray[np.floating]:
-        """A row per unit, in the descriptor's scaling and without its constant columns."""
+        """Returns a row per unit, in the descriptor's scaling, with the columns that `codebook_columns` names."""
         return self._of_map(descriptor, side, "codebook")
 
     def codebook_columns(self, descriptor: str) -> list[str]:
-        kept = self.part(MAPS, descriptor, "mapped descriptor", "kept")["kept"]
-        return self.values(descriptor)["columns"][kept].tolist()
+        """Returns the names of a codebook's columns: the descriptor's own that vary, or its leading components."""
+        part = self.part(MAPS, descriptor, "mapped descriptor", "kept", "axes")
+        if "axes" in part:
+            return [f"PC{axis + 1}" for axis in range(len(part["axes"]))]
+        return self.values(descriptor)["columns"][part["kept"]].tolist()
 
     def _of_map(self, descriptor: str, side: Side | Lattice, what: str) -> NDArray:
         name = f"{what}_{self.lattice(side)}"

@@ -30,7 +30,7 @@ from somviz.study.pictures.describe import picture_tasks, with_pictures_seen
 from somviz.study.pictures.files import PictureFiles
 from somviz.study.plan import outdated_note
 from somviz.study.run import run_analyses
-from somviz.study.storage.arrays import ArrayStore
+from somviz.study.storage.arrays import FILES, ArrayStore
 from somviz.study.storage.collection import INPUT_KINDS, store_collection, surveyed_again
 from somviz.study.storage.descriptor_edits import unused_origins, with_collection
 from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, StoredFile, write_manifest
@@ -52,7 +52,7 @@ class Received(NamedTuple):
 class Study:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.files = folder / "study.files"
+        self.files = folder / FILES
         self.parts = ArrayStore(folder / "study.parts")
 
     @classmethod
@@ -229,8 +229,9 @@ class Study:
 
     def _discard(self, manifest: Manifest, kinds: tuple[str, ...] = ("",)) -> None:
         """Deletes the files, and the parts of these kinds, that neither the draft nor the run refers to."""
+        self.parts.discard({key for key in self.parts.saved() if key.startswith(kinds)} - manifest.all_parts)
+        needed = manifest.all_files | self.parts.linked_files(self.parts.saved())
         for path in self.files.glob("[!.]*"):
-            if path.name not in manifest.all_files:
+            if path.name not in needed:
                 with suppress(PermissionError):  # on Windows, while it is being read
                     path.unlink()
-        self.parts.discard({key for key in self.parts.saved() if key.startswith(kinds)} - manifest.all_parts)

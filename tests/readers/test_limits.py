@@ -38,7 +38,6 @@ def test_a_2_gb_file_is_allowed():
         ("CELLS", 18, {"a.csv": TEXT, "b.csv": TEXT}),
         ("CELLS", 4, {"t.parquet": pd.DataFrame({"e": [[1.0, 2]] * 2}).to_parquet}),
         ("CLASSES", 3, {"t.csv": TEXT}),
-        ("SPARSE_CELLS", 4, {"t.arff": "@attribute a real\n@attribute b real\n@data\n{0 1}\n{1 1}\n"}),
     ],
 )
 def test_each_limit_is_exact(files, scratch, monkeypatch, limit, allowed, tables):

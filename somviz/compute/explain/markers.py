@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array
 
 from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.matrices import Matrix, SparseMatrix
 from somviz.compute.parallel import all_cores, chunks, kernel
 
 
@@ -27,8 +28,8 @@ class RankedColumns:
     Ranks are kept relative to that of zero, so a sparse table stays sparse. Missing values take no part.
     """
 
-    def __init__(self, values: NDArray[np.floating] | csr_array) -> None:
-        table = csc_array(values, dtype=np.float64)
+    def __init__(self, values: Matrix) -> None:
+        table = csc_array(values.stored if isinstance(values, SparseMatrix) else values, dtype=np.float64)
         table.eliminate_zeros()
         self._rows, columns = table.shape
         ranks, self._zero_ranks = np.zeros(table.nnz), np.empty(columns)

@@ -1,10 +1,14 @@
 """Scaled values with their gaps left open, which is how the maps take them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from somviz.compute.matrices import Matrix
 from somviz.compute.scaling.scaler import Scaler
+from somviz.compute.som.space import in_space
 
 
 def gaps_in(scaler: Scaler, values: Matrix) -> NDArray[np.bool_] | None:
@@ -14,11 +18,6 @@ def gaps_in(scaler: Scaler, values: Matrix) -> NDArray[np.bool_] | None:
     return np.isnan(values)[:, scaler.kept]
 
 
-def with_gaps(features: NDArray[np.floating], gaps: NDArray[np.bool_] | None) -> NDArray[np.floating]:
-    """Returns scaled values with NaN in the cells that were filled."""
-    return features if gaps is None else np.where(gaps, np.nan, features)
-
-
-def scale_keeping_gaps(scaler: Scaler, values: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Scales rows, and leaves each missing value as NaN."""
-    return with_gaps(scaler.apply(values), gaps_in(scaler, values))
+def scale_for_maps(scaler: Scaler, space: Mapping[str, Any], values: Matrix) -> NDArray[np.floating]:
+    """Takes rows as they were read to the `space` of trained maps."""
+    return in_space(space, scaler.apply(values), gaps_in(scaler, values))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from somviz.compute.parallel import Progress
-from somviz.compute.scaling.gaps import with_gaps
 from somviz.compute.som.lattice import Grid, Side, map_lattices
+from somviz.compute.som.space import fit_space, in_space
 from somviz.compute.som.tree import train_tree
 from somviz.settings import SEEDS
 from somviz.study.analyses import sharding
@@ -20,15 +20,15 @@ from somviz.study.storage.arrays import Arrays
 _ERRORS = ["quantisation_error", "topographic_error"]
 
 
-def _rows(data: Arrays) -> np.ndarray:
-    return with_gaps(data["features"], data["gaps"])
-
-
 def _train(data: Arrays, *, sides: Sequence[Side], grid: Grid, seed: int, progress: Progress) -> Arrays:
-    trained = train_tree(_rows(data), map_lattices(sides, grid), seed=seed, progress=progress)
+    space = fit_space(data["features"])
+    trained = train_tree(
+        in_space(space, data["features"], data["gaps"]), map_lattices(sides, grid), seed=seed, progress=progress
+    )
     return {
         **{name: [getattr(one, name) for one in trained.values()] for name in _ERRORS},
         "kept": data["kept"],
+        **space,
         **{f"codebook_{lattice}": one.codebook for lattice, one in trained.items()},
         **{f"units_{lattice}": one.units for lattice, one in trained.items()},
     }
@@ -53,7 +53,13 @@ def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
 
 def mapped_features(results: Results, descriptor: str) -> np.ndarray:
     """Returns the rows that a descriptor's maps were trained on."""
-    return _rows(scaled(results, descriptor))
+    data = scaled(results, descriptor)
+    return in_space(space_of_maps(results, descriptor), data["features"], data["gaps"])
+
+
+def space_of_maps(results: Results, descriptor: str) -> Arrays:
+    """Returns the leading components that a descriptor's maps were trained on, if they were."""
+    return results.part(MAPS, descriptor, "mapped descriptor", "centre", "axes")
 
 
 def _plan(plan: Plan) -> None:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from somviz.compute.matrices import SparseMatrix, in_form_of
 from somviz.compute.parallel import Progress, chunks
-from somviz.compute.scaling.gaps import scale_keeping_gaps
+from somviz.compute.scaling.gaps import scale_for_maps
 from somviz.compute.som.lattice import Grid, Side, map_lattices
 from somviz.compute.som.search import nearest_units, out_of_reach
+from somviz.compute.som.space import COMPONENTS
 from somviz.model import InputError, Scaling, Shard
 from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
 from somviz.study.analyses.scaling import fitted_scaler
@@ -38,19 +40,19 @@ def shard_tasks(
 
 def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Arrays:
     values = descriptor["values"]
-    return {"scaler": fitted_scaler(descriptor, scaling), "precision": values.dtype.name}
+    return {"scaler": fitted_scaler(descriptor, scaling), "form": values[:0]}
 
 
 def shard_units(
     shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Sequence[Side], grid: Grid, progress: Progress
 ) -> Arrays:
-    scale, done = partial(scale_keeping_gaps, scaling["scaler"]), 0
+    scale, done = partial(scale_for_maps, scaling["scaler"], trained), 0
     units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
     for block in shard["blocks"]():
         progress(done / shard["rows"])
         with np.errstate(over="ignore", invalid="ignore"):
             # In the precision of the sample, or one of its rows could round to another unit.
-            features = scale(block.astype(scaling["precision"], copy=False))
+            features = scale(in_form_of(block, scaling["form"]))
         if len(far := out_of_reach(features, trained[f"codebook_{sides[-1]}"])):
             raise InputError(
                 f"{shard['rows of']} {shard['start'] + done + far[0] + 1:,} has a value too large for the maps of the "
@@ -101,5 +103,10 @@ def _inputs(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor)
     for shard in whole.shards:
         # With the source, since two files may be alike in size and age.
         yield LazyInput(key_of("shard", whole.source, shard, whole.fields), partial(address, shard))
-    for rows in [] if whole.shards else chunks(manifest.collection.objects, SHARD_VALUES // 8 // descriptor.columns):
+    if whole.shards:
+        return
+    is_sparse = isinstance(parts.load(descriptor.part, "values")["values"], SparseMatrix)
+    for rows in chunks(
+        manifest.collection.objects, SHARD_VALUES // 8 // (COMPONENTS if is_sparse else descriptor.columns)
+    ):
         yield LazyInput(key_of("slice", whole.part, rows.start, rows.stop), partial(contents, rows))

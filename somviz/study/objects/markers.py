@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from somviz.compute.explain.markers import Contrast, RankedColumns, share_z
 from somviz.compute.sampling import seeded_rows
@@ -87,7 +87,7 @@ def column_markers(results: Results, sides: Sides) -> pd.DataFrame:
 def column_values(results: Results, descriptor: str, places: list[int], objects: Objects) -> NDArray[np.floating]:
     """Returns these objects' values in some columns of a descriptor, as they were read."""
     values = results.values(descriptor)["values"][np.searchsorted(results.sample, objects)][:, places]
-    return values.toarray() if issparse(values) else values
+    return np.asarray(values)
 
 
 @table("markers", f"The {PER_CLASS} columns of each descriptor that set each class apart", stored=False)

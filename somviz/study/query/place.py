@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from somviz.compute.scaling.gaps import scale_keeping_gaps
+from somviz.compute.matrices import Matrix, in_form_of
+from somviz.compute.scaling.gaps import scale_for_maps
 from somviz.compute.som.lattice import Lattice
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.model import InputError
 from somviz.readers.sources import Source
+from somviz.study.analyses.maps import space_of_maps
 from somviz.study.analyses.scaling import scaler_of
 from somviz.study.query.matching import NewObjects
 from somviz.study.query.read_new import from_arrays, from_files
@@ -41,7 +43,7 @@ def place(results: Results, data: Sequence[Source] | Mapping[str, Any], *, most_
     return _placed(results, new, mapped)
 
 
-def units_of(results: Results, values: Mapping[str, NDArray[np.floating]]) -> Units:
+def units_of(results: Results, values: Mapping[str, Matrix]) -> Units:
     """`values` are by the name that a descriptor was read under, and serve its twins too."""
     units = {}
     for title in results.mapped:
@@ -62,11 +64,11 @@ def _placed(results: Results, new: NewObjects, mapped: list[str]) -> Placed:
     return Placed(new.ids, units, notes)
 
 
-def _scaled(results: Results, descriptor: str, values: NDArray[np.floating]) -> NDArray[np.floating]:
+def _scaled(results: Results, descriptor: str, values: Matrix) -> NDArray[np.floating]:
     # In the precision of the training rows, or one of them could round to another unit.
     with np.errstate(over="ignore", invalid="ignore"):
-        rows = values.astype(results.values(descriptor)["values"].dtype)
-        features = scale_keeping_gaps(scaler_of(results, descriptor), rows)
+        rows = in_form_of(values, results.values(descriptor)["values"])
+        features = scale_for_maps(scaler_of(results, descriptor), space_of_maps(results, descriptor), rows)
     if len(far := out_of_reach(features, results.codebook(descriptor, results.sides[-1]))):
         raise InputError(
             f"Object {far[0] + 1:,} has a value too large for the maps of {quoted(descriptor)}. "

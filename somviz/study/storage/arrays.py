@@ -4,7 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,11 +14,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from somviz.compute.matrices import SparseMatrix
 from somviz.fileutils import draft_in, durable, rename
 from somviz.model import InputError
+from somviz.study.storage.matrices import Link, link_to, linked_values, read_link, read_sparse, write_sparse
 
 Arrays = Mapping[str, Any]
-"""Numbers are kept as .npy, arrays of text and data frames as Parquet, and bytes, which hold JSON, as they are."""
+"""Numbers are kept as .npy, sparse ones as Arrow, text and data frames as Parquet, and bytes (JSON) as they are."""
+FILES = "study.files"
+"""The folder of the user's files, beside that of the parts."""
 _SMALL_BYTES = 32_000
 _SCALARS = "scalars"
 """A part's single numbers share one record, since every file costs a wait for the disk."""
@@ -28,7 +32,11 @@ def key_of(kind: str, *ingredients: Any) -> str:
     """A key that changes whenever one of the ingredients does."""
     digest = hashlib.sha256()
     for ingredient in ingredients:
-        if isinstance(ingredient, np.ndarray) and ingredient.dtype != object:
+        if isinstance(ingredient, SparseMatrix):
+            stored = ingredient.stored
+            places = stored.indptr.astype(np.int64), stored.indices.astype(np.int64)
+            digest.update(key_of("sparse", stored.shape, stored.data, *places).encode())
+        elif isinstance(ingredient, np.ndarray) and ingredient.dtype != object:
             digest.update(f"{ingredient.dtype}{ingredient.shape}".encode())
             digest.update(np.ascontiguousarray(ingredient).data)
         else:
@@ -56,7 +64,7 @@ class ArrayStore:
         draft.mkdir()
         try:
             for name, value in _packed(part).items():
-                suffix, write = _writer(value)
+                suffix, write = _writer(link_to(value, self.folder.with_name(FILES)) or value)
                 with durable(draft / f"{name}{suffix}") as file:
                     write(file)
             rename(draft, self.folder / key)
@@ -79,6 +87,10 @@ class ArrayStore:
             ) from None
         scalars = part.pop(_SCALARS, None)
         return part if scalars is None else part | dict(zip(scalars.dtype.names, scalars[0].item(), strict=True))
+
+    def linked_files(self, keys: set[str]) -> set[str]:
+        """Returns the digests of the user's files that hold the values of these parts."""
+        return {read_link(path).digest for key in keys for path in (self.folder / key).glob("[!.]*.link")}
 
     def discard(self, keys: set[str]) -> None:
         """Deletes these parts. Windows refuses one that a process has mapped, which stays whole until next time."""
@@ -104,7 +116,7 @@ def _read(path: Path) -> Any:
         if path.suffix == ".npy" and (status := path.stat()).st_size <= _SMALL_BYTES:
             return _small_array(path, status.st_mtime_ns, status.st_size)
         return _READERS[path.suffix](path)
-    except (ValueError, EOFError):
+    except (ValueError, EOFError, LookupError, msgspec.DecodeError):
         place = "/".join(path.parts[-3:])
         raise InputError(f"This study’s file {place} is damaged. Restore the study from a backup.") from None
 
@@ -140,6 +152,10 @@ def _packed(part: Arrays) -> Arrays:
 def _writer(value: Any) -> tuple[str, Callable[[BinaryIO], object]]:
     if isinstance(value, bytes):
         return ".json", lambda file: file.write(value)
+    if isinstance(value, Link):
+        return ".link", lambda file: file.write(msgspec.json.encode(value))
+    if isinstance(value, SparseMatrix):
+        return ".sparse", partial(write_sparse, value)
     if isinstance(value, pd.DataFrame):
         return ".table", value.to_parquet
     if np.asarray(value).dtype == object:
@@ -152,4 +168,6 @@ _READERS: dict[str, Callable[[Path], Any]] = {
     ".table": lambda path: _frame(path, path.stat().st_mtime_ns).copy(deep=False),
     ".parquet": lambda path: pq.ParquetFile(path).read()["text"].to_numpy(),
     ".npy": _mapped_array,
+    ".sparse": read_sparse,
+    ".link": lambda path: linked_values(read_link(path), path.parents[2] / FILES),
 }

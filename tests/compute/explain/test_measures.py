@@ -12,13 +12,14 @@ from somviz.compute.explain.associations import adjacency, class_precision, expl
 from somviz.compute.explain.cluster_count import cluster_count, silhouette
 from somviz.compute.explain.doubt import Opinion, label_doubts, value_doubts
 from somviz.compute.explain.markers import RankedColumns, share_z
+from somviz.compute.matrices import SparseMatrix
 
 
 @settings(max_examples=40)
 @given(arrays(float, (12, 3), elements=st.sampled_from([-2, -1, 0, 0, 0, 1, 2.5, np.nan])), st.booleans())
 def test_the_auc_and_means_are_scikit_learns_with_ties_zeros_and_gaps(X, sparse):
     inside = np.arange(12) % 3 == 0
-    found = RankedColumns(csr_array(X) if sparse else X).contrast(np.flatnonzero(inside))
+    found = RankedColumns(SparseMatrix.of(csr_array(X)) if sparse else X).contrast(np.flatnonzero(inside))
     for column, values in enumerate(X.T):
         known = ~np.isnan(values)
         if len(set(inside[known])) < 2:
