@@ -46,6 +46,14 @@ def bench(tmp_path, monkeypatch):
     bench.manager.handle.close()
 
 
+def test_a_job_fails_when_its_members_studies_outgrow_their_disk(bench):
+    bench.start("a", "wait_for_go", disk=10**6, folders=(str(bench.folder / "a"), str(bench.folder / "b")))
+    bench.until("a", "running", "waiting")
+    (bench.folder / "b").mkdir()
+    (bench.folder / "b/results").write_bytes(bytes(10**6))
+    assert "the 1 MB of disk that a member may use" in bench.until("a", "failed").detail
+
+
 def test_a_job_outlives_dashs_attempt_to_kill_it_and_any_worker_can_watch_it(bench):
     job = bench.start("a", "wait_for_go")
     assert bench.until("a", "running", "waiting").share == 0.5

@@ -4,6 +4,7 @@ import pytest
 from flask import g
 
 from somviz.cli import main
+from somviz.jobs.records import Allowance
 from somviz.model import InputError
 from somviz.web.auth import permissions
 from somviz.web.auth.users import OWNER, UserStore
@@ -144,6 +145,28 @@ def test_a_damaged_roll_lets_nobody_in_and_says_why(users, owner):
     response = owner.get("/_dash-layout")
     users.path.write_bytes(saved)
     assert (response.status_code, "members.json in the data folder is damaged" in response.text) == (400, True)
+
+
+@pytest.mark.parametrize("by_command", [False, True])
+def test_a_removed_members_job_is_cancelled_and_no_other(server, users, key, join, by_command):
+    workspace, ada = server.extensions["somviz"], join("Ada")
+    member = users.read().member_called("Ada")
+    folders = [workspace.directory.folder / ada.upload("a.csv", POINTS) for _ in range(2)]
+    for folder, starter in zip(folders, (member, "owner"), strict=True):
+        workspace.jobs.admit(folder, Allowance(starter))
+    if by_command:
+        main(["members", "remove", "Ada", "--data", str(workspace.directory.folder)])
+    else:
+        Visitor(server.test_client(), key).visit().click({"dismiss": member})
+    assert [workspace.jobs.is_cancelled(workspace.jobs.of_study(folder).job) for folder in folders] == [True, False]
+    assert "Your access has ended" in ada.session.get("/").text
+    for folder in folders:
+        workspace.jobs.forget(folder)
+
+
+def test_a_key_for_a_mistyped_folder_is_refused(tmp_path, capsys):
+    assert main(["key", "--data", str(tmp_path / "typo")]) == 2
+    assert ("no data folder" in capsys.readouterr().err, list(tmp_path.iterdir())) == (True, [])
 
 
 def test_the_command_line_acts_on_a_running_server(server, users, owner, capsys, monkeypatch):
