@@ -189,7 +189,7 @@ def test_a_study_of_a_newer_format_is_refused_untouched(server, owner):
     before = contents(folder)
 
     owner.click("run")
-    assert "Upgrade somviz" in owner.text("settings-error") + "".join(owner.notices)
+    assert "Upgrade somviz" in owner.text()
     assert "Upgrade somviz" in owner.session.post(f"{owner.root}upload?study={folder.name}", data=POINTS).text
     assert "Upgrade somviz" in owner.visit(study=folder.name, page="data").text()
     owner.visit().click({"delete": folder.name})

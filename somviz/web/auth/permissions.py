@@ -153,7 +153,7 @@ def _right_to(study_id: str) -> Right:
 def _require(study_id: str, needed: Right) -> Study:
     right = _right_to(study_id)
     if not right:  # in the same words whether or not it exists
-        raise NoSuchStudy("There is no such study here. It was deleted, or your access to it has ended.")
+        raise NoSuchStudy("There is no such study here. It may have been deleted, or your access may have ended.")
     if right < needed == Right.CHANGE:
         raise Forbidden("You can look at this study, but not change it.")
     if right < needed:

@@ -26,7 +26,6 @@ class Choice:
     default: str | None = None
     listed: bool = False
     """A drop-down list, even if the options would fit side by side."""
-    reframes: bool = False
 
     def value_in(self, view: View) -> str:
         chosen = view.get(self.name)

@@ -70,7 +70,7 @@ def _field(manifest: Manifest, name: str, option: Option) -> Children:
     if name == "embedding" and not (manifest.describes_pictures and (value or embedding.available())):
         return html.Small(embedding.HOW_TO_INSTALL) if manifest.describes_pictures else None
     if isinstance(value, bool):
-        return dmc.Switch(id={"switch": name}, checked=value, **shown)
+        return dmc.Switch(id={"setting-switch": name}, checked=value, **shown)
     if choices:
         automatic = {"auto": "Automatic"} if DEFAULTS[name] is None and name != "labelling" else {}
         options = options_of(automatic | {choice: choice for choice in choices})
@@ -110,10 +110,10 @@ def _filled_in(manifest: Manifest, form: dict[str, Any], as_drawn: dict[str, str
 @callback(
     Output("settings-error", "children"),
     Input({"setting": ALL}, "value"),
-    Input({"switch": ALL}, "checked"),
+    Input({"setting-switch": ALL}, "checked"),
     Input("run", "n_clicks"),
     State({"setting": ALL}, "id"),
-    State({"switch": ALL}, "id"),
+    State({"setting-switch": ALL}, "id"),
     State("drawn", "data"),
     State("settings-drawn", "data"),
     prevent_initial_call=True,

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, html
 
 from somviz.study import edits
+from somviz.study.plan import outdated_note
 from somviz.study.results import Results
 from somviz.web import jobs
 from somviz.web.auth.permissions import open_study
@@ -39,7 +40,8 @@ def status_of(results: Results) -> Status:
     changes = f"Changed since these results: {describe_changes(draft)}." if draft.has_changes else ""
     if not draft.unread and draft.obstacle:
         return Status("blocked", changes or draft.obstacle, 0, bool(changes))
-    if share == 1 and not changes:
+    rerun_ended_early = record and record.state != "done" and outdated_note(results.run)
+    if share == 1 and not (changes or rerun_ended_early):
         return Status("done", "Finished", 1)
     if not record or record.state == "done":
         return Status(
