@@ -96,3 +96,30 @@ def test_a_file_past_the_limit_is_refused_before_it_is_sent(user, tmp_path):
     expect(user.page.get_by_role("alert")).to_contain_text("GB")
     assert set(user.server.data.iterdir()) == before
     assert "413" in user.faults.pop()
+
+
+def test_one_click_reverses_each_decision(user, write):
+    rng, page = np.random.default_rng(0), user.page
+    table = pd.DataFrame(rng.normal(size=(120, 3)), columns=["CD3", "CD4", "CD8"])
+    table = table.assign(smoker=rng.choice(["no", "yes"], 120), patient=np.arange(120) // 6 + 1)
+    table = table.assign(target=rng.integers(20, 80, 120), code=rng.integers(1, 4, 120))
+    user.drop(write("train.csv", table[:60]), write("test.csv", table[60:]))
+    expect(page.get_by_text("120 objects, target as a quantity")).to_be_visible()
+    page.get_by_role("button", name="Score as classes").click()
+    expect(page.get_by_text(f"120 objects, {table.target.nunique()} classes")).to_be_visible()
+    page.get_by_role("button", name="Use as features").click()
+    expect(page.locator("table.descriptors").get_by_role("cell", name="6", exact=True)).to_be_visible()
+    page.get_by_role("textbox", name="Label columns").locator("..").click(position={"x": 2, "y": 2})
+    page.get_by_role("option", name="code", exact=True).click()
+    expect(page.get_by_text("120 objects, 3 classes")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Let them vote").click()
+    expect(page.get_by_role("button", name="Let them vote")).to_have_count(0)
+    page.get_by_role("button", name="Do not stack").click()
+    expect(page.get_by_role("alert").first).to_be_visible()
+    page.get_by_role("button", name="Stack", exact=True).click()
+    expect(page.get_by_text("120 objects, 3 classes")).to_be_visible()
+
+    user.drop(write("test.csv", table[60:100]))
+    page.get_by_role("button", name="Replace the earlier").click()
+    expect(page.get_by_text("100 objects, 3 classes")).to_be_visible()

@@ -9,7 +9,7 @@ from somviz.readers.read_log import ReadLog
 from somviz.readers.table import Column, Table
 from somviz.readers.vocabulary import are_generic, words_of
 
-_ROLES = ("ignored", "annotations", "labels", "group", "id")
+COLUMN_ROLES = ("ignored", "annotations", "labels", "group", "id")
 _FIRST_ROWS = 20
 
 
@@ -17,10 +17,10 @@ def twin_roles(logs: Mapping[Table, ReadLog]) -> dict[Column, str]:
     """Returns the role that each column takes from its twin. The corrections of its own table come first."""
     found: dict[Column, str] = {}
     for table, log in logs.items():
-        given = {name: role for role in _ROLES for name in log.named(role)}
+        given = {name: role for role in COLUMN_ROLES for name in log.named(role)}
         marked = [column for column in table.columns if column.name in given and not column.sparse]
         for other in (other for other in logs if marked and other is not table):
-            own = set(logs[other].named(*_ROLES, "categories"))
+            own = set(logs[other].named(*COLUMN_ROLES, "categories"))
             twins = _twins(marked, table, other)
             found |= {twin: given[column.name] for twin, column in twins.items() if twin.name not in own}
     return found

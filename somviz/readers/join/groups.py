@@ -52,6 +52,7 @@ def guessed_groups(
         part.log.offer(said, "Let them vote", "group", NO_COLUMN, f"--group-column '{NO_COLUMN}'")
         if (guess := part.log.guesses.get("group")) and groups.name in guess.options:
             part.log.guesses["group"] = replace(guess, answer=groups.name)
+            part.log.preview = [replace(c, role="group") if c.name == groups.name else c for c in part.log.preview]
     elif groups.name != scored:
         cause = f"there are only {count}" if count < FEWEST_GROUPS else "some classes have only one"
         part.log.highlight(

@@ -114,7 +114,10 @@ def _optional(parts: list[ParsedTable], removed: Container[str | Origin | None])
 
 def _incomplete(parts: list[ParsedTable], alignment: Alignment) -> list[ParsedTable]:
     """Returns the tables that lack some object of another's descriptor."""
-    keys = {part: part.keys for part in parts if part.describes and alignment.by_id}
+    described = [part for part in parts if part.describes]
+    if all(part.table.rows == len(alignment.ids) and alignment.rows[part].min() >= 0 for part in described):
+        return []
+    keys = {part: part.keys for part in described}
     everyone = pc.count_distinct(pa.chunked_array(keys.values(), pa.string())).as_py()
     return [part for part in keys if part.table.rows < everyone]
 
@@ -141,7 +144,7 @@ def _descriptors(
         descriptors.append(replace(descriptor, values=values, incomplete=incomplete))
         if missing := int(counts[kept].sum()):
             found = f"{counted(missing, 'missing value')} in {quoted(descriptor.name)}"
-            part.log.notes.append(f"Found {found}. A missing value takes the mean of its column.")
+            part.log.notes.append(f"Found {found}.")
     return tuple(descriptors), kept
 
 
@@ -200,7 +203,7 @@ def _offer_categories(parts: list[ParsedTable], target: Labelling | None) -> Non
             spared = [one.name for one in part.labels if not 0 <= one.rank <= NEUTRAL + 0.5] + [target and target.name]
             names = [name for name in guess.options if name not in spared and not sounds_like(name, "subject", "id")]
             if names and part.descriptors and not any(column.item_of for column in part.table.columns[-1:]):
-                said = f"The categories {listed(names)} are not among the features."
+                said = f"Categories that are not among the features: {listed(names)}."
                 part.log.offer(said, "Use as features", "categories", names, guessed=False)
 
 

@@ -16,12 +16,13 @@ from somviz.readers import limits
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.columns.labels import Labels
 from somviz.readers.columns.parsed import ParsedTable
+from somviz.readers.columns.twins import COLUMN_ROLES
 from somviz.readers.join.evidence import SAMPLED_ROWS, agreement, sampled, squared_distances, standardised
 from somviz.readers.table import Column, Table, spelled
 from somviz.readers.vocabulary import PART_NAME, SPLIT_NAME, are_generic, sounds_like, words_of
 from somviz.text import listed, made_unique, natural_order
 
-ANSWERS = {"stack": "Different objects: stack the rows", "join": "The same objects: a descriptor each"}
+ANSWERS = {"stack": "Different objects", "join": "The same objects"}
 _COMPARED = 4
 
 Family = list[TableReader]
@@ -126,20 +127,22 @@ def _families(readers: list[TableReader]) -> list[Family]:
     """Groups the tables by their columns and, where names say that they are parts, by the rest of the name."""
     by_name: dict[tuple[Hashable, str], Family] = defaultdict(list)
     by_columns: dict[tuple[Hashable, str], Family] = defaultdict(list)
+    corrected = {name for reader in readers for name in reader.log.named(*COLUMN_ROLES)}
     for reader in readers:
-        by_name[_signature(reader), _masked(reader.entry.title)].append(reader)
+        by_name[_signature(reader, corrected), _masked(reader.entry.title)].append(reader)
     for (signature, name), family in by_name.items():
         by_columns[signature, name if len(family) > 1 else ""] += family
     return [sorted(family, key=_place) for family in by_columns.values() if len(family) > 1]
 
 
-def _signature(reader: TableReader) -> Hashable:
+def _signature(reader: TableReader, corrected: set[str]) -> Hashable:
+    """Returns what the tables of a family share. A role that the user gave in one of them does not set it apart."""
     assert reader.roles
     assert reader.table
     roles = reader.roles
     described = [*roles.features, *roles.texts, *(column for column in roles.ignored if column.numeric)]
     columns = described if roles.features or roles.texts else [roles.files] if roles.files else reader.table.columns
-    return roles.use == "descriptor", frozenset(column.name for column in columns)
+    return roles.use == "descriptor", frozenset(column.name for column in columns) - corrected
 
 
 def _masked(title: str) -> str:

@@ -143,3 +143,9 @@ def test_one_click_unstacks(files):
 )
 def test_what_neither_stacks_nor_joins_is_refused(files, tables, words):
     assert words in files.refusal(tables)
+
+
+@pytest.mark.parametrize("role", ["labels", "annotations", "ignored"])
+def test_a_role_given_to_the_stacked_table_leaves_it_stacked(files, role):
+    tables = cut(NAMED.assign(mass=NOISE.CD3), ["train.csv", "test.csv"], [90])
+    assert_stacked(files.read(tables, corrections={"train.csv": {"": {role: ["mass"]}}}))

@@ -9,7 +9,7 @@ from somviz.study import edits
 from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest
 from somviz.text import counted
-from somviz.web.components.widgets import Children, button, card
+from somviz.web.components.widgets import Children, button, card, titled
 from somviz.web.pages.data.files import store_answer
 
 
@@ -24,7 +24,7 @@ def decisions_card(results: Results) -> Children:
     rows += [_row(note, kind="warning") for note in notes if not any(one.text in note for _, one in switches)]
     for table, switch in switches:
         where = [edits.file_key(manifest.files[table.source]), table.key, switch.key, switch.answer]
-        rows.append(_row(f"{table.title}: {switch.text}", button(switch.action, {"switch": json.dumps(where)})))
+        rows.append(_row(titled(switch.text, table.title), button(switch.action, {"switch": json.dumps(where)})))
     details = collection.details if collection else ()
     if not (rows or details):
         return None
@@ -54,7 +54,7 @@ def _new_versions(manifest: Manifest) -> list[Children]:
     ]
 
 
-def _row(text: str, action: Children = None, kind: str = "") -> Children:
+def _row(text: Children, action: Children = None, kind: str = "") -> Children:
     return html.Li([html.Span(text), action], className=f"callout {kind}")
 
 
