@@ -2,18 +2,22 @@
 (() => {
   const NARROW_PIXELS = 560;
   const h = (...parts) => React.createElement(...parts);
+  const withClass = (href, { name }) => `${href}&${new URLSearchParams({ class: name })}`;
   const sortKey = (api) => `sort ${new URLSearchParams(location.search).get("study")} ${api.getGridId()}`;
 
   Object.assign((window.dashAgGridComponentFunctions ??= {}), {
-    ClassName: ({ data }) => h("span", null, data.name, data.small && h("small", null, " too small to judge")),
+    ClassName({ data, href }) {
+      const name = href && data.count !== undefined ? h("a", { href: withClass(href, data), tabIndex: -1 }, data.name) : data.name;
+      return h("span", null, name, data.small && h("small", null, " too small to judge"));
+    },
 
     Count: ({ value }) => value?.toLocaleString("en") ?? "",
 
     Shaded({ data, colDef, href }) {
-      const [shade, main, minor, title] = data[`${colDef.field}-cell`] ?? [];
+      const [shade, main, minor, title, own] = data[`${colDef.field}-cell`] ?? [];
       const style = { "--shade": shade ?? 0 };
       if (data.count === undefined || main === undefined) return h("span", { style }, h("b", null, main));
-      const link = `${href}&${new URLSearchParams({ class: data.name })}`;
+      const link = own ?? withClass(href, data);
       return h("a", { href: link, style, title, tabIndex: -1 }, h("b", null, main), h("small", null, minor));
     },
   });

@@ -35,7 +35,7 @@ from somviz.study.objects.clusters import clusters
 from somviz.study.objects.markers import markers
 from somviz.study.plan import TABLES, outdated_note
 from somviz.study.query.layers import class_map
-from somviz.study.query.place import Placed, place
+from somviz.study.query.place import Placed, place, placed_table
 from somviz.study.query.search import PER_ROUND, objects_called, search
 from somviz.study.query.selections import listing
 from somviz.study.results import Results
@@ -71,11 +71,20 @@ class Analysis(Results):
         return [*filter(None, [outdated_note(self.run)]), *super().notes]
 
     def place(self, data: Any) -> pd.DataFrame:
-        """The units of new objects, given as `analyze` takes them. `attrs["notes"]` says how they were read."""
-        placed = self._placed(data)
-        table = placed.table
-        table.attrs["notes"] = placed.notes
-        return table
+        """Predicts the target for new objects, and finds their units on the maps. The study does not change.
+
+        Parameters
+        ----------
+        data
+            Files, arrays or data frames, as `analyze` takes them. Some descriptors may be left out.
+
+        Returns
+        -------
+        DataFrame
+            Each object's `id` and units, the class or value `predicted` by the best set, a `confidence` from 0 to 1,
+            and whether it is `unfamiliar`: unlike any studied object. `attrs["notes"]` says how they were read.
+        """
+        return placed_table(self, self._placed(data))
 
     def search(
         self,

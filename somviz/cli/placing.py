@@ -7,7 +7,7 @@ from typing import Any
 
 
 def register(commands: Any) -> None:
-    place = commands.add_parser("place", help="find the units of new objects on a study's maps")
+    place = commands.add_parser("place", help="predict new objects, and find their units on a study's maps")
     place.set_defaults(command=_place)
     place.add_argument("study", type=Path, metavar="STUDY", help="the study's folder")
     place.add_argument("files", nargs="+", type=Path, metavar="FILE", help="the new objects, as the study's were given")

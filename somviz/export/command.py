@@ -62,6 +62,8 @@ def why_it_differs(manifest: Manifest) -> str | None:
     """Why the command would not give this study, if it would not."""
     if manifest.unread or manifest.problem:
         return "The files have changed since they were last read in full, so it does not give the present results."
+    if manifest.labelling and manifest.labelling.corrects:
+        return "The labels were corrected on the Objects page. Download them there, and give that file as --labels."
     corrections = {file.name: file.corrections for file in manifest.files if file.corrections}
     if clash := next((f.name for f in manifest.files if corrections.get(f.name, {}) != f.corrections), None):
         return f"Two files called “{clash}” were corrected in different ways, and a command can hold only one."

@@ -1,7 +1,8 @@
 """The objects in a reducer's space."""
 
 from collections.abc import Mapping
-from itertools import cycle
+from itertools import count, cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from somviz.model import Labelling
 from somviz.text import counted
 
 MOST_POINTS = 5_000
+_PARTS = 6
 _OUTLYING = 0.02
 _BLOT = 3
 """How many times wider than the bulk of the objects an axis may be."""
@@ -26,7 +28,7 @@ def scatter_figure(
     on_lattice: bool = False,
     objects: NDArray[np.int64] | None = None,
 ) -> go.Figure:
-    """The first two features. The given classes, or a labelling's largest, get a colour each; the rest are grey.
+    """Plots the first two features. The given classes, or a labelling's largest, get a colour; the rest are grey.
 
     `objects` are those that the rows stand for, if not all.
     """
@@ -43,32 +45,50 @@ def scatter_figure(
     if flat:
         points = np.column_stack([points, rng.random(len(points), np.float32)])
 
-    def dots(name: str, which: NDArray[np.bool_], **marker: str) -> go.Scatter:
-        return go.Scatter(
-            x=points[which, 0],
-            y=points[which, 1],
-            customdata=objects[shown[which]].tolist(),
-            name=short(name),
-            mode="markers",
-            marker={"size": 5, "opacity": 0.8, **marker},
-            hovertext=[f"object {plain(object_id)}<br>{plain(name)}" for object_id in features.index[shown[which]]],
-            hoverinfo="text",
-            selectedpoints=None if selected is None else np.flatnonzero(np.isin(shown[which], selected)).tolist(),
-            selected={"marker": {"size": 8, "opacity": 1}},
-            unselected={"marker": {"opacity": 0.12}},
-        )
+    hover = np.array([f"object {plain(object_id)}" for object_id in features.index[shown]], object)
+
+    def dots(name: str, style: dict[str, Any], which: NDArray[np.int64], first: bool) -> dict[str, Any]:
+        return {
+            "type": "scatter",
+            "x": points[which, 0],
+            "y": points[which, 1],
+            "customdata": objects[shown[which]].tolist(),
+            "name": short(name),
+            "legendgroup": str(style["rank"]),
+            "legendrank": style["rank"],
+            "showlegend": first,
+            "mode": "markers",
+            "marker": {"size": 5, "opacity": 0.8, "color": style["colour"], "symbol": style["symbol"]},
+            "hovertext": (hover[which] + f"<br>{plain(name)}").tolist(),
+            "hoverinfo": "text",
+            "selectedpoints": None if selected is None else np.flatnonzero(np.isin(shown[which], selected)).tolist(),
+            "selected": {"marker": {"size": 8, "opacity": 1}},
+            "unselected": {"marker": {"opacity": 0.12}},
+        }
 
     named = _largest(classes) if isinstance(classes, Labelling) else classes or {}
     coloured = {name: np.isin(objects[shown], members) for name, members in named.items()}
     rest = ~np.any([np.zeros(len(shown), bool), *coloured.values()], axis=0)
-    figure = go.Figure([dots("other objects", rest, color=NEUTRAL).update(legendrank=2000)] if rest.any() else [])
-    for (name, which), colour, symbol in zip(coloured.items(), CLASS_COLOURS, cycle(CLASS_SYMBOLS)):
-        figure.add_trace(dots(name, which, color=colour, symbol=symbol))
+    other = {"colour": NEUTRAL, "symbol": "circle", "rank": len(CLASS_COLOURS) + 1}
+    traces = [dots("other objects", other, np.flatnonzero(rest), True)] if rest.any() else []
+    # Each class is drawn in several parts, and all parts in a shuffled order, so that no class covers the others.
+    parts = [
+        dots(name, {"colour": colour, "symbol": symbol, "rank": rank}, part, not turn)
+        for rank, (name, which), colour, symbol in zip(count(1), coloured.items(), CLASS_COLOURS, cycle(CLASS_SYMBOLS))
+        for turn, part in enumerate(np.array_split(rng.permutation(np.flatnonzero(which)), _PARTS))
+        if len(part) or not turn
+    ]
+    figure = go.Figure(traces + [parts[place] for place in rng.permutation(len(parts))])
     figure.update_xaxes(title=short(features.columns[0]))
     figure.update_yaxes(title=short(features.columns[:2][-1]), visible=not flat)
     asked_for = np.isin(shown, [] if selected is None else selected)
     _look_past_outliers(figure, points, asked_for if isinstance(classes, Labelling) else asked_for | ~rest)
-    return styled(figure, 460, showlegend=True, legend_itemsizing="constant")
+    return styled(
+        figure,
+        460,
+        showlegend=True,
+        legend={"itemsizing": "constant", "orientation": "h", "y": -0.16, "traceorder": "normal"},
+    )
 
 
 def _look_past_outliers(figure: go.Figure, points: NDArray[np.float32], asked_for: NDArray[np.bool_]) -> None:

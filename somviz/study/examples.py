@@ -14,6 +14,7 @@ from PIL import Image
 
 from somviz.descriptors.textures import Patches, colour_textures, grey_textures
 from somviz.settings import Settings
+from somviz.study.example_texts import messages
 from somviz.study.study import Study
 
 Images = NDArray[np.float64]
@@ -53,6 +54,21 @@ def digits() -> dict[str, pd.DataFrame | bytes]:
     tables = {name: _table(values.reshape(len(images), -1)) for name, values in descriptors.items()}
     enlarged = (255 - images * 255 / 16).astype(np.uint8).repeat(4, axis=1).repeat(4, axis=2)
     return _with_pictures(tables | {"digit": pd.DataFrame({"label": data.target})}, enlarged)
+
+
+def diabetes() -> dict[str, pd.DataFrame]:
+    """Returns scikit-learn's 442 patients (Efron, Hastie, Johnstone and Tibshirani), with the progression a year on."""
+    from sklearn.datasets import load_diabetes
+
+    data = load_diabetes(as_frame=True, scaled=False).frame.set_axis(pd.RangeIndex(1, 443, name="id"))
+    serum = ["cholesterol", "LDL", "HDL", "cholesterol over HDL", "log triglycerides", "glucose"]
+    tables = {
+        "body": data[["bmi", "bp"]].set_axis(["body mass index", "blood pressure"], axis=1),
+        "serum": data.filter(regex=r"s\d").set_axis(serum, axis=1),
+        "labels": data[["target"]].set_axis(["progression"], axis=1),
+        "meta": data[["age"]].assign(sex=data["sex"].map("sex {:.0f}".format)),
+    }
+    return {name: table.reset_index() for name, table in tables.items()}
 
 
 def simplex(seed: int = 0) -> dict[str, pd.DataFrame]:
@@ -103,6 +119,17 @@ EXAMPLES = {
         "Handwritten digits",
         "1,797 digits described five ways: pixels, profiles, spectrum, edges and moments.",
         digits,
+    ),
+    "messages": Example(
+        "Help-desk messages",
+        "900 generated texts in 5 queues, by words, trigrams and style. 18 labels are wrong: find them.",
+        messages,
+    ),
+    "diabetes": Example(
+        "Diabetes",
+        "442 patients, by body and by blood serum, with age and sex beside them. The target is a measurement.",
+        diabetes,
+        Settings(labelling="progression"),
     ),
     "simplex": Example(
         "Simplex",

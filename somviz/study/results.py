@@ -39,6 +39,8 @@ class Output(Generic[K]):
     """Restores what a result is about from its stored form: a string, or a tuple of strings and numbers."""
 
 
+FLATTERED = "A score on corrected labels is flattered, since the descriptors that it judges proposed the corrections."
+
 MAPS = Output[str]("maps")
 SCORES = Output[str]("scores")
 
@@ -131,6 +133,7 @@ class Results:
         notes = [note for note in collection.notes if note not in collection.details] if collection else []
         notes += manifest.pictures.faults if manifest.pictures else ()
         notes += [f"{manifest.title(d)}: {warning}" for d in manifest.descriptors for warning in manifest.warnings(d)]
+        notes += [FLATTERED] if manifest.labelling and manifest.labelling.corrects else []
         return [*notes, manifest.why_no_scores] if manifest.why_no_scores else notes
 
     @property

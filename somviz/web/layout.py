@@ -28,11 +28,13 @@ from somviz.web.pages import entropy, export, redundancy, search, studies, summa
 from somviz.web.pages.data import page as data
 from somviz.web.pages.dimensions import page as dimensions
 from somviz.web.pages.maps import page as maps
+from somviz.web.pages.objects import page as objects
 from somviz.web.url_state.history import Visited, remembering, view_of
 
 PAGES = {
     "data": data.PAGE,
     "summary": summary.PAGE,
+    "objects": objects.PAGE,
     "maps": maps.PAGE,
     "entropy": entropy.PAGE,
     "redundancy": redundancy.PAGE,

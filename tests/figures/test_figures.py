@@ -25,8 +25,16 @@ def test_no_two_of_300_classes_share_a_colour():
     objects = np.arange(900)
     labelling = Labelling.from_pairs("many", [f"c{index}" for index in range(300)], objects, objects % 300)
     traces = scatter_figure(pd.DataFrame(1, objects.astype(str), ["x", "y"]), labelling).data
-    assert len({trace.marker.color for trace in traces}) == len(traces) == 13
+    assert len({trace.marker.color for trace in traces}) == sum(trace.showlegend for trace in traces) == 13
     assert sum(len(trace.x) for trace in traces) == 900
+
+
+def test_no_class_is_drawn_over_the_others():
+    objects = np.arange(3_000)
+    labelling = Labelling.from_pairs("three", list("abc"), objects, objects // 1_000)
+    traces = scatter_figure(pd.DataFrame(1, objects.astype(str), ["x", "y"]), labelling).data
+    drawn = np.concatenate([trace.customdata for trace in traces]) // 1_000
+    assert all(0.25 < np.flatnonzero(drawn == code).mean() / 3_000 < 0.75 for code in range(3))
 
 
 def test_far_objects_are_counted_out_of_view_unless_asked_for():

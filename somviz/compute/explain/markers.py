@@ -25,7 +25,8 @@ class Contrast(NamedTuple):
 class RankedColumns:
     """A dense or sparse table, ranked once so that any number of row sets can be compared with the rest.
 
-    Ranks are kept relative to that of zero, so a sparse table stays sparse. Missing values take no part.
+    Ranks are kept relative to that of zero, so a sparse table stays sparse. It must not be centred.
+    Missing values take no part.
     """
 
     def __init__(self, values: Matrix) -> None:

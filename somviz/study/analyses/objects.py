@@ -3,7 +3,10 @@
 from somviz.study.analyses.base import AnalysisSpec
 from somviz.study.objects.associations import associations
 from somviz.study.objects.clusters import cluster_table
+from somviz.study.objects.confusions import confusion_matrix
 from somviz.study.objects.markers import class_markers
 from somviz.study.objects.table import object_table
 
-ANALYSIS = AnalysisSpec("objects", 1, lambda plan: None, (), (object_table, class_markers, associations, cluster_table))
+ANALYSIS = AnalysisSpec(
+    "objects", 1, lambda plan: None, (), (object_table, confusion_matrix, class_markers, associations, cluster_table)
+)

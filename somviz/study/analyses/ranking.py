@@ -46,7 +46,9 @@ SCORE_CHOICE = Step("score_choice", 1, _score_choice)
 def contenders(manifest: Manifest) -> list[str]:
     """Lists the descriptors that may win: those that did not see the labels."""
     labelling = manifest.labelling
-    return [name for name, stored in manifest.studied.items() if labelling and labelling.name not in stored.saw_labels]
+    return [
+        name for name, stored in manifest.studied.items() if labelling and labelling.origin not in stored.saw_labels
+    ]
 
 
 def _plan(plan: Plan) -> None:

@@ -5,11 +5,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from somviz.compute.matrices import SparseMatrix, in_form_of
+from somviz.compute.matrices import Matrix, SparseMatrix, in_form_of
 from somviz.compute.parallel import Progress, chunks
+from somviz.compute.scaling import Scaler
 from somviz.compute.scaling.gaps import scale_for_maps
-from somviz.compute.som.lattice import Grid, Side, map_lattices
+from somviz.compute.som.lattice import Grid, Lattice, Side, map_lattices
 from somviz.compute.som.search import nearest_units, out_of_reach
 from somviz.compute.som.space import COMPONENTS
 from somviz.model import InputError, Scaling, Shard
@@ -46,22 +48,38 @@ def scaler(descriptor: Arrays, *, scaling: Scaling, progress: Progress) -> Array
 def shard_units(
     shard: Arrays, scaling: Arrays, trained: Arrays, *, sides: Sequence[Side], grid: Grid, progress: Progress
 ) -> Arrays:
-    scale, done = partial(scale_for_maps, scaling["scaler"], trained), 0
-    units = {f"units_{side}": np.empty(shard["rows"], np.int32) for side in sides}
+    lattices, done = map_lattices(sides, grid), 0
+    units = {f"units_{lattice}": np.empty(shard["rows"], np.int32) for lattice in lattices}
     for block in shard["blocks"]():
         progress(done / shard["rows"])
-        with np.errstate(over="ignore", invalid="ignore"):
-            # In the precision of the sample, or one of its rows could round to another unit.
-            features = scale(in_form_of(block, scaling["form"]))
-        if len(far := out_of_reach(features, trained[f"codebook_{sides[-1]}"])):
-            raise InputError(
-                f"{shard['rows of']} {shard['start'] + done + far[0] + 1:,} has a value too large for the maps of the "
-                "sample. If it stands for a missing value, leave it empty."
-            )
+        place = shard["rows of"], shard["start"] + done
         rows = slice(done, done := done + len(block))
-        for lattice in map_lattices(sides, grid):
-            units[f"units_{lattice}"][rows] = nearest_units(features, trained[f"codebook_{lattice}"], lattice)
+        for lattice, found in assign_units(
+            block, scaling["form"], scaling["scaler"], trained, lattices, *place
+        ).items():
+            units[f"units_{lattice}"][rows] = found
     return units
+
+
+def assign_units(
+    rows: Matrix,
+    form: Matrix,
+    scaler: Scaler,
+    trained: Arrays,
+    lattices: Sequence[Lattice],
+    called: str,
+    start: int = 0,
+) -> dict[Lattice, NDArray[np.int64]]:
+    """Scales rows as the training rows were, and finds their units on each map. A refusal names a row by `called`."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        # In the `form` of the training rows, or one of those could round to another unit.
+        features = scale_for_maps(scaler, trained, in_form_of(rows, form))
+    if len(far := out_of_reach(features, trained[f"codebook_{lattices[-1]}"])):
+        raise InputError(
+            f"{called} {start + far[0] + 1:,} has a value too large for the maps. "
+            "If it stands for a missing value, leave it empty."
+        )
+    return {lattice: nearest_units(features, trained[f"codebook_{lattice}"], lattice) for lattice in lattices}
 
 
 def whole_maps(

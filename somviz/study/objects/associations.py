@@ -28,8 +28,7 @@ def associations(results: Results) -> pd.DataFrame:
     For a number or a date, `measure` is `r2`: the share of the variance of its ranks that the neighbours' mean
     explains. For a category it is `precision`: the share of neighbours with the same value, averaged over values.
     """
-    columns = [one for one in object_columns(results).values() if one.role in ("class", "annotation")]
-    columns = [one for one in columns if one.kind != "text" and not (one.labelling and one.labelling.is_quantity)]
+    columns = associated_columns(results)
     sample = seeded_rows(len(results.sample), MOST_OBJECTS, results.manifest.settings.seed)
     lists = {name: _neighbours(results, name, sample) for name in results.mapped if columns}
     wide, narrow = ({name: adjacency(rows[:, :k]) for name, rows in lists.items()} for k in (None, CLASS_NEIGHBOURS))
@@ -40,6 +39,12 @@ def associations(results: Results) -> pd.DataFrame:
     ]
     table = pd.DataFrame(found, columns=["annotation", "descriptor", "score", "chance", "measure"])
     return table.dropna(subset="score", ignore_index=True)
+
+
+def associated_columns(results: Results) -> list[Column]:
+    """Lists the labellings and annotations that are no texts. A quantity stands there once, and not as its bands."""
+    columns = [one for one in object_columns(results).values() if one.role in ("class", "annotation")]
+    return [one for one in columns if one.kind != "text" and not (one.labelling and one.labelling.is_quantity)]
 
 
 def _scores(results: Results, column: Column, objects: Objects, graphs: dict[str, csr_array]) -> list[tuple]:

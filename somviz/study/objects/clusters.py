@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.explain.cluster_count import ClusterCount, cluster_count
 from somviz.compute.sampling import seeded_rows
-from somviz.compute.som.lattice import Side
+from somviz.compute.som.lattice import Lattice, Side
 from somviz.compute.som.layers import cluster_units
 from somviz.model import InputError
 from somviz.study.analyses.base import table
@@ -30,7 +30,9 @@ def suggested_count(results: Results, descriptor: str) -> ClusterCount:
     return cached(count, "cluster count", results.keys(MAPS)[descriptor])
 
 
-def unit_clusters(results: Results, descriptor: str, side: Side, count: int | None = None) -> NDArray[np.int64]:
+def unit_clusters(
+    results: Results, descriptor: str, side: Side | Lattice, count: int | None = None
+) -> NDArray[np.int64]:
     """Returns each unit's cluster, from 0 for the one with the most objects. The default count is suggested."""
     wanted = suggested_count(results, descriptor).count if count is None else count
     if wanted not in range(1, MOST_CLUSTERS + 1):
@@ -45,7 +47,7 @@ def unit_clusters(results: Results, descriptor: str, side: Side, count: int | No
 
 
 def object_clusters(
-    results: Results, descriptor: str, side: Side | None = None, count: int | None = None
+    results: Results, descriptor: str, side: Side | Lattice | None = None, count: int | None = None
 ) -> NDArray[np.int64]:
     """Returns each object's cluster as users see it: from 1 for the largest."""
     side = side or results.usual_side

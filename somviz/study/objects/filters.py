@@ -31,6 +31,13 @@ def in_classes(results: Results, names: Sequence[str]) -> Mask:
     return marked(results, np.concatenate([np.empty(0, int), *(members_of(results, n) for n in names if n in known)]))
 
 
+def category_values(results: Results, column: Column) -> list[str]:
+    """Lists the values that a category can be filtered by."""
+    if column.labelling:
+        return list(load_labelling(results.study.parts, column.labelling).classes)
+    return column.values.cat.categories.tolist()
+
+
 def with_values(results: Results, column: Column, wanted: Sequence[Any]) -> Mask:
     """Marks the objects that have one of these values or, for numbers and dates, lie from the first to the second.
 

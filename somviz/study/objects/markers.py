@@ -1,7 +1,8 @@
 """What sets some objects apart from others: columns, words and annotations."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,7 +27,7 @@ MOST_COMPARED = 2_000
 CLEAR = 3.5
 """Standard errors from which a word or an annotation is said to differ."""
 PER_CLASS = 10
-_TEXT_LENGTH = 2_000
+_TEXT_LENGTH, _NAMES_READ = 2_000, 200
 _COLUMNS = ["descriptor", "column", "inside", "outside", "auc"]
 
 
@@ -42,8 +43,6 @@ class Sides(NamedTuple):
         sides = [
             results.sample[mask[results.sample]] for mask in (inside, ~inside if outside is None else outside & ~inside)
         ]
-        if not all(map(len, sides)):
-            raise InputError("A comparison needs at least one object on each side.")
         return cls(*(side[seeded_rows(len(side), MOST_COMPARED, results.manifest.settings.seed)] for side in sides))
 
     @property
@@ -72,36 +71,55 @@ def markers(results: Results, of: Any, against: Any = None) -> pd.DataFrame:
         is_class = pd.api.types.is_scalar(named)
         return marked(results, members_of(results, str(named)) if is_class else objects_called(results, named))
 
-    return column_markers(results, Sides.of(results, mask(of), None if against is None else mask(against)))[_COLUMNS]
+    sides = Sides.of(results, mask(of), None if against is None else mask(against))
+    if not all(map(len, sides)):
+        raise InputError("A comparison needs at least one object on each side.")
+    return column_markers(results, sides)[_COLUMNS]
 
 
 def column_markers(results: Results, sides: Sides) -> pd.DataFrame:
     """Returns every column of every descriptor, by how far its `auc` lies from a half. `place` is its index."""
     found = [
         _marker_rows(name, columns, ranked.contrast(np.arange(len(sides.inside))))
-        for name, columns, ranked in _ranked(results, sides.both)
+        for name, columns, ranked in _ranked(results, sides.both, _distinct(results))
     ]
-    return _strongest_first(pd.concat(found))
+    rows = pd.concat(found)
+    return rows.iloc[_strongest_first(rows["auc"].to_numpy())].reset_index(drop=True)
 
 
 def column_values(results: Results, descriptor: str, places: list[int], objects: Objects) -> NDArray[np.floating]:
     """Returns these objects' values in some columns of a descriptor, as they were read."""
-    values = results.values(descriptor)["values"][np.searchsorted(results.sample, objects)][:, places]
-    return np.asarray(values)
+    return np.asarray(results.values(descriptor)["values"][np.searchsorted(results.sample, objects)][:, places])
 
 
 @table("markers", f"The {PER_CLASS} columns of each descriptor that set each class apart", stored=False)
 def class_markers(results: Results) -> pd.DataFrame:
     """Returns each class's strongest columns in each descriptor, as `markers` gives them."""
-    labelling, found = results.labelling, []
+    labelling = results.labelling
+    classes = {name: labelling.members_of(index) for index, name in enumerate(labelling.classes)} if labelling else {}
+    return markers_of_each(results, classes, _distinct(results) if classes and results.mapped else [])
+
+
+def markers_of_each(results: Results, sets: Mapping[Any, Objects], descriptors: Sequence[str]) -> pd.DataFrame:
+    """Returns the strongest columns of each descriptor for each set against the rest, from one ranking of a sample."""
     objects = results.sample[seeded_rows(len(results.sample), 2 * MOST_COMPARED, results.manifest.settings.seed)]
-    for name, columns, ranked in _ranked(results, objects) if labelling and results.mapped else ():
-        assert labelling
-        for index, of in enumerate(labelling.classes):
-            contrast = ranked.contrast(np.flatnonzero(marked(results, labelling.members_of(index))[objects]))
-            strongest = np.argsort(-np.abs(contrast.auc - 0.5), kind="stable")[:PER_CLASS]
+    rows, found = {of: np.flatnonzero(marked(results, members)[objects]) for of, members in sets.items()}, []
+    for name, columns, ranked in _ranked(results, objects, descriptors):
+        for of, inside in rows.items():
+            contrast = ranked.contrast(inside)
+            strongest = _strongest_first(contrast.auc)[:PER_CLASS]
             found += [(of, name, columns[at], *(part[at] for part in contrast[:3])) for at in strongest]
     return pd.DataFrame(found, columns=["class", *_COLUMNS]).dropna(subset="auc", ignore_index=True)
+
+
+def named_descriptors(results: Results) -> list[str]:
+    """Lists the descriptors whose columns have names of their own, as genes do, and are no numbered series."""
+
+    def is_named(name: str) -> bool:
+        columns = results.values(name)["columns"][:_NAMES_READ]
+        return len(columns) == 1 or len({re.sub(r"\d+", "", column) for column in columns}) > 1
+
+    return [name for name in _distinct(results) if not results.manifest.studied[name].of_pictures and is_named(name)]
 
 
 def typical_words(results: Results, sides: Sides) -> pd.DataFrame:
@@ -162,13 +180,18 @@ def _shares(inside: pd.Series, outside: pd.Series, sides: Sides) -> pd.DataFrame
     return pd.DataFrame({"value": inside.index, "inside": hits / sizes[0], "outside": other_hits / sizes[1], "z": z})
 
 
-def _ranked(results: Results, objects: Objects) -> Iterator[tuple[str, NDArray[np.object_], RankedColumns]]:
-    """Yields each descriptor's name, its columns' names and these objects' ranks. A twin has no values of its own."""
-    rows, studied = np.searchsorted(results.sample, objects), results.manifest.studied
-    read_as = {stored.name for stored in studied.values()}
-    for name in (name for name, stored in studied.items() if stored.twin_of not in read_as):
+def _distinct(results: Results) -> list[str]:
+    """Lists the descriptors, but for those that are another's values under a further scaling."""
+    read_as = {stored.name for stored in results.manifest.studied.values()}
+    return [name for name, stored in results.manifest.studied.items() if stored.twin_of not in read_as]
+
+
+def _ranked(
+    results: Results, objects: Objects, descriptors: Sequence[str]
+) -> Iterator[tuple[str, NDArray[np.object_], RankedColumns]]:
+    for name in descriptors:
         part = results.values(name)
-        yield name, part["columns"], RankedColumns(part["values"][rows])
+        yield name, part["columns"], RankedColumns(part["values"][np.searchsorted(results.sample, objects)])
 
 
 def _marker_rows(descriptor: str, columns: NDArray[np.object_], contrast: Contrast) -> pd.DataFrame:
@@ -177,7 +200,6 @@ def _marker_rows(descriptor: str, columns: NDArray[np.object_], contrast: Contra
     )
 
 
-def _strongest_first(rows: pd.DataFrame) -> pd.DataFrame:
+def _strongest_first(auc: NDArray[np.floating]) -> Objects:
     # Among columns that part the sides fully, a higher value inside says more than a lower one.
-    order = np.lexsort((-rows["auc"], -(rows["auc"] - 0.5).abs().round(12)))
-    return rows.iloc[order].reset_index(drop=True)
+    return np.lexsort((-auc, -np.abs(auc - 0.5).round(12)))

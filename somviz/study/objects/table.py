@@ -70,6 +70,18 @@ def object_table(results: Results) -> pd.DataFrame:
     return rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
 
 
+def main_text(columns: dict[str, Column]) -> Column | None:
+    """Returns the text annotation to read an object by: the one whose first cells are longest."""
+    texts = [column for column in columns.values() if (column.kind, column.role) == ("text", "annotation")]
+    return max(texts, key=lambda column: column.values.iloc[:200].str.len().sum(), default=None)
+
+
+def target_column(results: Results, columns: dict[str, Column]) -> Column | None:
+    """Returns the column of what is scored: the class or, for a quantity, its value."""
+    scored = results.manifest.labelling
+    return columns.get(scored.name if scored and scored.is_quantity else CLASS) or columns.get(CLASS)
+
+
 def predicted_column(descriptor: str) -> str:
     return f"{PREDICTED}@{descriptor}"
 
@@ -89,7 +101,7 @@ def _result_columns(results: Results) -> list[Column]:
 
     names = {PREDICTED: None} | {predicted_column(name): name for name in descriptors}
     columns = [Column(name, kind, "result", partial(predictions, by)) for name, by in names.items()]
-    columns.append(Column(DOUBT, "number", "result", lambda: pd.Series(doubts(results)[0])))
+    columns.append(Column(DOUBT, "number", "result", lambda: pd.Series(doubts(results)[0].round(6))))
     if kind == "category":
         columns.append(Column(LIKELIER, kind, "result", lambda: as_target(doubts(results)[1])))
     return columns

@@ -31,15 +31,18 @@ class Known:
     title: str
     columns: tuple[str, ...]
     texts: NDArray[np.object_] | None
+    leaked: tuple[str, ...] = ()
+    """Columns that gave the target away. They were not trained on, so new objects may lack them."""
 
 
 def known_descriptors(results: Results) -> list[Known]:
     manifest = results.manifest
     return [
-        Known(stored.name, manifest.title(stored), tuple(part["columns"]), part.get("texts"))
+        Known(stored.name, manifest.title(stored), tuple(part["columns"]), part.get("texts"), leaked)
         for stored in manifest.descriptors
         if stored.part and not stored.twin_of
         for part in [results.study.parts.load(stored.part, "columns", "texts")]
+        for leaked in [tuple(manifest.leaks[stored.name].columns) if stored.name in manifest.leaks else ()]
     ]
 
 

@@ -18,6 +18,7 @@ from somviz.readers.formats.numpy import as_array
 from somviz.readers.sources import PICTURES, ColumnNames, Override, Reading, Source, TableReport
 from somviz.study.pictures.describe import described_at_once
 from somviz.study.query.matching import Known, NewObjects, is_name, known_descriptors, matched, titles, topics_of
+from somviz.study.query.roles import described_by, with_study_roles
 from somviz.study.results import Results
 from somviz.text import quoted
 
@@ -35,7 +36,7 @@ def from_arrays(results: Results, arrays: Mapping[str, Any]) -> NewObjects:
         _with_empty_columns(new, tables[new.name], named[new.name]) if new.name in tables else new
         for new in collection.descriptors
     ]
-    return matched(replace(collection, descriptors=tuple(whole)), known)
+    return matched(with_study_roles(replace(collection, descriptors=tuple(whole)), known, described_by(results)), known)
 
 
 def from_files(results: Results, sources: Sequence[Source], most_pictures: int | None) -> NewObjects:
@@ -45,7 +46,8 @@ def from_files(results: Results, sources: Sequence[Source], most_pictures: int |
         try:
             collection = _with_pictures(results, _read(corrected, known), corrected, most_pictures)
             renamed = [replace(one, name=one.name.replace(*stems, 1)) for one in collection.descriptors]
-            return matched(replace(collection, descriptors=tuple(renamed)), known)
+            collection = with_study_roles(replace(collection, descriptors=tuple(renamed)), known, described_by(results))
+            return matched(collection, known)
         except InputError as fault:
             faults.append(fault)
     raise faults[0]
@@ -112,7 +114,7 @@ def _ways(results: Results, sources: Sequence[Source]) -> Iterator[tuple[list[So
     yield [replace(source, corrections=own.get(source.name) or plain) for source in sources], ("", "")
     if any(own.get(source.name) for source in sources):
         yield [replace(source, corrections=plain) for source in sources], ("", "")
-    described = [file for file in files if not file.labels_only]
+    described = [file for file in files if not (file.labels_only or file.annotations_only)]
     if len(described) == len(sources) == 1:
         (file,), (source,) = described, sources
         roles = {"id": names.id, "group": names.group, "labels": names.label}
@@ -146,9 +148,12 @@ def _second_thoughts(table: TableReport, known: list[Known]) -> Iterator[tuple[s
     """A few rows mislead the readers: a feature may be empty in all of them, and it or a caption look like an id."""
     features = {column for one in known for column in one.columns}
     worded = [one.name for one in known if one.texts is not None]
+    header = {name for guess in table.guesses if guess.key == "id" for name in guess.options if is_name(name)}
     for guess in sorted(table.guesses, key=lambda guess: guess.key == "id"):  # a wrong id overturns other answers
         if guess.key == "orientation" and guess.answer == "columns" and len(table.preview) == 1:
             yield guess.key, "rows"
+        elif guess.key == "use" and guess.answer in ("labels", "annotations") and header & features:
+            yield guess.key, "descriptor"
         elif guess.key == "keywords":
             yield guess.key, worded if set(worded) & set(guess.options) else []
         elif guess.key == "id" and guess.answer in worded:

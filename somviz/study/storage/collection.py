@@ -60,7 +60,7 @@ def store_collection(parts: ArrayStore, collection: Collection, made: Sequence[D
         objects=len(collection.ids),
         ids_part=parts.add("ids", {"ids": collection.ids}),
         descriptors=tuple(descriptors),
-        labellings=tuple(_store_labelling(parts, labelling) for labelling in collection.labellings),
+        labellings=tuple(store_labelling(parts, labelling) for labelling in collection.labellings),
         notes=collection.notes,
         details=collection.details,
         groups=_store_groups(parts, collection.groups) if collection.groups else None,
@@ -177,7 +177,7 @@ def _load_groups(parts: ArrayStore, stored: StoredGroups) -> Groups:
     return Groups(stored.name, parts.load(stored.part)["codes"], stored.guessed, stored.unfit)
 
 
-def _store_labelling(parts: ArrayStore, labelling: Labelling) -> StoredLabelling:
+def store_labelling(parts: ArrayStore, labelling: Labelling) -> StoredLabelling:
     arrays = {"classes": np.array(labelling.classes, object), "starts": labelling.starts, "members": labelling.members}
     is_quantity = labelling.quantity is not None
     part = parts.add("labelling", arrays | {"quantity": labelling.quantity} if is_quantity else arrays)

@@ -118,6 +118,13 @@ class StoredLabelling:
     classes: int
     overlapping: bool
     is_quantity: bool = False
+    corrects: str | None = None
+    """The labelling of which this is a copy with the user's corrections."""
+
+    @property
+    def origin(self) -> str:
+        """The name under which it, or the labelling that it corrects, was read."""
+        return self.corrects or self.name
 
 
 @dataclass(frozen=True)
@@ -211,6 +218,10 @@ class Manifest:
     """By origin, for descriptors that are left out at present."""
     selections: dict[str, str] = field(default_factory=dict)
     """The part that holds the lasting numbers of each saved selection."""
+    decisions: dict[str, dict[int, str]] = field(default_factory=dict)
+    """By labelling and lasting number, the class that the user gave to a doubtful object, or confirmed."""
+    corrected: dict[str, StoredLabelling] = field(default_factory=dict)
+    """Corrected labellings, by the part of the original. One lapses when its original changes."""
     run: StoredRun | None = None
     exported: dict[str, tuple[str, ...]] | None = field(default_factory=dict)
     """The digests of the files that somviz wrote beside the study, by name. None if a release kept no record."""
@@ -218,7 +229,7 @@ class Manifest:
     @property
     def inputs(self) -> "Manifest":
         """What a run depends on, and nothing else."""
-        return replace(self, name="", created=_NEVER, selections={}, run=None, exported={})
+        return replace(self, name="", created=_NEVER, selections={}, decisions={}, run=None, exported={})
 
     @property
     def has_changes(self) -> bool:
@@ -232,7 +243,7 @@ class Manifest:
 
     def with_inputs(self, inputs: "Manifest") -> "Manifest":
         kept: dict[str, Any] = {
-            name: getattr(self, name) for name in ("name", "created", "selections", "run", "exported")
+            name: getattr(self, name) for name in ("name", "created", "selections", "decisions", "run", "exported")
         }
         return replace(inputs, **kept)
 
@@ -262,7 +273,7 @@ class Manifest:
     def groups(self) -> StoredGroups | None:
         """The groups that scores respect. Guessed ones are set aside for a target whose classes have too few."""
         groups = self.collection.groups if self.collection else None
-        return None if groups and self.labelling and self.labelling.name in groups.unfit else groups
+        return None if groups and self.labelling and self.labelling.origin in groups.unfit else groups
 
     @property
     def unused(self) -> list[str]:
@@ -274,7 +285,7 @@ class Manifest:
         """The columns that are set aside, by descriptor. None are if that would leave nothing to study."""
         if not (self.collection and self.labelling and self.settings.drop_leaks):
             return {}
-        target, used = self.labelling.name, [d for d in self.collection.descriptors if d.name not in self.removed]
+        target, used = self.labelling.origin, [d for d in self.collection.descriptors if d.name not in self.removed]
         anything_left = any(d.leaks[target].varying_columns if target in d.leaks else d.varying_columns for d in used)
         return {d.name: d.leaks[target] for d in used if target in d.leaks and anything_left}
 
@@ -306,7 +317,12 @@ class Manifest:
 
     @property
     def labellings(self) -> tuple[StoredLabelling, ...]:
-        return self.collection.labellings if self.collection else ()
+        read = self.collection.labellings if self.collection else ()
+        corrected = (self.corrected.get(original.part) for original in read)
+        return (
+            *read,
+            *(one for one, original in zip(corrected, read, strict=True) if one and one.corrects == original.name),
+        )
 
     @property
     def labelling(self) -> StoredLabelling | None:
@@ -346,7 +362,7 @@ class Manifest:
 
     @property
     def input_parts(self) -> set[str]:
-        parts = [self.reading_part, *self.selections.values()]
+        parts = [self.reading_part, *self.selections.values(), *(one.part for one in self.corrected.values())]
         if collection := self.collection:
             stored = (*collection.descriptors, *collection.labellings, collection.groups, collection.pictures)
             sampled = (collection.sample, *(descriptor.whole for descriptor in collection.descriptors))
@@ -379,7 +395,7 @@ class Manifest:
             return (*descriptor.warnings, f"Set aside, for giving the target away: {listed(list(leak.columns))}.")
         if descriptor.unscaled_warning and self.fixed_scaling(descriptor) in ("none", "unit", "centred"):
             return (*descriptor.warnings, descriptor.unscaled_warning)
-        if self.labelling and self.labelling.name in descriptor.saw_labels:
+        if self.labelling and self.labelling.origin in descriptor.saw_labels:
             return (*descriptor.warnings, "Its words define the classes too, so it cannot win the ranking.")
         return descriptor.warnings
 

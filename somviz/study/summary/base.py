@@ -10,8 +10,9 @@ from somviz.study.analyses.ranking import LEADER, ranking
 from somviz.study.results import SCORES, Results
 
 Evidence = Literal[
-    "ranking", "leakage", "set", "scaling", "classes", "confusions", "redundancy", "dimensions", "maps", "data"
-]
+    "ranking", "leakage", "set", "scaling", "classes", "confusions", "redundancy", "dimensions", "maps", "data",
+    "clusters", "doubts",
+]  # fmt: skip
 _NAMED = 5
 
 

@@ -19,6 +19,7 @@ _CHANGES: dict[str, Callable[[Manifest, str], Manifest]] = {
     "dims": lambda manifest, _: edits.change_settings(manifest, dims=None),
     "copies": lambda manifest, _: edits.change_settings(manifest, group_copies=False),
     "leaks": lambda manifest, _: edits.change_settings(manifest, drop_leaks=False),
+    "predict_all": lambda manifest, _: edits.change_settings(manifest, predict_all=True),
     "select": lambda manifest, _: edits.change_settings(manifest, select=True),
     "group": lambda manifest, _: edits.without_groups(manifest),
     "standard": lambda manifest, descriptor: edits.add_twin(manifest, descriptor, "standard"),

@@ -10,6 +10,7 @@ from somviz.web.navigation import address
 
 _ROW_HEIGHT = 30
 _MOST_ROWS = 20
+_PARTS = ("shade", "main", "minor", "hint", "href")
 
 
 def grid(name: str, columns: list[dict[str, Any]], rows: list[dict[str, Any]], **options: Any) -> AgGrid:
@@ -50,6 +51,7 @@ def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: t
 
     Each of `cells` has a `descriptor`, `class` and `count`, and says whether the class is `small`.
     It sorts by its `value`, is filled to its `shade`, shows a `main` and a `minor` text, and has a `hint`.
+    It opens its `href`, or else its map.
     `mean` is the title and the format of the row that averages the values.
     """
     # Fields are numbered, so that a descriptor's name is only ever text.
@@ -58,14 +60,15 @@ def class_grid(name: str, cells: pd.DataFrame, study: str, side: object, mean: t
     for cell in cells.to_dict("records"):
         row = rows.setdefault(cell["class"], {"name": cell["class"], "count": cell["count"], "small": cell["small"]})
         field = fields[cell["descriptor"]]
-        row |= {field: cell["value"], f"{field}-cell": [cell[part] for part in ("shade", "main", "minor", "hint")]}
+        row |= {field: cell["value"], f"{field}-cell": [cell.get(part) for part in _PARTS]}
     means = cells.groupby("descriptor")[["value", "shade"]].mean().dropna()
     averages = {f"{fields[row.Index]}-cell": [row.shade, format(row.value, mean[1])] for row in means.itertuples()}
     everything = [rows.pop(EVERYTHING)] if EVERYTHING in rows else []
     columns: list[dict[str, Any]] = [
         {"field": "name", "headerName": "Class", "initialPinned": "left", "initialWidth": 220}
         | {"cellRenderer": "ClassName", "comparator": {"function": "naturalOrder"}}
-        | {"filter": len(rows) > _MOST_ROWS, "tooltipField": "name"},
+        | {"filter": len(rows) > _MOST_ROWS, "tooltipField": "name"}
+        | {"cellRendererParams": {"href": address(study, "maps", side=side)}},
         {"field": "count", "headerName": "Objects", "width": 100, "type": "rightAligned", "cellRenderer": "Count"}
         | {"context": {"minor": True}},
         *(

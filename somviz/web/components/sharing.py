@@ -23,8 +23,9 @@ def sharing_card(study_id: str) -> Children:
     limit = {"maxLength": NAME_LENGTH}
     return card(
         "Sharing",
-        "Anyone who has a view-only link, and can reach this server, can explore this study and download it. "
-        "They can change nothing, and see no other study.",
+        "Anyone who has a view-only link, and can reach this server, can explore this study and download it, "
+        "with all its annotations: names, texts and any other columns about the objects. They can change "
+        "nothing, and see no other study.",
         html.Div(_links(study_id), id="links"),
         html.Div(
             [

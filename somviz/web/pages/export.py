@@ -77,8 +77,9 @@ def _placing(results: Results, view: View) -> Children:
         else "With the same columns as the study’s."
     )
     placing = card(
-        "Place new objects",
-        "Finds their units on these maps, with this study’s scaling. The study does not change.",
+        "Predict and place new objects",
+        "Predicts the target for them, flags those unlike any studied object, and finds their units on these maps. "
+        "The study does not change.",
         drop_zone("Drop their files here, or choose them", hint, view["study"], "place"),
         html.Div(id="placed", role="status"),
     )

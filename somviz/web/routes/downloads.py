@@ -15,15 +15,13 @@ from somviz.export.files import file_name
 from somviz.export.report import report_blocks
 from somviz.export.tables import csv_blocks
 from somviz.export.workbook import workbook_blocks
-from somviz.model import InputError
 from somviz.study.analyses.reduction import reduced
 from somviz.study.plan import TABLES
-from somviz.study.query.selections import listing, members_of
 from somviz.study.results import Results
 from somviz.web.auth.permissions import view_study
 from somviz.web.navigation import View
+from somviz.web.routes import objects
 from somviz.web.routes.maps import map_figure, relevance_figure
-from somviz.web.url_state.selection import selected
 
 downloads = Blueprint("downloads", __name__)
 
@@ -45,13 +43,6 @@ def download(name: str) -> Response:
     saving = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name(name), safe='')}"}
     kind = mimetypes.guess_type(file_name(name))[0] or "application/octet-stream"
     return Response(chain([first], blocks), headers=saving, mimetype=kind)
-
-
-def _selection(results: Results, view: View) -> File:
-    objects = members_of(results, view["members"]) if "members" in view else selected(results, view)
-    if objects is None:
-        raise InputError("This address holds no selection on the study’s maps.")
-    return "selection.csv", csv_blocks(listing(results, objects))
 
 
 def _features(results: Results, view: View) -> File:
@@ -79,7 +70,7 @@ def _whole(ending: str, blocks: Callable[[Results], Iterator[bytes]]) -> Callabl
 
 
 _OTHERS = {
-    "selection.csv": _selection,
+    **objects.FILES,
     "features.csv": _features,
     "scaling.csv": _scaling,
     "codebook.npy": _codebook("npy", npy_blocks),

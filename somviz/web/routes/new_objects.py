@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
 from dash import html
 from flask import Blueprint, Response, request
 from plotly.io.json import to_json_plotly
@@ -21,11 +22,13 @@ from somviz.model import InputError
 from somviz.readers.formats.members import is_picture
 from somviz.readers.sources import Source
 from somviz.study.edits import NAME_LENGTH
-from somviz.study.query.place import Placed, place
+from somviz.study.query.place import Placed, place, placed_table
 from somviz.study.results import Results
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
+from somviz.web.components.objects import cell_text
 from somviz.web.components.tiles import map_tiles
+from somviz.web.components.widgets import Children, table
 from somviz.web.navigation import address
 from somviz.web.routes.upload import admit_body
 from somviz.web.url_state.search import written_units
@@ -34,17 +37,19 @@ newcomers = Blueprint("newcomers", __name__)
 
 MOST_PICTURES = 2_000
 """The page waits for them, with no job and no progress bar."""
+_LISTED = 50
 MOST_FILES = 500
 """Each is an open file while it arrives."""
 
 
 @newcomers.post("/place")
 def place_files() -> Response:
-    """The units as CSV, and what the page is to show of them."""
+    """Returns the units and predictions as CSV, and what the page is to show of them."""
     results = Results(open_study(request.args.get("study", "")))
     with _received() as sources:
         placed = place(results, sources, most_pictures=MOST_PICTURES)
-    answer = {"csv": b"".join(csv_blocks(placed.table)).decode(), "shown": _shown(results, placed)}
+    found = placed_table(results, placed)
+    answer = {"csv": b"".join(csv_blocks(found)).decode(), "shown": _shown(results, placed, found)}
     return Response(to_json_plotly(answer), mimetype="application/json")
 
 
@@ -79,18 +84,33 @@ def _received() -> Iterator[list[Source]]:
         yield sources
 
 
-def _shown(results: Results, placed: Placed) -> list[Any]:
+def _shown(results: Results, placed: Placed, found: pd.DataFrame) -> list[Any]:
     lattice = results.lattice()
     maps = [
         Group(name, [hits_panel("New objects", name, lattice, count_hits(units, lattice))])
         for (name, on), units in placed.units.items()
         if on == lattice
     ]
-    done = (
-        f"Placed {counted(len(placed.ids), 'object')}, and saved their units as placed.csv. On {lattice.title} units:"
-    )
+    done = f"Placed {counted(len(placed.ids), 'object')}, and saved the results as placed.csv."
+    if len(found) > _LISTED:
+        done += f" {_LISTED} are listed, the unfamiliar ones first."
     return [
         html.P(done, className="reading"),
+        _predictions(found),
         map_tiles(Layer("New objects", "", maps), small=True),
-        html.Ul([html.Li(note) for note in placed.notes], className="remarks"),
+        html.Ul([html.Li(note) for note in found.attrs["notes"]], className="remarks"),
     ]
+
+
+def _predictions(found: pd.DataFrame) -> Children:
+    shown = found.sort_values("unfamiliar", ascending=False, kind="stable").head(_LISTED)
+    is_predicted = found["confidence"].notna().any()
+    rows = [
+        [
+            row.id,
+            *([cell_text(row.predicted), f"{row.confidence:.0%}"] if is_predicted else []),
+            html.Span("unfamiliar", className="badge stopped") if row.unfamiliar else "",
+        ]
+        for row in shown.itertuples()
+    ]
+    return table(["Object", *(["Predicted", "Confidence"] if is_predicted else []), ""], rows, "narrow tall")

@@ -130,7 +130,7 @@ def test_each_list_is_a_descriptor_and_rows_without_one_are_left_out(table, tmp_
     assert (study.descriptors, study.ids.tolist()) == (["wide", "slim"], table["id"][kept].tolist())
     assert_exact(study, "wide", values[kept])
     assert_exact(study, "slim", values[kept, :2])
-    assert study.place(tmp_path / "long").to_dict("list") == study.units().to_dict("list")
+    assert study.place(tmp_path / "long").iloc[:, :-3].to_dict("list") == study.units().to_dict("list")
 
 
 def test_parts_of_mixed_precision_keep_the_finer(table, tmp_path):

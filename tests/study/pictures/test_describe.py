@@ -121,10 +121,10 @@ def test_unreadable_pictures_are_listed_and_the_rest_stay_aligned(tmp_path):
     groups = found.study.parts.load(found.manifest.groups.part)["codes"]
     assert pd.factorize(groups)[0].tolist() == pd.factorize(table["site"])[0].tolist()
     assert_own_pictures(found)
-    pd.testing.assert_frame_equal(found.place([tmp_path / "in", tmp_path / "labels.csv"]), found.units())
+    pd.testing.assert_frame_equal(found.place([tmp_path / "in", tmp_path / "labels.csv"]).iloc[:, :-3], found.units())
     table[3:4].to_csv(tmp_path / "one.csv")
     placed = found.place([tmp_path / "in" / found.ids[3], tmp_path / "one.csv"])
-    assert placed.iloc[0].to_dict() == found.units().iloc[3].to_dict()
+    assert placed.iloc[0, :-3].to_dict() == found.units().iloc[3].to_dict()
 
 
 def test_labels_that_only_unreadable_pictures_had_are_gone(tmp_path):
@@ -196,7 +196,7 @@ def test_renaming_and_removing_before_the_first_run_hold(tmp_path):
     found = run(study)
     assert list(found.units()) == ["id", "hues@4"]
     assert_own_pictures(found, "hues")
-    pd.testing.assert_frame_equal(found.place(written(tmp_path / "new")), found.units())
+    pd.testing.assert_frame_equal(found.place(written(tmp_path / "new")).iloc[:, :-3], found.units())
 
 
 def test_the_embedding_is_computed_once_when_it_is_switched_on(tmp_path, described, embedded):
@@ -204,7 +204,7 @@ def test_the_embedding_is_computed_once_when_it_is_switched_on(tmp_path, describ
     assert (run(study).descriptors, embedded) == ([KEPT], [])
     study.edit(partial(change_settings, embedding=True))
     new = written(tmp_path / "new") / "sea/sea2.png"
-    assert list(open_study(study.folder).place(new)) == ["id", f"{KEPT}@4"]
+    assert list(open_study(study.folder).place(new))[:-3] == ["id", f"{KEPT}@4"]
     assert embedded == []
 
     found = run(study)
@@ -225,7 +225,7 @@ def test_a_twin_of_the_embedding_is_enough_to_compute_it(tmp_path, embedded):
     found = run(study)
     assert found.descriptors == [KEPT, twin]
     np.testing.assert_array_equal(found.values(twin)["values"], [stand_in(PICTURES[name]) for name in found.ids])
-    pd.testing.assert_frame_equal(found.place(written(tmp_path / "new")), found.units())
+    pd.testing.assert_frame_equal(found.place(written(tmp_path / "new")).iloc[:, :-3], found.units())
 
 
 def test_without_the_extra_the_embedding_says_how_to_get_it(tmp_path, monkeypatch, described):
@@ -284,9 +284,9 @@ def test_pictures_are_placed_from_a_folder_a_zip_or_one_file(whole, tmp_path):
     files, units = PICTURES | {"sea/bad.png": b""}, whole.units()
     (tmp_path / "more.zip").write_bytes(zipped(files))
     for given in (written(tmp_path / "more", files), tmp_path / "more.zip"):
-        pd.testing.assert_frame_equal(placed := whole.place(given), units)
+        pd.testing.assert_frame_equal((placed := whole.place(given)).iloc[:, :-3], units)
         assert [note for note in placed.attrs["notes"] if "sea/bad.png" in note]
-    assert whole.place(tmp_path / "more/grass/grass0.png").to_numpy().tolist() == [["grass0.png", *units.iloc[6, 1:]]]
+    assert whole.place(tmp_path / "more/grass/grass0.png").iloc[0, :-3].tolist() == ["grass0.png", *units.iloc[6, 1:]]
 
 
 def test_a_new_picture_finds_its_original_first(whole, tmp_path):

@@ -38,22 +38,26 @@ def units(study):
     return study.units().set_index("id")
 
 
+def units_of(placed):
+    return placed.drop(columns=["predicted", "confidence", "unfamiliar"])
+
+
 def assert_own_units(placed, units, maps=("shape@4",), ids=IDS):
-    assert placed.drop(columns="id").to_dict("list") == units.loc[ids, list(maps)].to_dict("list")
+    assert units_of(placed).drop(columns="id").to_dict("list") == units.loc[ids, list(maps)].to_dict("list")
 
 
 def test_training_rows_land_on_their_own_units_by_every_way(study, tmp_path, capsys):
     files, expected = saved(tmp_path, shape=SHAPE, tint=TINT[::-1]), study.units()
     assert list(expected) == ["id", "shape@4", "colour@4", "tint (unit rows)@4"]
-    pd.testing.assert_frame_equal(study.place(files), expected)
-    pd.testing.assert_frame_equal(study.place({"shape": SHAPE, "colour": TINT[::-1]}), expected)
+    pd.testing.assert_frame_equal(units_of(study.place(files)), expected)
+    pd.testing.assert_frame_equal(units_of(study.place({"shape": SHAPE, "colour": TINT[::-1]})), expected)
     bare = study.place({"shape": SHAPE.to_numpy(), "tint": TINT.to_numpy().tolist()})
-    pd.testing.assert_frame_equal(bare.iloc[:, 1:], expected.iloc[:, 1:])
+    pd.testing.assert_frame_equal(units_of(bare).iloc[:, 1:], expected.iloc[:, 1:])
 
     command = ["place", str(study.study.folder), *map(str, files)]
     assert main(command) == main([*command, "--out", str(tmp_path / "new" / "placed.csv")]) == 0
-    written = (study.study.folder / "units.csv").read_bytes()
-    assert capsys.readouterr().out.encode() == (tmp_path / "new" / "placed.csv").read_bytes() == written
+    assert capsys.readouterr().out.encode() == (tmp_path / "new" / "placed.csv").read_bytes()
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "new" / "placed.csv"), study.place(files))
 
 
 def test_new_rows_take_the_studys_scaling_and_not_their_own(study):
@@ -94,7 +98,7 @@ def test_a_column_that_was_empty_in_the_study_stays_out():
 
 
 def test_one_wide_table_serves_all_descriptors(study, tmp_path):
-    pd.testing.assert_frame_equal(study.place(saved(tmp_path, both=TINT.join(SHAPE))), study.units())
+    pd.testing.assert_frame_equal(units_of(study.place(saved(tmp_path, both=TINT.join(SHAPE)))), study.units())
 
 
 @pytest.mark.parametrize(
@@ -125,7 +129,7 @@ def test_arrays_that_do_not_fit_are_refused(study):
 
 def test_a_study_of_a_sample_places_all_its_rows_but_no_more_than_fit_in_memory(files, monkeypatch):
     study = somviz.analyze(files["noise"], sample=100, **QUICK)
-    pd.testing.assert_frame_equal(study.place(files["noise"]), study.units(), check_dtype=False)
+    pd.testing.assert_frame_equal(units_of(study.place(files["noise"])), study.units(), check_dtype=False)
     monkeypatch.setattr("somviz.readers.out_of_core.sampling.LARGE_VALUES", 500)
     monkeypatch.setattr("somviz.readers.out_of_core.sampling.SAMPLE_ROWS", range(100, 101))
     with pytest.raises(InputError, match="too many to hold"):
@@ -146,7 +150,7 @@ def test_files_without_headers_go_by_name_or_width(files, views, tmp_path):
     with pytest.raises(InputError, match="save it as a row"):
         study.place(tmp_path / "flat.npy")
     for names in (["one.txt"], ["two.npy"], ["one.txt", "two.npy"]):
-        placed = study.place([tmp_path / name for name in names]).drop(columns="id")
+        placed = units_of(study.place([tmp_path / name for name in names])).drop(columns="id")
         assert placed.shape == (1, len(names))
         assert placed.iloc[0].to_dict() == units.loc[9, placed.columns].to_dict()
 
@@ -157,7 +161,9 @@ def test_columns_named_by_number_are_read_as_in_the_study(tmp_path):
     table[5:8].to_csv(tmp_path / "new.csv", index=False, header=False)
     study = somviz.analyze(tmp_path / "old.csv", id_column="1", label_column="2", **QUICK)
     for name, rows in (("old.csv", slice(None)), ("new.csv", slice(5, 8))):
-        pd.testing.assert_frame_equal(study.place(tmp_path / name), study.units()[rows].reset_index(drop=True))
+        pd.testing.assert_frame_equal(
+            units_of(study.place(tmp_path / name)), study.units()[rows].reset_index(drop=True)
+        )
 
 
 @pytest.fixture(scope="module")

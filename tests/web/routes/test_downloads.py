@@ -108,7 +108,10 @@ def test_the_files_of_one_descriptor(get, trees, views):
 def test_a_selection_lists_its_objects(get, trees, views):
     left = table_in(get("selection.csv", on="sharp", at="4", region="0.0_499.0_499.999_0.999"))
     inside = trees.units_on("sharp", 4) % 4 < 2
-    assert left.astype(str).to_dict("list") == {"id": list(trees.ids[inside]), "classes": list(views[1][inside])}
+    assert left.iloc[:, :2].astype(str).to_dict("list") == {
+        "id": list(trees.ids[inside]),
+        "class": list(views[1][inside]),
+    }
     assert table_in(get("selection.csv", members="elm"))["id"].astype(str).tolist() == list(trees.ids[80:160])
 
 
@@ -119,7 +122,7 @@ def test_a_selection_lists_its_objects(get, trees, views):
         ("codebook.cod", {"descriptor": "sharp", "side": 5}, "no side 5"),
         ("scaling.csv", {}, "no mapped descriptor"),
         ("features.csv", {"descriptor": "sharp", "method": "pca", "d": 9}, "no finished point"),
-        ("selection.csv", {}, "no selection"),
+        ("selection.csv", {"on": "gone"}, "no selection"),
         ("units.csv", {"study": "gone"}, "no such study"),
     ],
 )
@@ -171,7 +174,7 @@ def test_data_with_a_study_json_of_its_own_is_data(owner, directory):
 def test_dropped_training_rows_land_on_their_units_and_are_not_kept(drop, trees, files):
     before = set(trees.study.folder.rglob("*"))
     answer = drop("place", trees, {files[name].name: files[name].read_bytes() for name in ("sharp", "noise")}).json
-    assert answer["csv"].encode() == (trees.study.folder / "units.csv").read_bytes()
+    assert pd.read_csv(io.StringIO(answer["csv"])).iloc[:, :-3].equals(pd.read_csv(trees.study.folder / "units.csv"))
     assert "Placed 240 objects" in str(answer["shown"])
     assert set(trees.study.folder.rglob("*")) == before
 

@@ -29,6 +29,8 @@ _EVIDENCE = {
     "dimensions": "The curves",
     "maps": "The maps",
     "data": "The data",
+    "clusters": "The clusters",
+    "doubts": "Review them",
 }
 
 
@@ -54,6 +56,8 @@ def body(results: Results, view: View) -> Children:
 def _answer(answer: Answer, view: View) -> html.Section:
     if answer.evidence in ("ranking", "leakage", "set", "scaling", "classes", "confusions"):
         href = f"#{answer.evidence}"
+    elif answer.evidence in ("clusters", "doubts"):
+        href = address(view["study"], "objects", show=answer.evidence, descriptor=answer.descriptor or "")
     else:
         href = address(
             view["study"], answer.evidence, **({"descriptor": answer.descriptor} if answer.descriptor else {})

@@ -1,0 +1,1 @@
+"""The Objects page, a module for each of its views."""
