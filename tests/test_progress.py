@@ -39,3 +39,15 @@ def test_a_script_is_quiet_unless_it_asks(capsys, shown):
     with progress_display(shown) as report:
         report(0.5, "maps")
     assert capsys.readouterr() == ("", "")
+
+
+def test_a_notebook_gets_a_bar_unasked_which_is_gone_at_the_end(monkeypatch):
+    drawn = []
+    handle = SimpleNamespace(update=lambda bundle, raw: drawn.append(bundle["text/html"]))
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=True)))
+    monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(display=lambda *_, **options: handle))
+    with progress_display(None) as report:
+        report(0.25, "<b>: maps")
+    assert drawn[0].startswith('<progress value="0.250"')
+    assert drawn[0].endswith("&lt;b&gt;: maps")
+    assert drawn[1:] == [""]

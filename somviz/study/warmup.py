@@ -48,7 +48,9 @@ def warm_up(progress: Progress) -> None:
     collection = store_collection(
         parts, Collection(objects.astype(str).astype(object), tuple(descriptors), (labelling,))
     )
-    manifest = Manifest(FORMAT, "", datetime.now(UTC), Settings(sides=(4, 32), dims=(2,)), collection=collection)
+    manifest = Manifest(
+        FORMAT, "", datetime.now(UTC), Settings(sides=(4, 32), dims=(2,), hidden=4), collection=collection
+    )
     while True:
         plan = plan_study(manifest, parts)
         run_tasks(plan.tasks, parts, lambda share, step: progress(share))
