@@ -43,7 +43,8 @@ class Dashboard:
 
     def wait(self) -> None:
         """Keeps a script, and so its dashboard, going until Ctrl-C."""
-        print(f"The dashboard is at {self.url}\nCtrl-C closes it.", flush=True)
+        if self in _open:
+            print(f"The dashboard is at {self.url}\nCtrl-C closes it.", flush=True)
         with suppress(KeyboardInterrupt):
             while self._server.poll() is None:
                 with suppress(subprocess.TimeoutExpired):  # on Windows, Ctrl-C does not end a wait
@@ -80,7 +81,7 @@ def show(study: Study, page: str, height: int, port: int) -> Dashboard:
     else:
         webbrowser.open(dashboard._single_use_url + view)  # the machine's other users can read its command line
         if sys.stdin and sys.stdin.isatty() and not (hasattr(sys, "ps1") or sys.flags.interactive):
-            atexit.register(lambda: dashboard in _open and dashboard.wait())
+            atexit.register(dashboard.wait)
     return dashboard
 
 
