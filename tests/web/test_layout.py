@@ -1,11 +1,12 @@
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from somviz.fileutils import discard
-from somviz.study import edits
+from somviz.study.query.selections import save_selection
+from somviz.study.results import Results
 from somviz.study.storage.manifest import MANIFEST
 from somviz.web.layout import PAGES
 from tests.hosting.visitor import Visitor, components_in
@@ -36,14 +37,10 @@ def test_every_page_shows_an_earlier_releases_study_and_one_says_so(visitor, old
 
 
 def test_a_refresh_brings_the_choices_up_to_date(visitor, old_study):
-    def renamed(manifest):
-        inputs = edits.rename_descriptor(manifest, manifest.descriptors[0].name, "Renamed").inputs
-        return replace(manifest, run=replace(manifest.run, inputs=inputs))
-
-    assert "Renamed" not in visitor.visit(study="old", page="dimensions").text("heading")
-    old_study.edit(renamed)
+    assert "★ Mine" not in visitor.visit(study="old", page="maps", layer="class").text("heading")
+    save_selection(Results(old_study), "Mine", np.arange(3))
     visitor.set("stale", "data", "now")
-    assert "Renamed" in visitor.text("heading")
+    assert "★ Mine" in visitor.text("heading")
 
 
 def test_no_export_that_is_offered_is_empty(visitor, old_study):
