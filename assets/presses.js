@@ -27,6 +27,8 @@
     if (event.key === "Enter" && event.target.matches("input[id]:not([aria-haspopup])")) press(event, event.target);
   });
   listen("input", () => (last = {}));
+  // Plotly would take a swipe for a zoom, and the page would not scroll. A tap still reaches it, as a click.
+  listen("touchstart", (event) => event.target.closest(".js-plotly-plot") && event.stopPropagation());
 
   listen("somviz:request", async ({ detail: { triggers, answered } }) => {
     const pressed = last;
