@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.parallel import all_cores
 from somviz.compute.relevance import best_unseen, rank, relevance_field
-from somviz.compute.scaling import default_scaling, fit_scaler, profile_columns
+from somviz.compute.scaling import fit_scaler
 from somviz.compute.som.lattice import Lattice, map_lattices
 from somviz.compute.som.tree import default_sides, train_tree
 from somviz.model import Collection, Labelling
@@ -106,10 +106,7 @@ def main() -> None:
 
     features, maps = {}, []
     for descriptor in collection.descriptors:
-        profile = profile_columns(descriptor.values)
-        X = features[descriptor.name] = fit_scaler(
-            descriptor.values, default_scaling(descriptor.values, profile)
-        ).apply(descriptor.values)
+        X = features[descriptor.name] = fit_scaler(descriptor.values, "standard").apply(descriptor.values)
         trained = train_tree(X, map_lattices(default_sides(len(X))), seed=options.seed)
         maps += [(lattice, trained_map.units) for lattice, trained_map in trained.items()]
     # As in a study's pairs, each descriptor has the same total variance.

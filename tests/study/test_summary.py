@@ -49,7 +49,7 @@ def test_a_turned_copy_is_level_and_redundant_and_noise_is_neither(views):
     assert "twin is not distinguishable" in answers["ranking"].text
     assert answers["set"].headline == "Not clearly"
     assert "sharp and twin say the same" in answers["redundancy"].text
-    assert answers["dimensions"].headline.endswith("1 of 5")
+    assert answers["dimensions"].headline == "2 of 5"
     assert answers["classes"].headline == "None"
 
 

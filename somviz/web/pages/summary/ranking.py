@@ -54,7 +54,7 @@ def scalings_card(results: Results, view: View) -> Children:
     for row, used in zip(words.to_dict("records"), chosen, strict=True):
         cells = [html.B(text, className="chosen") if column == used else text for column, text in row.items()]
         stored = drafted.get(results.manifest.studied[row["Descriptor"]].name)
-        rows.append([*cells, html.Div(stored and scaling_select(results.draft, stored), className="changes")])
+        rows.append([*cells, html.Div(scaling_select(results.draft, stored) if stored else None, className="changes")])
     return card(
         "Scalings",
         evidence.scalings_reading(results),
