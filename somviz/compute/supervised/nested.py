@@ -68,7 +68,7 @@ class Choosers:
         sample = target.sample(MOST_CHOOSING)
         self.rows = sample.voters
         with np.errstate(all="ignore"):
-            rows, mixture = X[self.rows], np.random.default_rng(0).random(X.shape[1])
+            rows, mixture = X[self.rows], np.random.default_rng(0).random(int(X.shape[1]))
             sums = np.nan_to_num(rows @ mixture) if isinstance(rows, SparseMatrix) else np.nan_to_num(rows) @ mixture
             ranks = np.unique((sums / np.abs(sums).max(initial=0)).astype(np.float32), return_inverse=True)[1]
         folds = deal_folds(own := sample.renumbered(), ranks=ranks)

@@ -102,7 +102,7 @@ def _features(X: Matrix, seed: int) -> NDArray[np.floating]:
     )
 
 
-def _scatter(rows: NDArray[np.floating]) -> Floats:
+def _scatter(rows: NDArray[np.floating]) -> NDArray:
     columns = rows.astype(np.float64).T
     return products(columns, columns)
 
