@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 INSIDE, OUTSIDE = "#e0701a", "#8790a5"
 _BINS, _STEP, _HEIGHT = 28, 5, 26
 _TAIL = 0.01
+_SKEW = 20
+"""Positive values that reach this many times their median are drawn on a logarithmic axis."""
 
 
 def histograms_address(inside: NDArray[np.floating], outside: NDArray[np.floating]) -> tuple[str, tuple[float, float]]:
@@ -18,9 +20,10 @@ def histograms_address(inside: NDArray[np.floating], outside: NDArray[np.floatin
     sides = [values[~np.isnan(values)].astype(np.float64) for values in (outside, inside)]
     ends = np.array([np.quantile(values, [_TAIL, 1 - _TAIL]) for values in sides])
     low, high = (ends.min(), ends.max()) if np.ptp(ends) else (min(map(np.min, sides)), max(map(np.max, sides)))
-    paths = []
+    is_skewed = low > 0 and high > _SKEW * np.median(np.concatenate(sides))
+    edges, paths = (np.geomspace if is_skewed else np.linspace)(low, high, _BINS + 1), []
     for values, colour in zip(sides, (OUTSIDE, INSIDE), strict=True):
-        bins = np.clip((values - low) / (high - low or 1) * _BINS, 0, _BINS - 1).astype(int)
+        bins = np.searchsorted(edges[1:-1], values)
         counts = np.bincount(bins, minlength=_BINS)
         steps = "".join(f"V{_HEIGHT - height:.1f}h{_STEP}" for height in counts / counts.max() * (_HEIGHT - 1))
         paths.append(f'<path d="M0 {_HEIGHT}{steps}V{_HEIGHT}" fill="{colour}" fill-opacity=".45" stroke="{colour}"/>')

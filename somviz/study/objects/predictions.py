@@ -8,6 +8,7 @@ from somviz.study.analyses.ranking import SETS, contenders
 from somviz.study.results import SCORES, Results
 from somviz.study.storage.arrays import Arrays
 
+FIRM_DOUBT = 0.5
 WRONG = 0.5
 """The error above which an object counts as wrong."""
 

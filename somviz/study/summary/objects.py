@@ -4,13 +4,12 @@ import numpy as np
 
 from somviz.study.analyses.predictions import DOUBTS
 from somviz.study.objects.clusters import clearest, object_clusters, suggested_count
-from somviz.study.objects.predictions import doubts
+from somviz.study.objects.predictions import FIRM_DOUBT, doubts
 from somviz.study.objects.profiles import cluster_profiles
 from somviz.study.results import FLATTERED, MAPS
 from somviz.study.summary.base import Answer, Findings, sentences, series
 from somviz.text import counted
 
-STRONG_DOUBT = 0.5
 _DESCRIBED = 3
 
 
@@ -49,7 +48,7 @@ def doubtful_labels(findings: Findings) -> Answer | None:
     if not (results.measure == "accuracy" and results.finished(DOUBTS) and findings.has_winner):
         return None
     doubt = doubts(results)[0]
-    if not (strong := int(np.sum(doubt >= STRONG_DOUBT))):
+    if not (strong := int(np.sum(doubt >= FIRM_DOUBT))):
         return None
     text = (
         f"Of {np.isfinite(doubt).sum():,} objects, {strong:,} {'is' if strong == 1 else 'are'} put firmly in another "

@@ -23,7 +23,7 @@ from somviz.study.objects.clusters import MOST_CLUSTERS, object_clusters
 from somviz.study.objects.filters import Mask, marked, with_values, with_words
 from somviz.study.objects.predictions import WRONG, errors, predicting
 from somviz.study.objects.table import Column, object_columns
-from somviz.study.query.selections import in_region
+from somviz.study.query.selections import gone_from, in_region
 from somviz.study.results import Results
 from somviz.web.navigation import View
 
@@ -122,6 +122,8 @@ def _values(results: Results, view: View) -> Iterator[Filter]:
             shown = [f"{value:g}" if isinstance(value, float) else value for value in wanted]
             bounds = " ".join(f"{word} {at}" for word, at in zip(("from", "up to"), shown, strict=False) if at)
             text = f"{column.name} {bounds}" if column.kind in _FORMS else f"{column.name} is {' or '.join(shown)}"
+            if column.role == "class" and (gone := sum(len(gone_from(results, name)) for name in wanted)):
+                text += f", of which {gone:,} left the study"
             yield Filter((WHERE + column.name,), text, partial(passing, column, wanted))
 
 

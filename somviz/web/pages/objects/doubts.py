@@ -9,6 +9,7 @@ from dash import MATCH, Input, Output, State, callback, ctx, html
 from somviz.study.identity import numbers_of
 from somviz.study.objects.corrections import correction_count, decide, decisions, scoring_corrected
 from somviz.study.objects.filters import ordered
+from somviz.study.objects.predictions import FIRM_DOUBT
 from somviz.study.objects.table import CLASS, DOUBT, ID, LIKELIER, main_text, object_columns, rows_of
 from somviz.study.results import FLATTERED, Results
 from somviz.text import counted
@@ -28,6 +29,7 @@ def draw(results: Results, view: View) -> Children:
     columns, picked = object_columns(results), selected(results, view)
     doubted = np.flatnonzero(columns[DOUBT].values > 0)
     doubted = doubted if picked is None else np.intersect1d(doubted, picked)
+    firm = (columns[DOUBT].values.iloc[doubted] >= FIRM_DOUBT).sum()
     start = start_in(view, len(doubted), _PER_PAGE)
     objects = ordered(columns[DOUBT], doubted, falling=True, most=start + _PER_PAGE)[start:]
     reading = (
@@ -35,7 +37,7 @@ def draw(results: Results, view: View) -> Children:
         "on another class. It marks a wrong label or a hard object, and only reading the object tells which."
     )
     listed = card(
-        titled("Doubtful labels", counted(len(doubted), "object")),
+        titled("Doubtful labels", f"{counted(len(doubted), 'object')}, {firm:,} with a doubt of {FIRM_DOUBT} or more"),
         reading if len(doubted) else "The descriptors together contradict none of these labels.",
         filter_chips(results, view),
         _progress(results, view),

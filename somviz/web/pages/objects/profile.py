@@ -44,7 +44,11 @@ def draw(results: Results, view: View) -> Children:
     if not sides:
         return [bar, card(title, "A comparison needs at least one object on each side.", tools)]
     sampled = f" Up to {MOST_COMPARED:,} of each side are compared." * (max(map(len, sides)) == MOST_COMPARED)
-    cards = [_words(results, view, sides), _annotations(results, view, sides), *_columns(results, view, sides)]
+    words, named = _words(results, view, sides), named_descriptors(results)
+    # A numbered column, such as an embedding's, says little where there are names or words to go by.
+    columns = _columns(results, view, sides, named if named or words else results.descriptors)
+    first = [columns.pop(name) for name in named if name in columns]
+    cards = [words, *first, _annotations(results, view, sides), *columns.values()]
     reading = (
         "Only clear differences are listed, the strongest first." if any(cards) else "Nothing clearly sets these apart."
     )
@@ -107,16 +111,16 @@ def _annotations(results: Results, view: View, sides: Sides) -> Children:
     return card("Annotations", "Medians of numbers, and shares of categories.", content) if rows else None
 
 
-def _columns(results: Results, view: View, sides: Sides) -> list[Children]:
-    found, named, cards = column_markers(results, sides), named_descriptors(results), []
+def _columns(results: Results, view: View, sides: Sides, telling: list[str]) -> dict[str, Children]:
+    found, cards = column_markers(results, sides), {}
     reading = (
         "Means in original units. AUC is the chance that one of these has the higher value. A column opens its map."
     )
-    for name in dict.fromkeys([*named, *found["descriptor"]]):
+    for name in found["descriptor"].unique():
         own = found[found["descriptor"] == name]
         # The bar rises with the number of columns, of which some would clear a fixed one by luck.
         clear = own[own["z"].abs() >= max(CLEAR - 1, np.sqrt(2 * np.log(20 * max(len(own), 1))))]
-        if len(top := clear.head(_COLUMNS if name in named or not named else _UNNAMED_COLUMNS)):
+        if len(top := clear.head(_COLUMNS if name in telling else _UNNAMED_COLUMNS)):
             inside, outside = (column_values(results, name, top["place"].tolist(), side).T for side in sides)
             rows = [
                 (
@@ -129,8 +133,8 @@ def _columns(results: Results, view: View, sides: Sides) -> list[Children]:
                 for row, a, b in zip(top.itertuples(), inside, outside, strict=True)
             ]
             content = table(["Column", "Distribution", "These", "Others", "AUC"], rows, "markers")
-            cards.append(
-                card(titled(name, f"{len(clear):,} of {counted(len(own), 'column')} differ"), reading, content)
+            cards[name] = card(
+                titled(name, f"{len(clear):,} of {counted(len(own), 'column')} differ"), reading, content
             )
     return cards
 
