@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from somviz.compute.som.lattice import Side
 from somviz.export.folder import check_outputs, write_outputs
-from somviz.model import EVERYTHING, InputError
+from somviz.figures.plots import Plots
+from somviz.model import InputError
 from somviz.notebook.dashboard import Dashboard, show
 from somviz.notebook.rows import keys_of, per_object, saved_selections
 from somviz.notebook.summary import size_of, summary_html
@@ -26,8 +26,6 @@ from somviz.readers.paths import File, read_whole, sources_of
 from somviz.readers.sources import ColumnNames, Reading, ReadOptions, Source
 from somviz.settings import Settings
 from somviz.study.analyses.base import Table
-from somviz.study.analyses.intrinsic import correlation
-from somviz.study.analyses.ranking import SCORES
 from somviz.study.analyses.reduction import reduced
 from somviz.study.execution.dask import runner_at
 from somviz.study.intake import Edits, opened_for_run, refill
@@ -38,16 +36,20 @@ from somviz.study.query.layers import class_map
 from somviz.study.query.place import Placed, place, placed_table
 from somviz.study.query.search import PER_ROUND, objects_called, search
 from somviz.study.query.selections import listing
-from somviz.study.results import Results
 from somviz.study.study import Study
 from somviz.study.summary import answers
 
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
+class Analysis(Plots):
+    """A study's answers, its tables as data frames, and its figures. `analyze` and `open_study` return one.
 
-class Analysis(Results):
-    """A study's answers, its tables as data frames, and its figures."""
+    Parameters
+    ----------
+    study : Study
+        The study's folder.
+    given : DataFrame, optional
+        The index of the user's own table, for `per_object`.
+    """
 
     answers = answers
     reduced = reduced
@@ -94,7 +96,22 @@ class Analysis(Results):
         new: File | Sequence[File] | Mapping[str, Any] | None = None,
         count: int = PER_ROUND,
     ) -> pd.DataFrame:
-        """The objects most like those with these ids, and like `new` ones, such as a picture. Best first."""
+        """Finds the objects most like some examples, on all the maps at once.
+
+        Parameters
+        ----------
+        like, unlike : sequence of ids
+            Objects of the study that are relevant, and that are not.
+        new : optional
+            Examples from outside the study, such as a picture, as `place` takes them.
+        count : int
+            How many to return.
+
+        Returns
+        -------
+        DataFrame
+            Each object's `id`, classes and `score`, best first.
+        """
         liked, unliked = (
             objects_called(self, ids if isinstance(ids, set) else np.ravel(ids)) for ids in (like, unlike)
         )
@@ -154,90 +171,11 @@ class Analysis(Results):
         """
         return show(self.study, page, height, port)
 
-    # The figure modules load Plotly, which a run that only needs tables should not wait for.
-
-    def plot_ranking(self) -> "Figure":
-        """Descriptors and pairs by their score, with intervals."""
-        from somviz.figures.ranking import ranking_figure
-
-        self._need_scores()
-        return ranking_figure(self.ranking())
-
-    def plot_map(self, descriptor: str, layer: str, side: Side | None = None, **choices: Any) -> "Figure":
-        """Draws a layer on a descriptor's map, as the Maps page saves it.
-
-        Parameters
-        ----------
-        descriptor : str
-        layer : str
-            "dominant", "u-matrix", "planes", "clusters", "errors", "all", "class", "two", "sheet" or "pictures"; or
-            the name of a labelling, an annotation or a column.
-        side : int or str, optional
-            The map, such as 16 or "10x14". By default, the one that the page opens on.
-        **choices
-            `clusters`, their count; `class_name`, `other` and `radius`, for "class" and "two"; and `page`, a slice
-            of the planes or classes, of which the first 48 are shown by default.
-
-        Returns
-        -------
-        plotly.graph_objects.Figure
-        """
-        from plotly.graph_objects import Figure
-
-        from somviz.figures.maps.catalogue import build_layer
-        from somviz.figures.maps.layers import Maps
-        from somviz.figures.maps.printing import draw_layer
-
-        maps = Maps(self, self.lattice(side), [descriptor], descriptor, **choices)
-        return Figure(draw_layer(build_layer(maps, layer)).plotly())
-
-    def plot_class(self, descriptor: str, side: Side, name: str = EVERYTHING, radius: int | None = None) -> "Figure":
-        """A class's hits before and after convolution, with the histogram of surface values."""
-        from plotly.graph_objects import Figure
-
-        from somviz.figures.maps.surface import class_figure
-
-        return Figure(class_figure(self.class_map(descriptor, side, name, radius)))
-
-    def plot_information(
-        self, upper: Side | None = None, lower: Side | None = None, measure: str = "relative"
-    ) -> "Figure":
-        """The mutual-information matrix, with one side in each triangle."""
-        from somviz.figures.redundancy import default_triangles, information_figure
-
-        first, second = default_triangles(self.lattices)
-        names, triangles = self.descriptors, (self.lattice(upper or first), self.lattice(lower or second))
-        return information_figure(self.mutual_information(), names, *triangles, measure)
-
-    def plot_curves(self, *, overlaid: bool = False) -> "Figure":
-        """The score against d: a panel per descriptor or, overlaid, per reducer."""
-        from somviz.figures.curves import curves_figure
-
-        self._need_scores()
-        return curves_figure(self.curves(), self.descriptors, overlaid=overlaid)
-
-    def plot_reduced(self, descriptor: str, method: str = "pca", d: int = 2) -> "Figure":
-        """The objects in a reducer's first two features."""
-        from somviz.figures.scatter import scatter_figure
-
-        features = self.reduced(descriptor, method, d)
-        return scatter_figure(features, self.labelling, on_lattice=method == "som", objects=self.sample)
-
-    def plot_fractal(self, descriptor: str) -> "Figure":
-        """The share of close pairs against distance, whose slope is the fractal dimension."""
-        from somviz.figures.intrinsic import correlation_figure
-
-        return correlation_figure(correlation(self, descriptor))
-
     def _placed(self, data: Any) -> Placed:
         if (arrays := by_name(data)) is not None:
             return place(self, arrays)
         with sources_of(data) as sources:
             return place(self, sources)
-
-    def _need_scores(self) -> None:
-        if not self.finished(SCORES):
-            raise InputError(self.manifest.why_no_scores or "The study has no scores yet.")
 
 
 def _table_method(table: Table) -> Callable[[Analysis], pd.DataFrame]:
@@ -272,10 +210,35 @@ def analyze(
 ) -> Analysis:
     """Runs a study, or resumes the one in `out`, and writes its tables there.
 
-    `data` is files, with `labels` a file too; or an AnnData object; or an array, a tensor, a sparse matrix or a
-    table of pandas, Polars or Arrow; or several of those by descriptor name. `labels` and `groups` then have a value
-    per object. `annotations` is a table about the objects, as a file or a data frame: it is shown and never trained on.
-    `settings` are the fields of `Settings`. Without `out`, the study lasts as long as the result does.
+    Parameters
+    ----------
+    data
+        Files; or an AnnData object; or an array, a tensor, a sparse matrix or a table of pandas, Polars or Arrow;
+        or several of those by descriptor name.
+    labels : optional
+        The classes or a measured quantity: a file if `data` is files, and otherwise a value per object.
+    out : path, optional
+        The study's folder. Without one, the study lasts as long as the result does.
+    label_column, id_column, group_column, keyword_column : str, optional
+        Give a column its role, in place of the guess.
+    groups : optional
+        A value per object. Those that share one do not vote for each other.
+    annotations : path or DataFrame, optional
+        A table about the objects, which is shown and never trained on.
+    describe : bool
+        Makes descriptors of pictures even beside your own.
+    edits : str, optional
+        Changes made on the Data page, as the Export page gives them.
+    scheduler : str, optional
+        The address of a Dask cluster to work on, or "local".
+    progress : bool, optional
+        Whether to show progress. By default it is shown in a notebook.
+    **settings
+        The fields of `Settings`.
+
+    Returns
+    -------
+    Analysis
     """
     chosen, changes = Settings(**settings), Edits.parse(edits or "{}")
     names = ColumnNames(label_column, id_column, group_column, keyword_column)

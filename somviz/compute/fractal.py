@@ -40,10 +40,17 @@ class CorrelationCurve:
 
 
 def fractal_dimension(X: ArrayLike) -> float:
-    """The correlation dimension of the rows of X, from the nearest 0.1% to 2% of their pairs.
+    """Estimates the correlation dimension of the rows of X, from the nearest 0.1% to 2% of their pairs.
 
-    Duplicate rows count once, and long or wide data is sampled. It is NaN for 40 distinct rows or
-    fewer, and where the nearest pairs are all at one or two distances.
+    Parameters
+    ----------
+    X : array of shape (n, D)
+        Duplicate rows count once, and long or wide data is sampled.
+
+    Returns
+    -------
+    float
+        NaN for 40 distinct rows or fewer, and where the nearest pairs are all at one or two distances.
     """
     return correlation_curve(np.asarray(X)).dimension
 

@@ -99,6 +99,7 @@ def _linear_shares(source: Floats | None, targets: list[Floats | None]) -> Float
 def _standardised(values: Matrix) -> Floats:
     """Returns the varying columns, each centred and of length 1."""
     centred = np.array(values, np.float64)
+    centred /= np.abs(centred).max(initial=0) or 1  # so that no square overflows
     centred -= centred.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)
     varies = lengths > 1e-12 * lengths.max(initial=0)

@@ -21,7 +21,18 @@ class SharedInformation:
 
 
 def relative_mutual_information(units_a: ArrayLike, units_b: ArrayLike) -> float:
-    """I(A, B) / min(H(A), H(B)), from each object's unit on two maps. NaN if either entropy is 0."""
+    """Returns I(A, B) / min(H(A), H(B)) for two maps.
+
+    Parameters
+    ----------
+    units_a, units_b : array of shape (n,)
+        Each object's unit on each map.
+
+    Returns
+    -------
+    float
+        From 0 to 1, or NaN if either entropy is 0.
+    """
     maps = _MapPair(units_a, units_b)
     return maps.relative(maps.entropies_of_b_within_a())
 

@@ -69,11 +69,29 @@ def select_features(
     max_candidates: int = MOST_CANDIDATES,
     random_state: int = 0,
 ) -> Subsets:
-    """The subsets of up to `max_features` columns with the best leave-one-out accuracy that a floating search finds.
+    """Finds the subsets of columns with the best leave-one-out accuracy, by a floating search.
 
-    `subsets[m]` holds m column indices in rising order. The values are taken as given, so scale them first.
-    Longer data is sampled down to `max_objects` rows, and wider data is screened down to `max_candidates`
-    columns, or twice `max_features` if that is more. A constant column is never chosen.
+    Parameters
+    ----------
+    X : array of shape (n, D)
+        Taken as given, so scale it first. A constant column is never chosen.
+    y : array of shape (n,)
+        The classes.
+    max_features : int
+        The size of the largest subset.
+    k : int
+        The neighbours that vote.
+    max_objects : int
+        Longer data is sampled down to this many rows.
+    max_candidates : int
+        Wider data is screened down to this many columns, or twice `max_features` if that is more.
+    random_state : int
+        Seeds the sample.
+
+    Returns
+    -------
+    object
+        Its `subsets[m]` holds m column indices in rising order.
     """
     _check_count("max_features", max_features, 1)
     _check_count("max_objects", max_objects, 2)

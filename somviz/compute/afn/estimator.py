@@ -38,6 +38,17 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Trains the network to give back the rows of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
         check_scalar(self.hidden, "hidden", Integral, min_val=1)
         rows = validate_data(self, X, dtype=DTYPES)
@@ -50,12 +61,30 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """The values of the middle layer, of shape (n, d)."""
+        """Returns the values of the middle layer.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+        """
         check_is_fitted(self)
         return self.network_.encode(validate_data(self, X, dtype=DTYPES, reset=False))
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
-        """The output for these values of the middle layer, of shape (n, D)."""
+        """Returns the output for these values of the middle layer.
+
+        Parameters
+        ----------
+        X : array of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, D)
+        """
         check_is_fitted(self)
         features = check_array(X, dtype=DTYPES)
         if features.shape[1] != self.n_components_:

@@ -21,6 +21,8 @@ JUMP = 3.0
 """How many times farther than its copies an object's other neighbours are, at least."""
 ACCIDENT = 1e-4
 """How often an object with no copy may be given one."""
+FEW_COLUMNS = 8
+"""Below this, some rows are alike by chance or by rounding, so copies must be a tenth of the objects to be believed."""
 SKETCH_COLUMNS = 64
 _SCREENED = 1_000
 _SHUFFLED_CELLS = 2**24
@@ -32,7 +34,10 @@ def copies_in(values: Any, features: Any, asked: Ints, progress: Progress = quie
     # A few repeats are harmless either way. Many that are no copies mean few values, whose distances jump anyway.
     if np.mean(codes != np.arange(len(codes))) > 0.02 and not repeats_are_copies(values, codes):
         return np.arange(len(codes))
-    return near_copies(sketch_of(features), codes, asked, progress)
+    codes = near_copies(sketch_of(features), codes, asked, progress)
+    if values.shape[1] < FEW_COLUMNS and len(np.unique(codes)) > 0.9 * len(codes):
+        return np.arange(len(codes))
+    return codes
 
 
 def repeats_are_copies(values: Any, codes: Ints) -> bool:
@@ -73,6 +78,7 @@ def near_copies(sketch: Floats, codes: Ints, asked: Ints, progress: Progress = q
     distinct, point_of = np.unique(codes, return_inverse=True)
     if len(distinct) <= NEIGHBOURS or not len(asked):
         return codes
+    sketch = sketch / (np.abs(sketch).max() or 1)  # so that no square overflows
     search = neighbour_search(np.ascontiguousarray(sketch[distinct]), np.arange(len(distinct)))
     place_of, points = np.argsort(search.order), np.unique(point_of[asked])
     # A column with a few values splits the data, and hardly adds a dimension to it.

@@ -61,7 +61,17 @@ class TreeSOM(_MapEstimator):
         self.grid = grid
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Trains the maps on the rows of X, and returns the estimator. `y` is ignored."""
+        """Trains the maps on the rows of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         lattices = map_lattices(self.sides, self.grid)
         maps = train_tree(self._rows(X, fitted=False), lattices, seed=_seed(self.random_state))
         self.codebooks_ = {lattice.side: trained.codebook for lattice, trained in maps.items()}
@@ -69,7 +79,18 @@ class TreeSOM(_MapEstimator):
         return self
 
     def predict(self, X: ArrayLike, side: Side | tuple[int, int] | None = None) -> np.ndarray:
-        """Returns the exact nearest unit of each row of X on the map of this `side`, by default the largest."""
+        """Returns the exact nearest unit of each row of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+        side : optional
+            The map. By default, the largest.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         rows = self._rows(X, fitted=True)
         lattice = Lattice.of_side([*self.codebooks_][-1] if side is None else side, self.grid)
         if lattice.side not in self.codebooks_:
@@ -106,7 +127,17 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _MapEstimator):
         self.grid = grid
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Trains the map on the rows of X, and returns the estimator. `y` is ignored."""
+        """Trains the map on the rows of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         lattice = Lattice.checked(self.shape, self.grid)
         (trained,) = train_maps(self._rows(X, fitted=False), [lattice], seed=_seed(self.random_state), as_features=True)
         self.lattice_, self.codebook_, self.units_ = lattice, trained.codebook, trained.units
@@ -114,16 +145,44 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _MapEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Returns the exact nearest unit of each row of X."""
+        """Returns the exact nearest unit of each row of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return nearest_units(self._rows(X, fitted=True), self.codebook_, self.lattice_)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Returns the position of the unit of each row of X."""
+        """Returns the position of the unit of each row of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+        """
         units = self.predict(X)
         return self.positions_[units]
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
-        """Trains the map, and returns the position of the unit of each row of X."""
+        """Trains the map, and returns the position of the unit of each row of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+        y : ignored
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+        """
         return self.fit(X).positions_[self.units_]
 
 
@@ -152,17 +211,46 @@ class SplitSOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _MapEstimator)
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Trains the maps on the rows of X, and returns the estimator. `y` is ignored."""
+        """Trains the maps on the rows of X.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         self.fit_transform(X)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Returns the coordinates of each row's unit on each map."""
+        """Returns the coordinates of each row's unit on each map.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+        """
         rows = self._rows(X, fitted=True)
         return self.maps_.transform(rows)
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
-        """Trains the maps, and returns the coordinates of each row's unit on each."""
+        """Trains the maps, and returns the coordinates of each row's unit on each.
+
+        Parameters
+        ----------
+        X : array of shape (n, D)
+        y : ignored
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+        """
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
         check_scalar(self.side, "side", Integral, min_val=1)
         rows = self._rows(X, fitted=False)

@@ -34,6 +34,12 @@ def test_copies_do_not_vote_for_each_other_unless_the_user_says_so(rng, copies, 
     assert said(undone) == ""
 
 
+def test_a_few_rounded_columns_hold_no_copies_however_large_their_values(rng):
+    X, y = rng.normal(size=(400, 2)).round(2), np.arange(400) % 2
+    X[1::40] = X[3::40]
+    assert somviz.analyze({"X": X, "huge": 1e200 * X}, y, scale="none", **QUICK).leakage().empty
+
+
 def test_copies_in_one_descriptor_are_kept_apart_in_all(rng):
     y = np.repeat(np.arange(100) % 2, 4)
     exact = np.repeat(rng.normal(size=(100, 8)), 4, axis=0)
