@@ -75,7 +75,7 @@ def test_missing_values_are_filled_and_counted(views):
     gappy = views[0]["sharp"].copy()
     gappy[:7, 1] = np.nan
     found = somviz.analyze({"gappy": gappy}, views[1], dims=(1,))
-    assert any("mean: 7 in" in note for note in found.notes)
+    assert any("values: 7 in" in note for note in found.notes)
     assert not found.entropy().isna().any(axis=None)
     assert not found.curves().drop(columns="columns").isna().any(axis=None)
 

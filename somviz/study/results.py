@@ -132,7 +132,8 @@ class Results:
         collection = manifest.collection
         notes = [note for note in collection.notes if note not in collection.details] if collection else []
         notes += manifest.pictures.faults if manifest.pictures else ()
-        notes += [f"{manifest.title(d)}: {warning}" for d in manifest.descriptors for warning in manifest.warnings(d)]
+        used = (one for one in manifest.descriptors if one.name not in manifest.removed)
+        notes += [f"{manifest.title(d)}: {warning}" for d in used for warning in manifest.warnings(d)]
         notes += [FLATTERED] if manifest.labelling and manifest.labelling.corrects else []
         return [*notes, manifest.why_no_scores] if manifest.why_no_scores else notes
 

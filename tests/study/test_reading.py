@@ -92,3 +92,12 @@ def test_the_repeat_command_keeps_the_annotations_and_the_kind_of_target(tmp_pat
 def test_only_numbers_can_be_a_quantity(labels, cause):
     with pytest.raises(InputError, match=cause):
         somviz.analyze({"a": WHOLE.to_numpy()}, labels, target="quantity")
+
+
+def test_new_rows_get_the_categories_that_are_features(tmp_path):
+    table = WHOLE.assign(soil=["clay", "sand", "peat", "sand"] * 15, label=KINDS)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    table[:2].to_csv(tmp_path / "new.csv", index=False)
+    changes = '{"corrections": {"t.csv": {"": {"categories": ["soil"]}}}}'
+    found = somviz.analyze(tmp_path / "t.csv", edits=changes, dims=(), sides=(6,))
+    assert found.place(tmp_path / "new.csv")["t@6"].tolist() == found.units()["t@6"][:2].tolist()

@@ -158,6 +158,8 @@ def _second_thoughts(table: TableReport, known: list[Known]) -> Iterator[tuple[s
             yield guess.key, worded if set(worded) & set(guess.options) else []
         elif guess.key == "id" and guess.answer in worded:
             yield from (("id", "(none)"), ("keywords", worded))
+        elif guess.key == "id" and any(column.startswith(f"{guess.answer}=") for column in features):
+            yield guess.key, "(none)"
         elif guess.key == "ignored" and features & set(guess.answer):
             yield guess.key, [name for name in guess.answer if name not in features]
         elif guess.key == "id" and isinstance(guess.answer, str) and guess.answer in features and is_name(guess.answer):

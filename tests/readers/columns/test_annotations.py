@@ -103,3 +103,13 @@ def test_sentences_do_not_displace_the_folders(files, header, given_as_labels):
     found = files.read({"p.zip": dict.fromkeys(FILES, "x"), "t.csv": table}, labels="t.csv" * given_as_labels)
     assert [one.classes for one in found.labellings] == [("ash", "elm", "oak")]
     assert dict(zip(found.ids, found.annotations[0].values, strict=True)) == dict(zip(FILES, sentences, strict=True))
+
+
+def test_a_file_of_sentences_is_one_annotation(files):
+    lines = [
+        " ".join(["A tree, and", *["an old one"] * (n % 5), f"of {n % 27} rings"]).replace(",", "," * (n % 3 == 0))
+        for n in range(N)
+    ]
+    lines[-1] = lines[0]
+    found = files.read({"v.npy": VECTORS.to_numpy(), "about.txt": "\n".join(lines)})
+    assert (annotations(found), found.labellings) == ({"about": ("text", lines)}, ())

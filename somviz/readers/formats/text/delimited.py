@@ -1,6 +1,7 @@
 """Delimited text, as spreadsheets, R, pandas and MATLAB save it."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -95,6 +96,8 @@ def _guess_separator(head: Block, log: ReadLog) -> str:
 
     text = _QUOTED_CELL.sub("a", re.sub(r"(?m)^([#%][ \t]|```).*", "", head.text))
     lines = [line.strip(" ") for line in text.split("\n") if line.strip(",; \t")]
+    if _are_sentences([line[:10_000] for line in lines[:40]]):
+        return "none"
     lines = [_FIRST_CELLS.findall(line[:10_000])[0] for line in lines[:40]]
     sample = lines[len(lines) // 2 :] if len(lines) > 3 else lines  # past any title
     candidates = [mark for mark in ",;\t |" if 2 * sum(mark in line for line in sample) >= max(len(sample), 1)]
@@ -109,6 +112,17 @@ def _guess_separator(head: Block, log: ReadLog) -> str:
     if not separator or _is_one_column_of_labels(head, separator, log):
         return "none"
     return next(name for name, mark in SEPARATORS.items() if mark == separator)
+
+
+def _are_sentences(lines: list[str]) -> bool:
+    """Says whether the lines are prose: runs of words of many lengths, which no other mark divides alike."""
+    if any(2 * sum(mark in line for line in lines) > len(lines) for mark in "\t|;"):
+        return False
+    rows, commas = [line.split() for line in lines], Counter(line.count(",") for line in lines if "," in line)
+    worded = sum(len(row) > 2 and 2 * sum(word[0].isalpha() for word in row) > len(row) for row in rows)
+    named = sum(bool(re.search(r"\d|\w[./_]\w", row[0])) for row in rows if row)  # an id before its labels
+    divided = 2 * max(commas.values(), default=0) > len(lines) or 2 * named > len(lines)
+    return 2 * worded > len(lines) and len(set(map(len, rows))) > 3 and not divided
 
 
 def _commas_are_decimal(lines: list[str], sample: list[str], log: ReadLog) -> bool:
