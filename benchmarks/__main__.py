@@ -1,6 +1,6 @@
 """Print the speed tables, with the peers in an environment of their own.
 
-python3.13 -m venv peers && peers/bin/pip install fastersom minisom faiss-cpu scikit-learn pandas torch
+python3.13 -m venv peers && peers/bin/pip install fastersom minisom faiss-cpu scikit-learn pandas cleanlab torch
 python -m benchmarks --peer peers/bin/python [PART...]
 """
 
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import doors, kernels, lattices
+from benchmarks import doors, kernels, lattices, studies
 from benchmarks.data import WORKLOADS, write_digits
 
 _COMPARED = "| Work | Beside | somviz, s | Peer, s | Ratio | Target | Quality |"
@@ -30,14 +30,16 @@ def main() -> None:
     parser.add_argument("--peer", metavar="PYTHON", required=True, help="the peers’ interpreter")
     parser.add_argument("--images", type=Path, help="Fashion-MNIST’s train-images-idx3-ubyte.gz (default: generated)")
     parser.add_argument("--study", type=Path, metavar="DIR", help="mfeat’s files and labels.txt (default: the digits)")
+    parser.add_argument("--released", metavar="COMMAND", help="the somviz command of release 0.1.0, to time beside")
+    parser.add_argument(
+        "--scale", type=float, default=1, help="multiplies the rows of whole studies, for a quick trial"
+    )
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         (digits := Path(scratch, "digits")).mkdir()
         write_digits(digits)
-        parts, header = (
-            _parts(str(Path(options.peer).absolute()), options.images, (options.study or digits).resolve()),
-            "",
-        )
+        peer, study, header = str(Path(options.peer).absolute()), (options.study or digits).resolve(), ""
+        parts = _parts(peer, options.images, study, options.released, options.scale)
         for name in options.parts or parts:
             if header != (header := _HEADERS.get(name, _COMPARED)):
                 print(f"\n{header}\n{'|---' * (header.count('|') - 1)}|")
@@ -45,7 +47,10 @@ def main() -> None:
                 print(row, flush=True)
 
 
-def _parts(peer: str, images: Path | None, study: Path) -> dict[str, Callable[[], Iterator[object]]]:
+def _parts(
+    peer: str, images: Path | None, study: Path, released: str | None = None, scale: float = 1
+) -> dict[str, Callable[[], Iterator[object]]]:
+    workloads = studies.workloads(study, images, scale)
     return {name: partial(kernels.maps, peer, name, images) for name in WORKLOADS} | {
         "units": partial(kernels.new_rows, peer, images),
         "hexagons": partial(lattices.hexagons, peer, images),
@@ -53,7 +58,11 @@ def _parts(peer: str, images: Path | None, study: Path) -> dict[str, Callable[[]
         "votes": partial(kernels.votes, peer, images),
         "afn": partial(kernels.autoencoders, peer, study),
         "entropies": partial(kernels.entropies, peer, images),
-        "study": partial(doors.studies, peer, study),
+        **{name: partial(studies.whole, peer, released, name, write) for name, write in workloads.items()},
+        "neighbours": partial(studies.sparse_votes, peer, scale),
+        "doubts": partial(studies.doubts, peer, min(scale, 1)),
+        "first": partial(studies.first_run, study),
+        "page": partial(doors.through_the_page, study),
         "switching": doors.switching,
         "waits": partial(doors.waits, study),
         "sizes": doors.sizes,

@@ -2,7 +2,7 @@
 
 import gzip
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,12 +48,16 @@ def _values(workload: Workload, images: Path | None) -> np.ndarray:
     else:
         from somviz.compute.pca import principal_axes
 
-        with gzip.open(images) as file:
-            _, count, height, width = np.frombuffer(file.read(16), ">u4")
-            pixels = np.frombuffer(file.read(), np.uint8).reshape(count, height * width)
+        pixels = _read_idx(images)
         scores = principal_axes(pixels, columns).project(pixels[:objects]) / 255
     # Mixed, as a real descriptor's columns are not in order of variance.
     return scores @ np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+
+
+def _read_idx(path: Path) -> np.ndarray:
+    """Returns a row per item of one of MNIST's files."""
+    content = gzip.decompress(path.read_bytes())
+    return np.frombuffer(content, np.uint8, offset=4 + 4 * content[3]).reshape(int.from_bytes(content[4:8]), -1)
 
 
 def descriptor_files(folder: Path) -> list[Path]:
@@ -83,3 +87,32 @@ def write_collection(folder: Path, objects: int, widths: list[int]) -> list[Path
         np.save(file, scores @ turn.astype(np.float32))
     np.savetxt(folder / LABELS, classes, "%d")
     return [*files, folder / LABELS]
+
+
+def write_embeddings(folder: Path, objects: int, images: Path | None) -> list[Path]:
+    """Writes three embeddings and the labels: unit rows from untrained networks that look at the images, if given."""
+    widths = [384, 768, 1_536]
+    if images is None:
+        return write_collection(folder, objects, widths)
+    rng, files = np.random.default_rng(0), [folder / f"model{width}.npy" for width in widths]
+    pixels = _read_idx(images)[:objects].astype(np.float32)
+    pixels = (pixels - pixels.mean(axis=0)) / 2_000
+    for file, width in zip(files, widths, strict=True):
+        inner, outer = (rng.standard_normal(shape, np.float32) for shape in ((pixels.shape[1], 2_048), (2_048, width)))
+        outputs = (pixels @ inner - 0.5).clip(min=0) @ outer
+        np.save(file, outputs / np.linalg.norm(outputs, axis=1)[:, None])
+    np.savetxt(folder / LABELS, _read_idx(images.with_name("train-labels-idx1-ubyte.gz"))[:objects], "%d")
+    return [*files, folder / LABELS]
+
+
+def word_counts(texts: int, vocabulary: int) -> tuple[Any, np.ndarray]:
+    """Returns the sparse counts of 120 words a text, and each one's topic. Twenty topics vary on Zipf's law."""
+    from scipy.sparse import coo_array
+
+    rng, words = np.random.default_rng(0), np.empty((texts, 120), np.int32)
+    topics = rng.integers(20, size=texts)
+    for topic in range(20):
+        rates = rng.lognormal(size=vocabulary) * np.arange(1, vocabulary + 1) ** -1.05
+        words[topics == topic] = rng.choice(vocabulary, words[topics == topic].shape, p=rates / rates.sum())
+    cells = np.repeat(np.arange(texts, dtype=np.int32), words.shape[1]), words.ravel()
+    return coo_array((np.ones(words.size, np.float32), cells), (texts, vocabulary)).tocsr(), topics

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.data import LABELS, descriptor_files, write_collection
-from benchmarks.timing import Row, best_of, call_in
+from benchmarks.timing import Row, best_of
 from tests.hosting.servers import KEY, Server
 
 SOMVIZ = Path(sys.executable).with_name("somviz")
@@ -45,9 +45,18 @@ server.serve()
 """
 
 
-def analyze(files: list[Path], scratch: Path, **environment: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of `somviz analyze`, with the labels last."""
-    command: list[Any] = [SOMVIZ, "analyze", *files[:-1], "--labels", files[-1], "--out", mkdtemp(dir=scratch)]
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    """At the peak."""
+    disk: float
+    out: Path
+
+
+def analyze(files: list[Path], scratch: Path, program: str | Path = SOMVIZ, **environment: str) -> Run:
+    """Runs `somviz analyze` on the files, the labels last."""
+    out = Path(mkdtemp(dir=scratch))
+    command: list[Any] = [program, "analyze", *files[:-1], "--labels", files[-1], "--out", out]
     began = time.perf_counter()
     with subprocess.Popen(
         command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -57,21 +66,17 @@ def analyze(files: list[Path], scratch: Path, **environment: str) -> tuple[float
             peak = max(peak, watched.memory_info().rss)
             time.sleep(0.02)
     assert not process.returncode
-    return time.perf_counter() - began, peak / 2**20
+    seconds, disk = time.perf_counter() - began, sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
+    return Run(seconds, peak / 2**20, disk / 2**20, out)
 
 
-def studies(peer: str, folder: Path) -> Iterator[Row]:
+def through_the_page(folder: Path) -> Iterator[Row]:
     files = [*descriptor_files(folder), folder / LABELS]
     with TemporaryDirectory() as name, dashboard(Path(name)) as page:
-        ours = min(analyze(files, Path(name))[0] for _ in range(3))
-        script = {"files": list(map(str, files[:-1])), "labels": str(files[-1]), "out": name}
-        theirs, _ = best_of(lambda: call_in(peer, "peers.study", **script), 1)
-        yield Row(
-            f"A default study of {folder.name}, by `somviz analyze`", "a script on the three peers", ours, theirs, 4
-        )
+        ours = min(analyze(files, Path(name)).seconds for _ in range(3))
         first, last = min((run_in_page(page, files) for _ in range(3)), key=lambda times: times[1])
-        remark = f"first progress after {first:.2f} s"
-        yield Row("The same through the page, click to last result", "`somviz analyze`", last, ours, 1 / 1.2, remark)
+    remark = f"first progress after {first:.2f} s"
+    yield Row("`mfeat` through the page, click to last result", "`somviz analyze`", last, ours, 1 / 1.2, remark)
 
 
 def switching() -> Iterator[Row]:
@@ -102,8 +107,6 @@ def waits(folder: Path) -> Iterator[str]:
     with TemporaryDirectory() as name:
         seconds, _ = best_of(lambda: subprocess.run([SOMVIZ, "--help"], check=True, capture_output=True))
         yield f"| `somviz --help` | {seconds:.2f} |"
-        cold, _ = analyze(files, Path(name), NUMBA_CACHE_DIR=f"{name}/analyze")
-        yield f"| `somviz analyze` on {folder.name}, with no kernel compiled | {cold:.1f} |"
         server = Server(Path(name))
         seconds, _ = best_of(server.start, 1)
         server.stop()
@@ -118,7 +121,7 @@ def sizes() -> Iterator[str]:
     for objects, widths in ((15_000, PAPER_WIDTHS), (60_000, PAPER_WIDTHS), (250_000, [64]), (1_000_000, [64])):
         with TemporaryDirectory() as name, dashboard(Path(name)) as page:
             files = write_collection(Path(name), objects, widths)
-            seconds, megabytes = analyze(files, Path(name))
+            seconds, megabytes, *_ = analyze(files, Path(name))
             _, in_page = run_in_page(page, files)
             study = page.url.partition("&")[0]
             slowest, which = max((_drawing(page, f"{study}&page={one}"), one) for one in PAGES)

@@ -1,8 +1,6 @@
 """The same work by other libraries. It runs in the peers' interpreter, which has no somviz."""
 
 import time
-from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +9,11 @@ from benchmarks.timing import best_of
 
 Found = dict[str, Any]
 _CHANCE_DRAWS = 4  # the fewest that keep the chance level within 0.01 for classes of a dozen objects
-_LATTICES = {1: (2500, 1), 2: (50, 50), 3: (15, 15, 15), 4: (7, 7, 7, 7)}
 
 
 def train(X: np.ndarray, side: int) -> Found:
-    _map(X[:300], 8, 8)
-    seconds, (codebook, units) = best_of(lambda: _map(X, side, side))
+    flat_map(X[:300], 8, 8)
+    seconds, (codebook, units) = best_of(lambda: flat_map(X, side, side))
     return {"seconds": seconds, "codebook": codebook, "units": units}
 
 
@@ -38,7 +35,7 @@ def vote(X: np.ndarray, y: np.ndarray) -> Found:
 def autoencode(X: np.ndarray, d: int, hidden: int, goal: float) -> Found:
     """The time to reach a loss, given as a share of the total variance: the median over three starts."""
     _network(X[:50], d, hidden, 0, goal, 1)
-    runs = [_network(X, d, hidden, seed, goal, 200)[1:] for seed in range(3)]
+    runs = [_network(X, d, hidden, seed, goal, 200) for seed in range(3)]
     seconds, loss = sorted(runs)[1]
     return {"seconds": seconds, "loss": loss}
 
@@ -49,68 +46,28 @@ def entropies(units: np.ndarray, side: int, radius: int, starts: np.ndarray, mem
     return {"seconds": seconds, "table": table}
 
 
-def study(files: np.ndarray, labels: str, out: str) -> Found:
-    """The five main tables of a default study, as a careful user would script them. It leaves out spatial bits."""
-    import pandas as pd
-    from sklearn.decomposition import PCA
-    from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_score
-    from sklearn.preprocessing import scale
+def sparse_neighbours(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray) -> Found:
+    from scipy.sparse import csr_array
+    from sklearn.neighbors import NearestNeighbors
 
-    data = {Path(file).name: scale(np.loadtxt(file)).astype(np.float32) for file in files}
-    y = np.unique(np.loadtxt(labels, str), return_inverse=True)[1]
-    classes = [np.arange(len(y)), *(np.flatnonzero(y == code) for code in range(y.max() + 1))]
-    sides = {4: 2, 16: 4, 32: 5}
-    units = {(name, side): _map(X, side, side)[1] for name, X in data.items() for side in sides}
-    entropy = [(*key, *row) for key, at in units.items() for row in _entropies(at, key[1], sides[key[1]], classes)]
-    information = [
-        (a, b, side, *(measure(units[a, side], units[b, side], average_method="min") for measure in measures))
-        for measures in [(normalized_mutual_info_score, adjusted_mutual_info_score)]
-        for a, b in combinations(data, 2)
-        for side in sides
-    ]
-    pairs = {
-        f"{a}+{b}": np.hstack([data[n] / data[n].shape[1] ** 0.5 for n in (a, b)]) for a, b in combinations(data, 2)
-    }
-    ranking = [(name, (_votes(X, y) == y).mean()) for name, X in (data | pairs).items()]
-    curves = [
-        (name, method, d, (_votes(features, y) == y).mean())
-        for name, X in data.items()
-        for d, shape in _LATTICES.items()
-        for method, features in {
-            "pca": PCA(d).fit_transform(X),
-            "som": np.column_stack(np.unravel_index(_map(X, *shape)[1] if d < 3 else _lattice(X, shape), shape)),
-            "afn": _network(X, d, min(max(X.shape[1], 20), 40), 0, 0, 20, patient=False)[0],
-        }.items()
-    ]
-    columns = {f"{name}@{side}": at for (name, side), at in units.items()}
-    for name, table in {
-        "units": columns,
-        "entropy": entropy,
-        "mi": information,
-        "ranking": ranking,
-        "curves": curves,
-    }.items():
-        pd.DataFrame(table).to_csv(Path(out, f"{name}.csv"))
-    return {"curve": np.mean([row[-1] for row in curves])}
+    X = csr_array((data, indices, indptr))
+    seconds, (distances, _) = best_of(lambda: NearestNeighbors(n_neighbors=5, n_jobs=-1).fit(X).kneighbors(), 3)
+    return {"seconds": seconds, "distances": distances}
 
 
-def _map(X: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+def doubts(X: np.ndarray, y: np.ndarray) -> Found:
+    from cleanlab.classification import CleanLearning
+    from sklearn.linear_model import LogisticRegression
+
+    seconds, issues = best_of(lambda: CleanLearning(LogisticRegression(), seed=0).find_label_issues(X, y), 3)
+    return {"seconds": seconds, "doubts": -issues["label_quality"].to_numpy()}
+
+
+def flat_map(X: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     import fastersom
 
     som = fastersom.SOM(rows, columns, n_epochs=10, random_state=0, device="cpu").fit(X)
     return som.weights_, np.ravel(som.labels_)
-
-
-def _lattice(X: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """A batch SOM in PyTorch, since fastersom has only flat maps."""
-    import torch
-
-    rows, places = torch.from_numpy(X), torch.from_numpy(np.indices(shape, np.float32).reshape(len(shape), -1).T)
-    apart, codebook = torch.cdist(places, places) ** 2, rows[torch.randint(len(X), (len(places),))]
-    for width in np.geomspace(shape[0] / 2, 0.9, 10):
-        pull = torch.exp((apart[torch.cdist(rows, codebook).argmin(1)] / (-2 * width**2)).clamp(min=-30))
-        codebook = pull.T @ rows / pull.sum(0)[:, None]
-    return torch.cdist(rows, codebook).argmin(1).numpy()
 
 
 def _votes(X: np.ndarray, y: np.ndarray, algorithm: str = "auto") -> np.ndarray:
@@ -120,10 +77,8 @@ def _votes(X: np.ndarray, y: np.ndarray, algorithm: str = "auto") -> np.ndarray:
     return near[np.arange(len(y)), (near[:, :, None] == near[:, None]).sum(axis=2).argmax(axis=1)]
 
 
-def _network(
-    X: np.ndarray, d: int, hidden: int, seed: int, goal: float, rounds: int, *, patient: bool = True
-) -> tuple[np.ndarray, float, float]:
-    """Features, seconds and loss, after rounds of 25 iterations. Unless `patient`, it stops as somviz does."""
+def _network(X: np.ndarray, d: int, hidden: int, seed: int, goal: float, rounds: int) -> tuple[float, float]:
+    """Returns the seconds and the loss, after rounds of 25 iterations."""
     import torch
     from torch.nn import Linear
 
@@ -150,9 +105,9 @@ def _network(
     for _ in range(rounds):
         optimiser.step(closure)
         before, loss = loss, error().item()
-        if loss <= goal or loss > before * (1 if patient else 0.995):
+        if loss <= goal or loss > before:
             break
-    return encode().detach().numpy(), time.perf_counter() - began, loss
+    return time.perf_counter() - began, loss
 
 
 def _entropies(units: np.ndarray, side: int, radius: int, classes: list[np.ndarray]) -> np.ndarray:
