@@ -26,6 +26,7 @@ class Survey:
     warnings: tuple[str, ...]
     unscaled_warning: str | None
     """Applies if the user fixes a scaling that keeps the columns' sizes."""
+    profile: ColumnProfile
 
 
 def survey(descriptor: Descriptor) -> Survey:
@@ -39,6 +40,7 @@ def survey(descriptor: Descriptor) -> Survey:
         default_scaling=descriptor.scaling or cast(Scaling, default_scaling(descriptor.values, profile)),
         warnings=tuple(_warnings(descriptor, profile)),
         unscaled_warning=None if descriptor.scaling else _dominance(descriptor, profile),
+        profile=profile,
     )
 
 

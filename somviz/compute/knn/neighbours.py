@@ -26,8 +26,6 @@ def nearest_neighbours(
     codes = np.arange(len(X)) if groups is None else np.asarray(groups, np.int64)
     points = merge_duplicates(X)
     places = points.places[points.of_row[shuffled]]
-    if isinstance(places, np.ndarray):
-        places.flags.writeable = False  # as the vote's are, so that the same compiled kernels serve
     search = neighbour_search(places, codes[shuffled])
     rows = shuffled[search.order]
     asked = np.argsort(rows)[slice(None) if queries is None else queries]

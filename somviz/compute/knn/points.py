@@ -34,7 +34,7 @@ def merge_duplicates(X: Matrix) -> Points:
     X = _measurable(X)
     slots = np.full(2 << len(X).bit_length(), -1)
     of_row, firsts = _number_rows(X.view(np.uint32), slots)
-    return Points(X if len(firsts) == len(X) else _read_only(X[firsts]), of_row, np.bincount(of_row))
+    return Points(X if len(firsts) == len(X) else read_only(X[firsts]), of_row, np.bincount(of_row))
 
 
 def _measurable(X: NDArray) -> NDArray[np.floating]:
@@ -47,14 +47,14 @@ def _measurable(X: NDArray) -> NDArray[np.floating]:
     if not varies.all():
         varies = X.min(axis=0) < X.max(axis=0)
     if not varies.any():
-        return _read_only(np.zeros((len(X), 1)))
+        return read_only(np.zeros((len(X), 1)))
     if not varies.all():
         return _measurable(X.compress(varies, axis=1))
-    return _read_only(X if 1e-100 < size < 1e100 else X / size)
+    return read_only(X if 1e-100 < size < 1e100 else X / size)
 
 
-def _read_only(X: NDArray[np.floating]) -> NDArray[np.floating]:
-    """numba compiles anew for each layout, and for writable and read-only arrays, so all are made alike."""
+def read_only(X: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Returns a read-only view in C order, since numba compiles anew for each layout and for writable arrays."""
     view = np.ascontiguousarray(X).view()
     view.flags.writeable = False
     return view

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.knn.points import Floats, Ints, read_only
 from somviz.compute.knn.scan import Scan
 from somviz.compute.knn.sparse import SparseScan
 from somviz.compute.knn.tree import Tree
@@ -26,6 +26,7 @@ def neighbour_search(places: Matrix, keepers: Ints) -> Search:
     """Returns the search that suits the points. A keeper is the one group at a point, or −1 if there are several."""
     if isinstance(places, SparseMatrix):
         return SparseScan(places, keepers)
+    places = read_only(places)
     points, columns = places.shape
     # A tree prunes well only if the points far outnumber the 2^D corners of their space.
     return Tree(places, keepers) if columns <= 6 or points >> columns >= 128 else Scan(places, keepers)

@@ -34,6 +34,15 @@ class ColumnProfile:
     """Constant, varying only by rounding, or wholly missing."""
     zero_share: float
 
+    def packed(self) -> Floats:
+        """Returns one array that holds it all, with a row for each statistic."""
+        return np.array(np.broadcast_arrays(*vars(self).values()), np.float64)
+
+    @classmethod
+    def unpacked(cls, packed: Floats) -> "ColumnProfile":
+        mean, spread, low, missing, constant, zero_share = packed
+        return cls(mean, spread, low, missing.astype(np.int64), constant > 0, float(zero_share[0]))
+
 
 def profile_columns(values: Matrix) -> ColumnProfile:
     """Describes the columns of a table in which NaN marks a missing value."""

@@ -78,7 +78,8 @@ class Scaler:
 
         def scale(rows: slice) -> None:
             block = self.map_values(values[rows])
-            np.copyto(block, self.mean, where=np.isnan(block))
+            if np.isnan(values[rows].max()):
+                np.copyto(block, self.mean, where=np.isnan(block))
             if self.stages.centred:
                 block -= self.mean
             if self.stages.standardised:

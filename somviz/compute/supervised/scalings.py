@@ -12,7 +12,7 @@ from somviz.compute.knn.scores import Score
 from somviz.compute.knn.target import Target, take_rows
 from somviz.compute.matrices import Matrix, SparseMatrix
 from somviz.compute.parallel import Progress, quiet
-from somviz.compute.scaling import candidate_scalings, fit_scaler, profile_columns
+from somviz.compute.scaling import ColumnProfile, candidate_scalings, fit_scaler, profile_columns
 from somviz.compute.supervised.nested import Choosers, Trial, first_as_good, score_choices
 
 TIED = 0.5  # standard errors
@@ -65,9 +65,10 @@ def score_scaled(
     progress: Progress = quiet,
     *,
     weights: Floats | None = None,
+    profile: ColumnProfile | None = None,
 ) -> Score:
     """Scores each object by the exact vote under the scaling `candidates[held_out[object]]`."""
-    profile = profile_columns(values)
+    profile = profile or profile_columns(values)
 
     def features(candidate: int) -> Matrix:
         return fit_scaler(values, candidates[candidate], profile, weights).apply(take_rows(values, target.voters))

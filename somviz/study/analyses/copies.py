@@ -5,9 +5,9 @@ import numpy as np
 from somviz.compute.knn import prepare_target
 from somviz.compute.leakage.copies import copies_in, joined, within_classes
 from somviz.compute.parallel import Progress
-from somviz.compute.scaling import fit_scaler
 from somviz.model import Scaling
 from somviz.study.analyses.base import AnalysisSpec, Plan
+from somviz.study.analyses.scaling import fitted_scaler
 from somviz.study.analyses.voters import COPIES, voters_task
 from somviz.study.execution.tasks import Step, Task
 from somviz.study.storage.arrays import Arrays
@@ -17,7 +17,7 @@ def _find(descriptor: Arrays, voters: Arrays, *, scaling: Scaling, progress: Pro
     """Gives the `count` of objects with a copy outside their group and, if there are any, `groups` that join them."""
     values = descriptor["values"]
     target = prepare_target(len(values), **voters)
-    clumps = copies_in(values, fit_scaler(values, scaling).apply(values), target.objects, progress)
+    clumps = copies_in(values, fitted_scaler(descriptor, scaling).apply(values), target.objects, progress)
     if target.measure == "accuracy":
         classes = np.full(len(values), -1)
         classes[target.owners] = target.classes

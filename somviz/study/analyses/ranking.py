@@ -10,7 +10,7 @@ from somviz.compute.parallel import Progress
 from somviz.compute.ranking import SIGNIFICANT, aligned, by_class, holm, interval, is_above_chance, p_value
 from somviz.compute.supervised.scalings import score_scaled
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
-from somviz.study.analyses.scaling import CHOICES, scaled_task, scaling_of
+from somviz.study.analyses.scaling import CHOICES, known_of, scaled_task, scaling_of
 from somviz.study.analyses.voters import voters_task
 from somviz.study.execution.tasks import Step, Task
 from somviz.study.results import SCORES, Output, Results
@@ -36,7 +36,7 @@ def _score(data: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
 def _score_choice(descriptor: Arrays, choice: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
     values, target = descriptor["values"], prepare_target(len(descriptor["values"]), **voters)
     chosen = choice["candidates"].tolist(), choice["held_out"]
-    return asdict(score_scaled(values, target, *chosen, progress, weights=descriptor.get("weights")))
+    return asdict(score_scaled(values, target, *chosen, progress, **known_of(descriptor)))
 
 
 SCORE = Step("score", 2, _score)

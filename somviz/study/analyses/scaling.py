@@ -1,13 +1,14 @@
 """Chooses each descriptor's scaling, and scales it for the analyses that follow. Scaled values are never saved."""
 
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from somviz.compute.knn import prepare_target
 from somviz.compute.parallel import Progress, quiet
-from somviz.compute.scaling import Scaler, fit_scaler
+from somviz.compute.scaling import ColumnProfile, Scaler, fit_scaler
 from somviz.compute.scaling.gaps import gaps_in
 from somviz.compute.supervised.scalings import choose_scaling
 from somviz.model import Scaling
@@ -23,7 +24,13 @@ BY_USER, BY_TARGET, BY_VALUES = "user", "target", "values"
 
 def fitted_scaler(descriptor: Arrays, scaling: Scaling) -> Scaler:
     """Fits a scaling to a stored descriptor."""
-    return fit_scaler(descriptor["values"], scaling, weights=descriptor.get("weights"))
+    return fit_scaler(descriptor["values"], scaling, **known_of(descriptor))
+
+
+def known_of(descriptor: Arrays) -> dict[str, Any]:
+    """Returns what a stored descriptor holds for `fit_scaler`. Only one of format 1 has no profile."""
+    profile = ColumnProfile.unpacked(descriptor["profile"]) if "profile" in descriptor else None
+    return {"profile": profile, "weights": descriptor.get("weights")}
 
 
 def _choose(descriptor: Arrays, voters: Arrays, *, first: Scaling, progress: Progress) -> Arrays:

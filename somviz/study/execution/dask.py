@@ -138,7 +138,7 @@ class DaskRunner:
         self._shares: dict[str, float] = {}
         self._losses: Counter[str] = Counter()
         self._woken, self._version = Event(), version("somviz")
-        self._needs = {key: self._reach(task) for key, task in run.pending.items()}
+        self._needs = {key: run.reach(task) for key, task in run.pending.items()}
         self._users = Counter(need for needs in self._needs.values() for need in needs)
 
     def work(self) -> None:
@@ -168,14 +168,6 @@ class DaskRunner:
         except OSError:
             pass
         raise InputError("The Dask scheduler has gone. Start it again, and the study resumes from its finished parts.")
-
-    def _reach(self, task: Task) -> set[str]:
-        """The keys of what it takes to compute, down to the inputs and the tasks that get saved."""
-        keys = set(map(key_for, task.needs))
-        for need in task.needs:
-            if isinstance(need, Task) and need.key not in self._run.pending and need.key not in self._run.saved:
-                keys |= self._reach(need)
-        return keys
 
     def _start(self, most: int) -> None:
         for key, task in self._run.pending.items():

@@ -8,7 +8,8 @@ from typing import Any
 from somviz.compute.parallel import Progress, quiet
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
 
-_KEPT_ON_DEMAND = 2  # a scaled descriptor, and the voters
+_KEPT_BYTES = 600 * 2**20
+"""Of results that are computed on demand, such as scaled values, beside the last two."""
 
 Report = Callable[[float, str], None]
 """Told the share of the study that is done, and the step at hand. It cancels the run by raising."""
@@ -73,6 +74,14 @@ class Run:
             return need.load()
         return self.parts.load(key_for(need)) if isinstance(need, str) or need.key in self.saved else None
 
+    def reach(self, task: Task) -> set[str]:
+        """Returns the keys of what it takes to compute a task, down to the inputs and the tasks that get saved."""
+        keys = set(map(key_for, task.needs))
+        for need in task.needs:
+            if isinstance(need, Task) and need.key not in self.pending and need.key not in self.saved:
+                keys |= self.reach(need)
+        return keys
+
     def advance(self, task: Task, share: float, step: str = "") -> None:
         gain = max(0, share - self._shares.get(task.key, 0))
         self._shares[task.key] = self._shares.get(task.key, 0) + gain
@@ -108,13 +117,20 @@ def run_locally(run: Run) -> None:
     def on_demand(task: Task) -> Arrays:
         found = recent.pop(task.key) if task.key in recent else compute(task, quiet)
         recent[task.key] = found
-        for key in list(recent)[:-_KEPT_ON_DEMAND]:
-            del recent[key]
+        while len(recent) > 2 and sum(map(_bytes_in, recent.values())) > _KEPT_BYTES:
+            del recent[next(iter(recent))]
         return found
 
+    last_user = {key: task for task in run.pending.values() for key in run.reach(task)}
     for task in list(run.pending.values()):
         run.advance(task, 0)
         run.finish(task, compute(task, partial(run.advance, task)))
+        for key in [key for key in recent if last_user[key] is task]:
+            del recent[key]
+
+
+def _bytes_in(part: Arrays) -> int:
+    return sum(getattr(value, "nbytes", 0) for value in part.values())
 
 
 def run_tasks(tasks: Sequence[Task], parts: ArrayStore, report: Report, workers: Runner = run_locally) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from somviz.compute.matrices import Matrix
 from somviz.descriptors import embedding
 from somviz.descriptors.pictures import COLUMNS, SCALINGS
 from somviz.model import Annotation, Collection, Descriptor, Groups, Labelling, PictureFile, Pictures, Sharded
@@ -118,7 +119,8 @@ def load_labelling(parts: ArrayStore, stored: StoredLabelling) -> Labelling:
 
 def _store_descriptor(parts: ArrayStore, descriptor: Descriptor) -> StoredDescriptor:
     found = survey(descriptor)
-    arrays = {"values": descriptor.values, "columns": np.array(descriptor.columns, object)}
+    arrays: dict[str, Any] = {"values": descriptor.values, "columns": np.array(descriptor.columns, object)}
+    arrays["profile"] = found.profile.packed()
     arrays |= {} if descriptor.weights is None else {"weights": descriptor.weights}
     part = parts.add("descriptor", arrays if descriptor.texts is None else arrays | {"texts": descriptor.texts})
     return StoredDescriptor(
@@ -136,7 +138,7 @@ def _store_descriptor(parts: ArrayStore, descriptor: Descriptor) -> StoredDescri
     )
 
 
-def _store_whole(parts: ArrayStore, whole: Sharded | NDArray[np.floating] | None) -> StoredWhole | None:
+def _store_whole(parts: ArrayStore, whole: Sharded | Matrix | None) -> StoredWhole | None:
     if isinstance(whole, Sharded):
         return StoredWhole(parts.add("rows", {"rows": whole.rows}), whole.source, whole.shards, whole.fields)
     return None if whole is None else StoredWhole(parts.add("rows", {"values": whole}))

@@ -40,6 +40,7 @@ def with_leaks(
             whole[rows] = values[:, column]
             name = f"{stored.name}: {names[column]}"
             annotations.append(StoredAnnotation(name, parts.add("annotation", {"values": whole}), "number"))
-        part, kinds = parts.add("descriptor", {**arrays, "values": blanked}), {names[c]: k for c, k in found.items()}
+        part = parts.add("descriptor", {**arrays, "values": blanked, "profile": rest.profile.packed()})
+        kinds = {names[column]: kind for column, kind in found.items()}
         leaks[labelling.name] = StoredLeak(kinds, tuple(annotations), part, rest.varying_columns, rest.default_scaling)
     return replace(stored, leaks=leaks)
