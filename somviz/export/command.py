@@ -12,7 +12,8 @@ from somviz.export.files import file_name, zip_blocks
 from somviz.settings import DEFAULTS, OPTIONS, write_setting
 from somviz.study.intake import Edits
 from somviz.study.results import Results
-from somviz.study.storage.manifest import Manifest, StoredFile
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import StoredFile
 
 _WIDTH = 68
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from somviz.model import SCALING_WORDS, InputError, Scaling
 from somviz.readers.sources import Override
-from somviz.study.storage.manifest import Manifest, StoredFile
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import StoredFile
 
 NAME_LENGTH = 200
 

@@ -12,7 +12,8 @@ from somviz.model import InputError, Scaling, ScalingSetting
 from somviz.readers.sources import ColumnNames, Override, Reading, Source
 from somviz.settings import Settings
 from somviz.study.edits import rename_descriptor
-from somviz.study.storage.manifest import MANIFEST, Manifest, StoredFile, unused_descriptors
+from somviz.study.storage.manifest import MANIFEST, Manifest, unused_descriptors
+from somviz.study.storage.records import StoredFile
 from somviz.study.study import Received, Study
 
 

@@ -33,8 +33,9 @@ from somviz.study.run import run_analyses
 from somviz.study.storage.arrays import FILES, ArrayStore
 from somviz.study.storage.collection import INPUT_KINDS, store_collection, surveyed_again
 from somviz.study.storage.descriptor_edits import unused_origins, with_collection
-from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, StoredFile, write_manifest
+from somviz.study.storage.manifest import FORMAT, MANIFEST, Manifest, write_manifest
 from somviz.study.storage.migrations import read_manifest, with_tables_stored
+from somviz.study.storage.records import StoredFile
 
 _EDIT_LOCK, _RUN_LOCK = "study.editing", "study.running"
 

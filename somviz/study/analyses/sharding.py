@@ -19,7 +19,8 @@ from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
 from somviz.study.analyses.scaling import fitted_scaler
 from somviz.study.execution.tasks import LazyInput, Step, Task
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
-from somviz.study.storage.manifest import Manifest, StoredDescriptor
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import StoredDescriptor
 
 
 def shard_tasks(

@@ -11,7 +11,8 @@ from somviz.study.edits import change_settings
 from somviz.study.identity import numbers_of
 from somviz.study.results import Results
 from somviz.study.storage.collection import load_labelling, store_labelling
-from somviz.study.storage.manifest import Manifest, StoredLabelling
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import StoredLabelling
 from somviz.text import made_unique
 
 

@@ -15,7 +15,7 @@ from somviz.study.objects.cache import cached
 from somviz.study.objects.predictions import doubts, predicted_by, predicting
 from somviz.study.results import Results
 from somviz.study.storage.collection import load_annotation, load_labelling
-from somviz.study.storage.manifest import StoredAnnotation, StoredLabelling
+from somviz.study.storage.records import StoredAnnotation, StoredLabelling
 from somviz.text import made_unique, natural_order
 
 ID, CLASS, PREDICTED, DOUBT, LIKELIER = "id", "class", "predicted", "doubt", "likelier"

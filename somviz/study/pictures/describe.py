@@ -22,7 +22,8 @@ from somviz.study.pictures.files import PictureFiles
 from somviz.study.pictures.steps import DESCRIBE, EMBED
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
 from somviz.study.storage.collection import load_collection, load_pictures, store_collection
-from somviz.study.storage.manifest import EMBEDDING, Manifest, StoredCollection
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import EMBEDDING, StoredCollection
 from somviz.text import counted, listed
 
 BATCH_PICTURES = 500

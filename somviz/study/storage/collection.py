@@ -13,7 +13,7 @@ from somviz.model import Annotation, Collection, Descriptor, Groups, Labelling, 
 from somviz.study.diagnostics import survey
 from somviz.study.storage.arrays import ArrayStore
 from somviz.study.storage.leaks import with_leaks
-from somviz.study.storage.manifest import (
+from somviz.study.storage.records import (
     EMBEDDING,
     StoredAnnotation,
     StoredCollection,

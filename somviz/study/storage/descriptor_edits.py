@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from somviz.model import SCALING_WORDS, Origin
-from somviz.study.storage.manifest import DescriptorEdits, Manifest, StoredCollection, StoredDescriptor
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import DescriptorEdits, StoredCollection, StoredDescriptor
 
 
 def with_collection(

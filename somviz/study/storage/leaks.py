@@ -9,7 +9,7 @@ from somviz.compute.matrices import SparseMatrix, with_values
 from somviz.model import Descriptor, Labelling
 from somviz.study.diagnostics import survey
 from somviz.study.storage.arrays import ArrayStore
-from somviz.study.storage.manifest import StoredAnnotation, StoredDescriptor, StoredLeak
+from somviz.study.storage.records import StoredAnnotation, StoredDescriptor, StoredLeak
 
 
 def with_leaks(

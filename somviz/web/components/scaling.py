@@ -7,7 +7,8 @@ from dash import MATCH, Input, Output, State, callback, ctx
 
 from somviz.model import SCALING_WORDS, ScalingSetting
 from somviz.study import edits
-from somviz.study.storage.manifest import Manifest, StoredDescriptor
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import StoredDescriptor
 from somviz.text import capitalised
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.widgets import options_of

@@ -11,7 +11,8 @@ import numpy as np
 
 from somviz.settings import Settings
 from somviz.study.storage.arrays import ArrayStore, key_of
-from somviz.study.storage.manifest import FORMAT, Manifest, StoredDescriptor, StoredResult, StoredRun
+from somviz.study.storage.manifest import FORMAT, Manifest, StoredResult, StoredRun
+from somviz.study.storage.records import StoredDescriptor
 
 RELEASE = "0.1.0"
 

@@ -8,7 +8,8 @@ from dash import MATCH, Input, Output, State, callback, ctx, html
 from somviz.model import InputError
 from somviz.study import edits
 from somviz.study.results import Results
-from somviz.study.storage.manifest import Manifest, StoredDescriptor
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import StoredDescriptor
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.scaling import scaling_select

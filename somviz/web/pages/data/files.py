@@ -10,7 +10,8 @@ from dash import MATCH, Input, Output, State, callback, ctx, html
 from somviz.readers.sources import Guess, Override, TableReport
 from somviz.study import edits
 from somviz.study.results import Results
-from somviz.study.storage.manifest import Manifest, StoredFile
+from somviz.study.storage.manifest import Manifest
+from somviz.study.storage.records import StoredFile
 from somviz.text import counted
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.widgets import Children, button, callout, card, drop_zone, options_of, table, titled
