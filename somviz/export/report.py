@@ -62,7 +62,7 @@ def _figures(results: Results) -> dict[str, str]:
     if results.finished(INFORMATION):
         pairs = mutual_information(results)
         figures["redundancy"] = information_figure(
-            pairs, results.descriptors, *default_triangles(results.lattices), "relative"
+            pairs, results.descriptors, *default_triangles(results.lattices), "adjusted"
         )
     if len(points := reduction.curves(results)):
         figures["dimensions"] = curves_figure(points, results.descriptors)

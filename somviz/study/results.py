@@ -258,7 +258,19 @@ class Results:
         return self._of_map(descriptor, side, "units")
 
     def codebook(self, descriptor: str, side: Side | Lattice) -> NDArray[np.floating]:
-        """Returns a row per unit, in the descriptor's scaling, with the columns that `codebook_columns` names."""
+        """Returns a map's unit vectors.
+
+        Parameters
+        ----------
+        descriptor : str
+        side : int or str
+            The map, such as 16 or "10x14".
+
+        Returns
+        -------
+        ndarray
+            A row per unit, in the descriptor's scaling, with the columns that `codebook_columns` names.
+        """
         return self._of_map(descriptor, side, "codebook")
 
     def codebook_columns(self, descriptor: str) -> list[str]:
