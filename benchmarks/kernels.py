@@ -102,10 +102,12 @@ def entropies(peer: str, images: Path | None) -> Iterator[Row]:
         lambda: class_entropies(units, Lattice((256, 256)), classes["starts"], members, radius=8, seed=0)
     )
     theirs = call_in(peer, "peers.entropies", units=units, side=256, radius=8, **classes)
-    ours = np.column_stack([found.entropy, found.convolved, found.entropy_chance, found.convolved_chance])
-    assert (np.abs(ours - theirs["table"]).max(axis=0) < [1e-9, 1e-9, 0.02, 0.02]).all()
+    ours = np.column_stack(
+        [found.entropy, found.convolved, found.entropy_chance, found.convolved_chance, found.compactness]
+    )
+    assert (np.abs(ours - theirs["table"]).max(axis=0) < [1e-9, 1e-9, 0.02, 0.02, 0.02]).all()
     yield Row(
-        "Both entropy tables with chance, 374 classes on 256×256", "`scipy.ndimage`", seconds, theirs["seconds"], 5
+        "Entropies, chance and compactness, 374 classes on 256×256", "`scipy.ndimage`", seconds, theirs["seconds"], 5
     )
 
 

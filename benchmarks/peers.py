@@ -115,13 +115,15 @@ def _entropies(units: np.ndarray, side: int, radius: int, classes: list[np.ndarr
 
     mask, rng = (radius - np.abs(np.arange(1 - radius, radius))) / radius**2, np.random.default_rng(0)
 
-    def both(members: np.ndarray) -> list[float]:
+    def measured(members: np.ndarray) -> list[float]:
         hits = np.bincount(units[members], minlength=side**2).reshape(side, side) / len(members)
-        fields = (field[field > 0] for field in (hits, convolve1d(convolve1d(hits, mask, 0), mask, 1)))
+        smooth = (convolve1d(convolve1d(field, mask, 0), mask, 1) for field in (hits, np.pad(hits, radius)))
+        fields = (field[field > 0] for field in (hits, *smooth))
         return [-(shares * np.log2(shares)).sum() / np.log2(side**2) for shares in fields]
 
     def chance(size: int) -> np.ndarray:
-        return np.mean([both(rng.choice(len(units), size, replace=False)) for _ in range(_CHANCE_DRAWS)], axis=0)
+        return np.mean([measured(rng.choice(len(units), size, replace=False)) for _ in range(_CHANCE_DRAWS)], axis=0)
 
     chances = {size: chance(size) for size in set(map(len, classes))}
-    return np.array([[*both(members), *chances[len(members)]] for members in classes])
+    table = np.array([[*measured(members), *chances[len(members)]] for members in classes])
+    return np.column_stack([table[:, [0, 1, 3, 4]], table[:, 5] - table[:, 2]])

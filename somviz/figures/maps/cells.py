@@ -20,6 +20,7 @@ MOST_CELLS = 64**2
 """A map with more units is drawn as a bitmap."""
 _TINT = "38"  # the opacity of the part of a cell that its colour does not fill
 _NAME_SIZE, _CROWDED_SIZE, _NAME_LENGTH = 12, 10, 20
+_OUTLINED = 4  # pixels across the smallest cell that gets an outline of its own
 _MOST_NAMES, _NAME_PLACES = 150, 120
 
 Mark = Shape | Text | Picture
@@ -41,13 +42,13 @@ class Box(NamedTuple):
     def height(self) -> float:
         return float(self.cell * self.lattice.bounds[1][0])
 
-    def centres(self) -> np.ndarray:
-        """Returns the x and y of each unit."""
-        return (self.lattice.positions() - self.lattice.bounds[0])[:, ::-1] * self.cell + [self.x, self.y]
+    def centres(self, units: NDArray | None = None) -> np.ndarray:
+        """Returns the x and y of these units, or of all."""
+        return (self.lattice.positions(units) - self.lattice.bounds[0])[:, ::-1] * self.cell + [self.x, self.y]
 
     def cells(self, units: NDArray, scale: NDArray | float = 1) -> np.ndarray:
         """Returns the x and y of the corners of these units' cells, each shrunk by a `scale`."""
-        return self.centres()[units, None] + self.lattice.corners[:, ::-1] * self.cell * np.reshape(scale, (-1, 1, 1))
+        return self.centres(units)[:, None] + self.lattice.corners[:, ::-1] * self.cell * np.reshape(scale, (-1, 1, 1))
 
 
 def draw_map(
@@ -122,7 +123,7 @@ def _edges(box: Box, drawn: NDArray[np.bool_], *pens: tuple[str, float]) -> list
 def _outline(box: Box, selected: NDArray[np.bool_]) -> list[Shape]:
     """Returns a dark line on a white one around the units, or around larger cells if these are too small to see."""
     lattice = box.lattice
-    while lattice.size > MOST_CELLS:
+    while lattice.size > MOST_CELLS or (lattice.size > MOST_CELLS / 4 and box.width < _OUTLINED * lattice.shape[1]):
         lattice = lattice.coarser()
     inside = np.bincount(box.lattice.units_on(lattice)[selected], minlength=lattice.size + 1) > 0
     box = box._replace(lattice=lattice)

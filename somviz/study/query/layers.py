@@ -67,9 +67,10 @@ def class_map(
     units, members = results.units_on(descriptor, lattice), members_of(results, name)
     radius = default_radius(lattice) if radius is None else radius
     known = on_map(entropy(results), lattice)
-    known = known[(known["descriptor"] == descriptor) & (known["class"] == name) & (known["radius"] == radius)]
-    if len(known):
-        values = known.iloc[0][MEASURES].tolist()
+    wanted = {"descriptor": descriptor, "class": name, "radius": radius}
+    rows = np.flatnonzero(np.all([known[column].to_numpy() == value for column, value in wanted.items()], axis=0))
+    if len(rows):
+        values = [known[column].iloc[rows[0]] for column in MEASURES]
     else:
         starts, seed = np.array([0, len(members)]), results.manifest.settings.seed
         found = class_entropies(units, lattice, starts, members, radius=radius, seed=seed)

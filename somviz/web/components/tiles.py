@@ -92,8 +92,9 @@ def _legend(entries: Sequence[tuple[str, str]], links: Sequence[str | None]) -> 
 def _handles(panel: Panel, box: Box, place: str) -> dict[str, Any]:
     """Returns what select.js needs: which map this is, and a point in each column and row for the arrow keys."""
     lattice = panel.lattice
-    centres = (box.centres() / [box.width, box.height]).reshape(*lattice.shape, 2)
-    first, last = [centres[:2, 0, 0].mean(), centres[0, 0, 1]], [centres[:2, -1, 0].mean(), centres[-1, 0, 1]]
+    columns, size = lattice.shape[1], np.array([box.width, box.height])
+    ends = box.centres(np.array([0, columns, columns - 1, 2 * columns - 1, lattice.size - 1])) / size
+    first, last = [ends[:2, 0].mean(), ends[0, 1]], [ends[2:4, 0].mean(), ends[4, 1]]  # x suits both kinds of row
     steps = ",".join(f"{value:.5g}" for axis in zip(first, last, lattice.shape[::-1], strict=True) for value in axis)
     return {
         "data-map": panel.descriptor,
