@@ -54,8 +54,9 @@ class Job:
 
     def run(self) -> None:
         try:
+            callback = resolve_name(self._callback)  # its imports take seconds, and need no slot
             with self._slot():
-                resolve_name(self._callback)(Path(self._record.study), self._report)
+                callback(Path(self._record.study), self._report)
         except Cancelled:
             self._save("cancelled")
         except InputError as error:

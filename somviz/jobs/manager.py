@@ -42,7 +42,7 @@ class JobManager(DiskcacheManager):
         """Has a worker load its kernels while the user is still choosing files."""
         with self._lock:
             if not self._spare or self._spare.poll() is not None:
-                self._spare = start_child(_WORKER)
+                self._spare = start_child(_WORKER, "--spare")
 
     def make_job_fn(self, fn: Callable[..., None], progress: bool, key: str | None = None) -> str:
         return f"{fn.__module__}:{fn.__qualname__}"

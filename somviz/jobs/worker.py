@@ -1,6 +1,7 @@
-"""A job's process. It warms up until its order arrives from the server, and exits when the server has gone."""
+"""A job's process. A spare one warms up until its order arrives. It exits when the server has gone."""
 
 import json
+import sys
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
@@ -17,18 +18,22 @@ from somviz.processes import parent_pipe
 def main() -> None:
     order: Future[Job] = Future()
     threading.Thread(target=_listen, args=(parent_pipe(), order), daemon=True).start()
+    if "--spare" in sys.argv:
+        _warm_up_until(order)
+    job = order.result()
+    keep_temporary_files_in(job.scratch)
+    job.run()
+
+
+def _warm_up_until(order: Future[Job]) -> None:
+    from somviz.study.warmup import warm_up  # after the listener starts, since this import takes seconds
 
     def until_ordered(share: float) -> None:
         if order.done():
             raise Cancelled
 
-    from somviz.study.warmup import warm_up  # after the listener starts, since this import takes seconds
-
     with suppress(Cancelled):
         warm_up(until_ordered)
-    job = order.result()
-    keep_temporary_files_in(job.scratch)
-    job.run()
 
 
 def _listen(server: BinaryIO, order: Future[Job]) -> None:
