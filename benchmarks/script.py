@@ -23,7 +23,7 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler, normalize
 
 from benchmarks.peers import flat_map
 
-CHOOSING, SCORED, IN_CURVES, NETWORK_ROWS, COMPONENTS = 2_000, 10_000, 15_000, 10_000, 128
+CHOOSING, SCORED, IN_CURVES, NETWORK_ROWS, COMPONENTS = 2_000, 10_000, 10_000, 4_000, 128
 LATTICES = {1: (2500, 1), 2: (50, 50), 3: (15, 15, 15), 4: (7, 7, 7, 7)}
 
 

@@ -132,14 +132,14 @@ def doubts(peer: str, scale: float) -> Iterator[Row]:
 
 
 def _doubts(X: np.ndarray, y: np.ndarray) -> Any:
-    from somviz.compute.explain.doubt import NEIGHBOURS, Opinion, label_doubts, neighbours_opinion
+    from somviz.compute.explain.doubt import NEIGHBOURS, Opinion, label_doubts, neighbours_opinion, neighbours_space
     from somviz.compute.knn import prepare_target
     from somviz.compute.knn.neighbours import nearest_neighbours
     from somviz.compute.supervised.probe import linear_probe
 
     probe = linear_probe(X, prepare_target(len(y), np.append(0, np.bincount(y).cumsum()), np.argsort(y, kind="stable")))
     opinions = [
-        neighbours_opinion(y[nearest_neighbours(X, NEIGHBOURS)[1]]),
+        neighbours_opinion(y[nearest_neighbours(neighbours_space(X), NEIGHBOURS)[1]]),
         Opinion(probe.classes, probe.probabilities),
     ]
     return label_doubts(y, opinions, y.max() + 1)[0]

@@ -20,7 +20,7 @@ from somviz.compute.pca import is_exact
 from somviz.compute.reducers import REDUCERS, WIDEST, Reduction, Source
 
 USUAL_DIMS = (1, 2, 3, 4)
-MOST_OBJECTS = 15_000  # that take part in held-out curves
+MOST_OBJECTS = 10_000  # that take part in held-out curves
 # Folds are scored until this many objects have been: by a reducer that is fitted once for all d, or for each.
 ENOUGH_NESTED, ENOUGH_TRAINED = 2_000, 200
 MOST_COMPONENTS, MOST_ITERATED = 1_024, 256  # that are tried by default

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from somviz.compute.matrices import in_best_form, is_worth_sparse
 from somviz.model import Collection, InputError, PictureFile
 from somviz.readers import limits
 from somviz.readers.columns.interpret import TableReader
@@ -62,6 +61,8 @@ def readers_of(upload: Upload) -> list[TableReader]:
 
 def with_best_forms(collection: Collection) -> Collection:
     """Returns the collection with its large, mostly-zero descriptors sparse and the others dense."""
+    from somviz.compute.matrices import in_best_form, is_worth_sparse  # loads numba
+
     made_dense = (one for one in collection.descriptors if is_sparse(one.values) and not is_worth_sparse(one.values))
     limits.check_cells(sum(one.values.shape[0] * len(one.columns) for one in made_dense))
     descriptors = (replace(one, values=in_best_form(one.values)) for one in collection.descriptors)

@@ -81,10 +81,11 @@ def test_an_hdf5_matrix_that_is_only_declared_is_refused(files):
     assert "unpacks to more than" in files.refusal({"t.mat": write})
 
 
-def test_a_huge_sparse_matrix_is_refused(files):
-    huge = scipy.sparse.csc_array(([1.0], ([0], [0])), shape=(10**6, 10**4))
-    assert "sparse" in files.refusal({"t.npz": lambda file: scipy.sparse.save_npz(file, huge)})
-    assert "sparse" in files.refusal({"t.mat": lambda file: scipy.io.savemat(file, {"s": {"X": huge}})})
+def test_a_sparse_matrix_counts_only_the_values_that_it_stores(files, monkeypatch):
+    monkeypatch.setattr(limits, "CELLS", 10**6)
+    diagonal = scipy.sparse.eye_array(5_000, format="csr")
+    (found,) = files.read({"t.npz": lambda file: scipy.sparse.save_npz(file, diagonal)}).descriptors
+    assert (found.values.stored != diagonal).nnz == 0
 
 
 def test_a_cell_far_away_in_a_workbook_is_refused(files):

@@ -11,7 +11,7 @@ from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet
 from somviz.compute.pca import PrincipalAxes, principal_axes
 from somviz.compute.sampling import seeded_rows
 
-MOST_ROWS = 10_000
+MOST_ROWS = 4_000
 BLOCK = 512  # rows centred at a time
 EXACT = 1e-10  # a loss that leaves nothing to learn
 AXES = 64  # The output spans only x + d directions, so the axes after these have next to nothing to give.
@@ -28,7 +28,7 @@ def hidden_width(columns: int, d: int) -> int:
 
 
 def train_on_sample(X: Floats, d: int, *, hidden: int, seed: int, progress: Progress = quiet) -> Network:
-    """As a study trains it: on at most 10,000 seeded rows."""
+    """Trains a network as a study does: on at most `MOST_ROWS` seeded rows."""
     rows = X[seeded_rows(len(X), MOST_ROWS, seed)] if len(X) > MOST_ROWS else X
     return train_afn(rows, d, hidden=hidden, seed=seed, progress=progress)
 

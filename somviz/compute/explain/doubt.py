@@ -7,8 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from somviz.compute.knn.points import Floats, Ints
+from somviz.compute.matrices import Matrix, SparseMatrix
+from somviz.compute.pca import principal_axes
+from somviz.compute.scaling.scaler import FITTING_ROWS, fitting_rows
 
 NEIGHBOURS = 15
+COMPONENTS = 128
 SHARPNESS = 6
 """A model's weight is its accuracy to this power, so that poor descriptors hardly count."""
 
@@ -18,6 +22,13 @@ class Opinion(NamedTuple):
 
     classes: Ints
     weights: Floats
+
+
+def neighbours_space(X: Matrix) -> Matrix:
+    """Returns the rows to find neighbours among: of a long and wide dense table, its leading components."""
+    if isinstance(X, SparseMatrix) or len(X) <= FITTING_ROWS or X.shape[1] <= 2 * COMPONENTS:
+        return X
+    return principal_axes(fitting_rows(X), COMPONENTS).project(X, X.dtype)
 
 
 def neighbours_opinion(classes: Ints) -> Opinion:

@@ -4,7 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from somviz.compute.explain.doubt import NEIGHBOURS, Opinion, label_doubts, neighbours_opinion, value_doubts
+from somviz.compute.explain.doubt import (
+    NEIGHBOURS,
+    Opinion,
+    label_doubts,
+    neighbours_opinion,
+    neighbours_space,
+    value_doubts,
+)
 from somviz.compute.knn import Score, Target, prepare_target, score_features
 from somviz.compute.knn.neighbours import nearest_neighbours
 from somviz.compute.knn.target import MOST_SCORED, take_rows
@@ -50,7 +57,7 @@ def _probe_on_all(data: Arrays, voters: Arrays, *, progress: Progress) -> Arrays
 def _neighbours_classes(data: Arrays, voters: Arrays, *, everyone: bool, progress: Progress) -> Arrays:
     """Returns the classes of each scored object's nearest voters."""
     target = _target(data, voters, everyone)
-    own, features = target.renumbered(), take_rows(data["features"], target.voters)
+    own, features = target.renumbered(), neighbours_space(take_rows(data["features"], target.voters))
     found = nearest_neighbours(
         features, NEIGHBOURS, queries=own.objects, groups=own.groups, seed=own.seed, progress=progress
     )[1]

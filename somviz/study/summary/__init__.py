@@ -16,6 +16,7 @@ _QUESTIONS = (
     ranking.better_set,
     redundancy.redundant_descriptors,
     dimensions.fewest,
+    dimensions.filled,
     classes.scattered_classes,
     classes.confused_classes,
     objects.doubtful_labels,

@@ -4,14 +4,15 @@ from typing import Any
 
 import pandas as pd
 
-from somviz.study.analyses.intrinsic import SELECTIONS
+from somviz.study.analyses.intrinsic import FRACTALS, SELECTIONS
 from somviz.study.analyses.reduction import CURVES, METHODS, SELECTION, curves, fewest_dimensions
 from somviz.study.results import Results
-from somviz.study.summary.base import Answer, Findings, sentences
+from somviz.study.summary.base import Answer, Findings, sentences, series
 from somviz.text import counted
 
 UNSURE = 0.05
 """A loss that may be larger than this is not ruled out."""
+_ESTIMATED_WELL = 5
 _QUESTION = "How few dimensions will do?"
 # What each curve's d counts, plainest first. The SOM comes apart, since its coordinates are no short vector.
 _FEATURES = {"first": "first column", SELECTION: "selected column", "pca": "principal component", "afn": "AFN feature"}
@@ -47,6 +48,23 @@ def fewest(findings: Findings) -> Answer | None:
     )
     headline = f"{'About ' * bool(best['largest_loss'] > UNSURE)}{best['d']:,} of {columns:,}"
     return Answer(_QUESTION, headline, text, "dimensions", name)
+
+
+def filled(findings: Findings) -> Answer | None:
+    """Gives each descriptor's fractal dimension, where no target tells how few dimensions will do."""
+    results = findings.results
+    if not (results.manifest.why_no_scores and results.all_finished(FRACTALS)):
+        return None
+    found = {name: part["dimension"] for name, part in results.parts(FRACTALS, "dimension") if part["dimension"] > 0}
+    if not found:
+        return None
+    each = [f"{name} {found[name]:.1f} of {results.manifest.studied[name].varying_columns:,}" for name in found]
+    ends = dict.fromkeys(f"{end(found.values()):.0f}" for end in (min, max))
+    text = sentences(
+        f"Judged by how fast close pairs grow in number with distance: {series(each)}.",
+        max(found.values()) > _ESTIMATED_WELL and f"Estimates above {_ESTIMATED_WELL} come out too low.",
+    )
+    return Answer("How many dimensions does the data fill?", f"About {' to '.join(ends)}", text, "dimensions")
 
 
 def _none_keeps(results: Results, points: pd.DataFrame, columns: int) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score, roc_auc_score, silhouette_score
 
 from somviz.compute.explain.associations import adjacency, class_precision, explained_ranks
 from somviz.compute.explain.cluster_count import cluster_count, silhouette
-from somviz.compute.explain.doubt import Opinion, label_doubts, value_doubts
+from somviz.compute.explain.doubt import Opinion, label_doubts, neighbours_space, value_doubts
 from somviz.compute.explain.markers import RankedColumns, share_z
 from somviz.compute.matrices import SparseMatrix
 
@@ -78,3 +78,11 @@ def test_a_value_far_from_every_prediction_is_doubted():
     truth = np.linspace(0, 1, 50)
     values = np.where(np.arange(50) == 3, 0.9, truth)
     assert value_doubts(values, np.array([truth, truth[::-1]])).argmax() == 3
+
+
+def test_a_long_wide_table_keeps_its_distances_in_its_leading_components():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4_200, 20)) @ rng.normal(size=(20, 300))
+    found = neighbours_space(X)
+    assert found.shape == (4_200, 128)
+    np.testing.assert_allclose(*(np.linalg.norm(rows - rows[0], axis=1) for rows in (found, X)), atol=1e-8)

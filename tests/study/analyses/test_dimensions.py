@@ -52,8 +52,9 @@ def test_the_fewest_dimensions_of_noise_that_hides_the_classes(analysis):
 
 def test_the_fractal_dimension_needs_no_labels():
     plane = np.random.default_rng(0).random((1500, 2)) @ np.eye(2, 3)
-    found = somviz.analyze({"plane": plane}, sides=(4,)).intrinsic_dimensions()
-    assert found["fractal"][0] == pytest.approx(2, rel=0.1)
+    study = somviz.analyze({"plane": plane}, sides=(4,))
+    assert study.intrinsic_dimensions()["fractal"][0] == pytest.approx(2, rel=0.1)
+    assert answer(study).headline == "About 2"
 
 
 def answer(study):
