@@ -22,7 +22,7 @@ def test_from_a_class_score_to_its_texts_and_on_to_corrected_labels(user, server
     expect(page.locator(".object-table td.long").first).to_contain_text("<b>Rough</b> leaves")
     user.pick("More filters", "batch")
     user.pick("batch", "late")
-    count = np.sum((CODES == 1) & (BATCH == 1))
+    count = int(np.sum((CODES == 1) & (BATCH == 1)))
     expect(page.locator("#listed h2")).to_contain_text(f"{count} objects")
     user.go("Maps")
     expect(page.locator("#selection .objects li")).to_have_count(count)

@@ -1,6 +1,7 @@
 """Finds doubtful labels and, if asked, predicts every object and not just those that the scores come from."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def _target(data: Arrays, voters: Arrays, everyone: bool = True) -> Target:
     return replace(target, objects=np.unique(target.owners)) if everyone and target.can_be_scored else target
 
 
-def _per_object(score: Score) -> Arrays:
+def _per_object(score: Score) -> dict[str, Any]:
     return {name: getattr(score, name) for name in ("owners", "classes", "scores", "predicted")}
 
 

@@ -142,7 +142,8 @@ def differing_annotations(results: Results, sides: Sides) -> pd.DataFrame:
     found = [pd.DataFrame(columns=["annotation", "value", "inside", "outside", "z"])]
     for column in object_columns(results).values():
         if column.role in ("class", "annotation") and column.kind == "category":
-            shares = _shares(*(value_counts(results, column, side) for side in sides), sides)
+            inside, outside = (value_counts(results, column, side) for side in sides)
+            shares = _shares(inside, outside, sides)
             found.append(shares[shares["z"] >= CLEAR].assign(annotation=column.name))
         elif column.role == "annotation" and column.kind == "number":
             ranked = RankedColumns(column.values.to_numpy()[sides.both, None])

@@ -24,7 +24,8 @@ def predicted_by(results: Results, descriptor: str | None) -> NDArray:
     # The set may have scored fewer objects than its best member did.
     parts = _votes(results, descriptor or _leader(results))
     if not descriptor:
-        parts += [part for output in (ALL_BY_SET, SETS) for _, part in results.parts(output, "owners", "predicted")]
+        parts += [part for _, part in results.parts(ALL_BY_SET, "owners", "predicted")]
+        parts += [part for _, part in results.parts(SETS, "owners", "predicted")]
     for part in parts:
         predicted[results.sample[part["owners"]]] = part["predicted"]
     return predicted

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from somviz.compute.matrices import Matrix
 from somviz.descriptors.keywords import latent_semantics
 from somviz.model import Collection, Descriptor, InputError
 from somviz.study.results import Results
@@ -20,7 +21,7 @@ _UNNAMED = re.compile(r"column \d+")
 @dataclass(frozen=True)
 class NewObjects:
     ids: NDArray[np.object_]
-    values: dict[str, NDArray[np.floating]]
+    values: dict[str, Matrix]
     """By the name that the study read the descriptor under, with its columns in the study's order."""
     notes: list[str]
 
@@ -52,7 +53,7 @@ def topics_of(texts: NDArray[np.object_], own: NDArray[np.object_]) -> NDArray[n
 
 
 def matched(collection: Collection, known: list[Known]) -> NewObjects:
-    values: dict[str, NDArray[np.floating]] = {}
+    values: dict[str, Matrix] = {}
     given_as: dict[str, str] = {}
     notes = list(collection.notes)
     widths = {len(one.columns) for one in known}
@@ -119,7 +120,7 @@ def _words(name: str) -> str:
     return " ".join(["", *(re.findall(r"[^\W_]+", name.casefold()) or [name]), ""])
 
 
-def _aligned(new: Descriptor, target: Known) -> NDArray[np.floating]:
+def _aligned(new: Descriptor, target: Known) -> Matrix:
     if new.columns == target.columns:
         return new.values
     if _has_header_of(new, target):

@@ -12,7 +12,7 @@ from somviz.study.results import Results
 
 def described_by(results: Results) -> set[str]:
     """Returns the names of the study's columns that are about its objects: annotations and labellings."""
-    return {one.name for one in (*results.manifest.annotations, *results.manifest.labellings)}
+    return {one.name for one in results.manifest.annotations} | {one.name for one in results.manifest.labellings}
 
 
 def with_study_roles(collection: Collection, known: list[Known], about: set[str]) -> Collection:

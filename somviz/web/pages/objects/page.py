@@ -52,7 +52,8 @@ def body(results: Results, view: View) -> Children:
 
     draw = single.draw if "object" in view else tabs[shown].draw
     content = html.Div(draw(results, view), key=view.get("object", shown))
-    return [html.Div(list(map(link, tabs)), className="views"), content]
+    placing = html.A("Predict new objects →", href=address(view["study"], "export"), className="changes")
+    return [html.Div([*map(link, tabs), placing], className="views"), content]
 
 
 PAGE = Page(

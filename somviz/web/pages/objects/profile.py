@@ -97,7 +97,8 @@ def _words(results: Results, view: View, sides: Sides) -> Children:
 
 
 def _annotations(results: Results, view: View, sides: Sides) -> Children:
-    found, columns, rows = differing_annotations(results, sides), object_columns(results), []
+    found, columns = differing_annotations(results, sides), object_columns(results)
+    rows: list[tuple[Children, ...]] = []
     # A filter's own column differs by construction.
     for row in found[[f"where.{name}" not in view for name in found["annotation"]]].head(_ANNOTATIONS).itertuples():
         column = columns[row.annotation]

@@ -22,7 +22,7 @@ _LONGEST = 100_000
 
 def draw(results: Results, view: View) -> Children:
     number, back = view["object"], changed(without(view, "object"))
-    rows = identity.rows_of(results, [int(number)])[0] if number.isdecimal() and len(number) < 12 else []
+    rows = identity.rows_of(results, [int(number)] if number.isdecimal() and len(number) < 12 else [])[0]
     if not len(rows):
         return empty("No such object", "It is not among the study’s objects any more.", ("Back to the list", back))
     index = int(rows[0])
