@@ -25,6 +25,8 @@ def classes(maps: Maps) -> Layer:
     """Shows every class convolved."""
     table = on_map(entropy(maps.results), maps.lattice)
     table = table[(table["descriptor"] == maps.descriptor) & (table["class"] != EVERYTHING)]
+    if table.empty:
+        raise InputError(f"No class has been measured on {maps.descriptor} yet.")
     if maps.order in _SORTED_BY:
         column, rising = _SORTED_BY[maps.order]
         table = table.sort_values(column, ascending=rising, kind="stable")
@@ -48,6 +50,8 @@ def planes(maps: Maps) -> Layer:
     page = maps.page or slice(PER_PAGE)
     ranked = maps.order != "listed" and len(range(len(names))[page]) < len(names)
     shown = (main_columns(results, descriptor) if ranked else np.arange(len(names)))[page].tolist()
+    if not shown:
+        raise InputError(f"{descriptor} has {counted(len(names), 'column')}, and none on that page.")
     values = dict(zip(shown, column_values(results, descriptor, shown).T, strict=True))
 
     def group(column: int) -> Group:
