@@ -73,6 +73,8 @@ class User:
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def run(self, **settings):
+        if settings:
+            self.page.locator(".form > details > summary").click()
         for name, value in settings.items():
             self.page.get_by_role("textbox", name=name).fill(value)
         self.page.locator("#run").click()

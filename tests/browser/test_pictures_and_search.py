@@ -57,7 +57,7 @@ def test_a_dropped_zip_gives_a_study_with_pictures_everywhere(user, stripes):
     expect(page.locator("header")).to_be_in_viewport()
     page.get_by_role("textbox", name="Id of an example").fill("level7.png")
     page.keyboard.press("Enter")
-    expect(page.locator("#relevant b")).to_have_attribute("title", re.compile("level/level7.png"))
+    expect(page.locator("#relevant > .objects b")).to_have_attribute("title", re.compile("level/level7.png"))
 
 
 def show_fields(page, size, ticked):
@@ -85,7 +85,7 @@ def test_a_search_without_pictures_learns_from_marks_and_is_saved(user, views):
     second = trees.search(liked, [one for one in first if one not in liked])["id"].tolist()
     for _ in range(2):
         expect(page.locator(".tick b")).to_have_text(second)
-        expect(page.locator("#relevant b")).to_have_text(liked)
+        expect(page.locator("#relevant > .objects b")).to_have_text(liked)
         expect(page.locator(".tick[data-checked]")).to_have_count(0)
         page.reload()
 

@@ -28,8 +28,10 @@ def test_each_download_holds_the_study(user, trees):
         return io.BytesIO(saved(page, page.get_by_role("link", name=name).first))
 
     book = openpyxl.load_workbook(get("Workbook"))
-    for name, table in TABLES.items():
-        assert len(pd.read_csv(get(name))) == len(table.read(trees)) == book[name.removesuffix(".csv")].max_row - 1
+    offered = page.locator("table.tables a").all_text_contents()
+    assert offered == [name for name, table in TABLES.items() if len(table.read(trees))]
+    for name in ("ranking.csv", "units.csv"):
+        assert len(pd.read_csv(get(name))) == len(TABLES[name].read(trees)) == book[name[:-4]].max_row - 1
     assert np.load(get("npy")).tolist() == trees.codebook("sharp", 4).tolist()
     assert np.loadtxt(io.BytesIO(saved(page, page.get_by_text("cod", exact=True).first)), skiprows=1) == pytest.approx(
         trees.codebook("sharp", 4)
@@ -63,7 +65,8 @@ def test_new_objects_are_placed_and_a_misfit_is_explained(user, trees, files, tm
     page = visit(user, "trees&page=export")
     with page.expect_download() as download:
         user.drop(files["sharp"], files["noise"])
-    pd.testing.assert_frame_equal(pd.read_csv(download.value.path(), dtype=str), trees.units().astype(str))
+    placed, units = pd.read_csv(download.value.path(), dtype=str), trees.units().astype(str)
+    pd.testing.assert_frame_equal(placed[units.columns], units)
     expect(page.locator("#placed .tile")).to_have_count(2)
     np.save(tmp_path / "other.npy", np.ones((3, 9)))
     user.drop(tmp_path / "other.npy")
