@@ -14,6 +14,8 @@ COUNTS = range(2, 13)
 AXES = 16
 SMALLEST_SHARE = 0.01
 """Of the rows. A smaller cluster is taken for outliers, which would otherwise give the best silhouette of all."""
+LARGEST_SHARE = 0.8
+"""A cut that leaves more rows in one cluster says little of them, and gives way to any other that is clear."""
 CLEAR_GAP = 0.1
 LEVEL = 0.02
 """Of counts that fit this nearly as well as the best, the smallest wins."""
@@ -37,8 +39,10 @@ def cluster_count(X: NDArray[np.floating], seed: int) -> ClusterCount:
     points = principal_axes(X, min(AXES, len(X))).project(X)
     points /= np.abs(points).max() or 1
     gaussian = np.random.default_rng(seed).normal(size=points.shape) * points.std(axis=0)
-    found, chance = _silhouettes(points), _silhouettes(gaussian)
+    (found, largest), (chance, _) = _cuts(points), _cuts(gaussian)
     gaps = (found - chance)[: max(1, len(X) // 5 - 1)]  # five rows to a cluster at least
+    telling = (largest[: len(gaps)] <= LARGEST_SHARE) & (gaps >= CLEAR_GAP)
+    gaps = np.where(telling, gaps, -np.inf) if telling.any() else gaps
     best = int(np.argmax(gaps >= gaps.max() - LEVEL))
     return ClusterCount(COUNTS[best], float(found[best]), float(chance[best]))
 
@@ -56,7 +60,9 @@ def silhouette(distances: Floats, clusters: Ints) -> float:
     return float(np.mean(large[clusters] * (between - within) / np.maximum(np.maximum(within, between), 1e-300)))
 
 
-def _silhouettes(points: Floats) -> Floats:
+def _cuts(points: Floats) -> Floats:
+    """Returns a row of silhouettes, and one of the largest cluster's share, with a column for each count."""
     pairs = pdist(points)
     tree, distances = ward(pairs), squareform(pairs)
-    return np.array([silhouette(distances, fcluster(tree, count, "maxclust") - 1) for count in COUNTS])
+    cuts = (fcluster(tree, count, "maxclust") - 1 for count in COUNTS)
+    return np.transpose([(silhouette(distances, cut), np.bincount(cut).max() / len(cut)) for cut in cuts])

@@ -61,6 +61,13 @@ def test_planted_clusters_are_counted_in_spite_of_an_outlier(count):
     assert found.count - count in (0, 1)  # the outlier may be one
 
 
+@pytest.mark.parametrize(("near", "count"), [(1, 2), (4, 5)])
+def test_a_small_far_cluster_hides_no_others_and_invents_none(near, count):
+    X = 6 * np.eye(10)[np.arange(500) % near] + np.random.default_rng(0).normal(size=(500, 10))
+    X[:25] = X[:25] / 6 + 20 * np.eye(10)[9]
+    assert cluster_count(X, 0).count == count
+
+
 @pytest.mark.parametrize("columns", [1, 2, 30])
 def test_one_cloud_has_no_clear_clusters(columns):
     assert not cluster_count(np.random.default_rng(1).normal(size=(400, columns)), 0).is_clear

@@ -63,5 +63,6 @@ def _matrix(view: View, counts: pd.DataFrame, classes: list[str], column: str) -
             )
             kind, place = "hit" if own == taken else "miss", f"{places[own]}/{places[taken]}"
             items.append(link(f"{count:,}", kind, place, label, filters, share if own == taken else share / worst))
-    style = {"--classes": len(classes), "--cell": f"{56 if len(classes) <= 12 else 36}px"}
+    digits = len(f"{counts['objects'].max():,}")
+    style = {"--classes": len(classes), "--cell": f"{max(8 * max(digits, 2) + 6, min(48, 600 // len(classes)))}px"}
     return html.Div(html.Div(items, className="matrix", style=style), className="scrolls matrix-frame", tabIndex=0)

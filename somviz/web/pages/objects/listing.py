@@ -9,7 +9,17 @@ from dash import html
 from somviz.compute.knn.target import MOST_SCORED
 from somviz.study.objects.filters import Objects, ordered
 from somviz.study.objects.predictions import WRONG, errors, predicting
-from somviz.study.objects.table import DOUBT, ID, LIKELIER, PREDICTED, Column, main_text, object_columns, rows_of
+from somviz.study.objects.table import (
+    DOUBT,
+    ID,
+    LIKELIER,
+    PREDICTED,
+    Column,
+    main_text,
+    object_columns,
+    rows_of,
+    target_column,
+)
 from somviz.study.results import Results
 from somviz.text import counted
 from somviz.web.components.extras import extra_button
@@ -108,9 +118,10 @@ def _sort_choices(columns: dict[str, Column], view: View) -> list[Choice]:
 
 
 def _table(results: Results, view: View, columns: dict[str, Column], objects: Objects) -> Children:
-    text, places = main_text(columns), {"id": 0, "class": 2, "result": 3, "annotation": 4}
+    text, target = main_text(columns), target_column(results, columns)
+    places = {"id": 0, "result": 3, "annotation": 4, "class": 5}  # a quantity's bands come last
     shown = [column for column in columns.values() if column.name != LIKELIER or column.role != "result"]
-    shown.sort(key=lambda column: 1 if column is text else places[column.role])
+    shown.sort(key=lambda column: 1 if column is text else 2 if column is target else places[column.role])
     rows, links, picture = rows_of(shown, objects), object_links(results, view, objects), picture_of(results, view)
 
     def cells(column: Column) -> list[html.Td]:
