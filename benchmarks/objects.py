@@ -32,8 +32,8 @@ def page_waits(count: int, folder: Path) -> Iterator[str]:
     about = {"text": texts[0].str.cat(texts[1:], " "), "size": rng.lognormal(size=count)}
     annotations = pd.DataFrame(about).assign(batch=rng.choice(list("abcdef"), count))
     descriptors = {"small": data["X0"], "large": data["X1"]}
-    somviz.analyze(descriptors, data["labels"], annotations=annotations, dims=(), sides=(16,), out=folder / "study")
-    found = call_in(sys.executable, "objects.draw_views", folder=str(folder))
+    study = somviz.analyze(descriptors, data["labels"], annotations=annotations, dims=(), sides=(16,)).study
+    found = call_in(sys.executable, "objects.draw_views", study=str(study.folder), folder=str(folder))
     for name, (first, again) in zip(_VIEWS, found["seconds"], strict=True):
         yield f"| {name} | {first:.2f} | {again:.2f} |"
     yield f"\nThe server's peak memory was {found['megabytes']:,.0f} MB."
@@ -54,7 +54,7 @@ _VIEWS = {
 }
 
 
-def draw_views(folder: str) -> dict[str, Any]:
+def draw_views(study: str, folder: str) -> dict[str, Any]:
     """Draws each view as the server does, up to its JSON, in a process that has not run the study."""
     from plotly.io.json import to_json_plotly
 
@@ -65,7 +65,7 @@ def draw_views(folder: str) -> dict[str, Any]:
 
     def seconds(view: dict[str, str]) -> float:
         began = time.perf_counter()
-        to_json_plotly(body(Results(Study(Path(folder, "study"))), {"study": "study", "page": "objects"} | view))
+        to_json_plotly(body(Results(Study(Path(study))), {"study": "study", "page": "objects"} | view))
         return time.perf_counter() - began
 
     with create_server(Path(folder, "server")).test_request_context():
