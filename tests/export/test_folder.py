@@ -45,6 +45,7 @@ def test_an_earlier_releases_tables_are_replaced_but_not_a_users_beside_them(fil
     (tmp_path / "sampled/classes.csv").write_bytes(b"id,class\r\n1,ash\r\n")
     with pytest.raises(InputError, match=r"classes\.csv"):
         somviz.analyze(files["sharp"], out=tmp_path / "sampled", **QUICK)
+    (tmp_path / "tables/report.html").write_bytes("<p>Objects: 60 · Made with somviz 0.1.0</p>".encode())
     somviz.analyze(files["sharp"], files["labels"], out=tmp_path / "tables", **QUICK)
     assert b"sharp" in (tmp_path / "tables/ranking.csv").read_bytes()
 

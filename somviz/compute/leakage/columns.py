@@ -15,6 +15,7 @@ Leak = Literal["classes", "one-hot", "quantity", "row number"]
 FEWEST_ROWS = 30
 _SCREENED_ROWS = 64
 _RUNS_PER_CLASS = 3  # as when sorted training, validation and test sets are stacked
+_TOO_MANY_TIES = 10  # that measurements would be expected to have, so that a column with none is a count
 _SAME_ORDER = 0.9999  # a rank correlation of 1, but for the ties that rounding makes
 
 
@@ -22,7 +23,7 @@ def leaked_columns(values: Any, codes: Ints, quantity: Floats | None = None) -> 
     """Returns the columns that restate the target, or count rows that are sorted by it, each with its kind.
 
     `codes` has each row's class, or its band if the target is a `quantity`, or −1. Columns are screened on a few
-    rows, so that only suspects are read whole.
+    rows, so that only suspects are read whole. Missing cells are passed over, if they are under half.
     """
     rows = np.flatnonzero(codes >= 0)
     if len(rows) < FEWEST_ROWS:
@@ -37,6 +38,10 @@ def _cells(values: Any, rows: Ints, columns: Ints | None = None) -> Floats:
     return np.asarray(values[rows] if columns is None else values[:, columns][rows])
 
 
+def _mostly_known(cells: Floats) -> NDArray[np.bool_]:
+    return np.isnan(cells).mean(axis=0) < 0.5
+
+
 def _class_codes(values: Any, rows: Ints, codes: Ints) -> dict[int, Leak]:
     """Finds columns that map one to one onto the classes, or together make a one-hot code of them."""
     _, firsts, codes = np.unique(codes, return_index=True, return_inverse=True)
@@ -44,13 +49,17 @@ def _class_codes(values: Any, rows: Ints, codes: Ints) -> dict[int, Leak]:
     if classes < 2 or len(others) < FEWEST_ROWS // 2:  # any column is constant within a class of one
         return {}
     some = others[seeded_rows(len(others), _SCREENED_ROWS, 0)]
-    suspects = np.flatnonzero((_cells(values, rows[some]) == _cells(values, rows[firsts[codes[some]]])).all(axis=0))
+    cells = _cells(values, rows[some])
+    differs = np.abs(cells - _cells(values, rows[firsts[codes[some]]])) > 0  # which a missing cell does not
+    suspects = np.flatnonzero(~differs.any(axis=0) & _mostly_known(cells))
     by_classes = _cells(values, rows[firsts], suspects)
-    varies = (by_classes != by_classes[0]).any(axis=0)
     found: dict[int, Leak] = {}
     marks: dict[int, int] = {}
-    for column, by_class in zip(suspects[varies].tolist(), by_classes.T[varies], strict=True):
-        if (values[:, column][rows] != by_class[codes]).any():
+    for column in suspects[(by_classes != by_classes[0]).any(axis=0)].tolist():
+        cells, by_class = values[:, column][rows], np.full(classes, np.nan)
+        known = ~np.isnan(cells)
+        by_class[codes[known]] = cells[known]
+        if np.isnan(by_class).any() or (cells != by_class[codes])[known].any():
             continue
         _, places, counts = np.unique(by_class, return_index=True, return_counts=True)
         if len(counts) == classes:
@@ -66,11 +75,12 @@ def _class_codes(values: Any, rows: Ints, codes: Ints) -> dict[int, Leak]:
 def _restated(values: Any, rows: Ints, quantity: Floats) -> list[int]:
     """Finds columns that put the rows in the order of the quantity, or its reverse."""
     _, distinct = np.unique(quantity, return_index=True)
-    steps = np.diff(_cells(values, rows[distinct[seeded_rows(len(distinct), _SCREENED_ROWS, 0)]]), axis=0)
-    suspects = np.flatnonzero((steps >= 0).all(axis=0) ^ (steps <= 0).all(axis=0))
-    ranks = pd.Series(quantity).rank()
-    columns = ((column, values[:, column][rows]) for column in suspects.tolist())
-    return [column for column, cells in columns if abs(pd.Series(cells).rank().corr(ranks)) >= _SAME_ORDER]
+    some = _cells(values, rows[distinct[seeded_rows(len(distinct), _SCREENED_ROWS, 0)]])
+    steps = np.diff(some, axis=0)
+    suspects = np.flatnonzero(((steps > 0).any(axis=0) ^ (steps < 0).any(axis=0)) & _mostly_known(some))
+    target = pd.Series(quantity)
+    columns = ((column, pd.Series(values[:, column][rows])) for column in suspects.tolist())
+    return [column for column, cells in columns if abs(cells.corr(target, "spearman")) >= _SAME_ORDER]
 
 
 def _row_numbers(values: Any, rows: Ints, codes: Ints) -> list[int]:
@@ -81,8 +91,9 @@ def _row_numbers(values: Any, rows: Ints, codes: Ints) -> list[int]:
     for column in suspects.tolist():
         cells = values[:, column][rows]
         order, steps = np.argsort(cells), np.diff(cells)
-        # Rows may have been shuffled since they were numbered.
-        counts = (steps > 0).all() or (steps < 0).all() or (np.diff(cells[order]) == 1).all()
+        # Rows may have been shuffled, and some taken out, since they were numbered.
+        crowded = len(cells) ** 2 > 2 * _TOO_MANY_TIES * np.ptp(cells) and np.diff(cells[order]).all()
+        counts = (steps > 0).all() or (steps < 0).all() or crowded
         if counts and (cells == np.rint(cells)).all() and np.count_nonzero(np.diff(codes[order])) < most_runs:
             found.append(column)
     return found

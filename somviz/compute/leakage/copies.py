@@ -9,6 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from somviz.compute.knn.search import neighbour_search
+from somviz.compute.knn.target import Target
 from somviz.compute.matrices import equal_rows
 from somviz.compute.parallel import Progress, all_cores, chunks, quiet
 from somviz.compute.sampling import seeded_rows
@@ -123,14 +124,20 @@ def _clump_sizes(distances: Floats, most_dimensions: float) -> Ints:
     return (jumps * ranks).max(axis=1)
 
 
-def within_classes(codes: Ints, classes: Ints) -> Ints:
+def within_classes(codes: Ints, target: Target) -> Ints:
     """Splits clumps by class, and gives −1 to objects with no class or in a clump that is half their class or more.
 
     A descriptor that puts two classes on each other has a fault, which its score should show. And so large a clump is
-    the class itself, lying apart.
+    the class itself, lying apart. Overlapping classes and a quantity's bands split nothing, and an object in several
+    classes goes by half of them.
     """
-    _, cells, sizes = np.unique(codes * (classes.max() + 2) + classes, return_inverse=True, return_counts=True)
-    return np.where((classes < 0) | (2 * sizes[cells] >= np.bincount(classes + 1)[classes + 1]), -1, cells)
+    owners, classes = target.owners, target.classes
+    _, cells, sizes = np.unique(codes[owners] * target.class_count + classes, return_inverse=True, return_counts=True)
+    is_class = np.where(2 * sizes[cells] >= target.sizes[classes], 1, -1)
+    clumps = codes.copy()
+    if target.measure == "accuracy":
+        clumps[owners] = cells
+    return np.where(np.bincount(owners, is_class, len(codes)) >= 0, -1, clumps)
 
 
 def joined(groupings: Sequence[Ints]) -> Ints:

@@ -18,11 +18,7 @@ def _find(descriptor: Arrays, voters: Arrays, *, scaling: Scaling, progress: Pro
     values = descriptor["values"]
     target = prepare_target(len(values), **voters)
     clumps = copies_in(values, fitted_scaler(descriptor, scaling).apply(values), target.objects, progress)
-    if target.measure == "accuracy":
-        classes = np.full(len(values), -1)
-        classes[target.owners] = target.classes
-        clumps = within_classes(clumps, classes)
-    groups = joined([target.groups, clumps])
+    groups = joined([target.groups, within_classes(clumps, target)])
     count = np.count_nonzero(np.bincount(groups)[groups] > np.bincount(target.groups)[target.groups])
     return {"count": count, "groups": groups} if count else {"count": 0}
 

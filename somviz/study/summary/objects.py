@@ -52,6 +52,7 @@ def doubtful_labels(findings: Findings) -> Answer | None:
         return None
     text = (
         f"Of {np.isfinite(doubt).sum():,} objects, {strong:,} {'is' if strong == 1 else 'are'} put firmly in another "
-        "class by the descriptors together. Each has a wrong label or is a hard case, and reading it tells which."
+        f"class{' by the descriptors together' * (len(results.descriptors) > 1)}. {'It' if strong == 1 else 'Each'} "
+        "has a wrong label or is a hard case, and a look at it tells which."
     )
     return Answer("Which labels are doubtful?", counted(strong, "label"), text, "doubts")

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from somviz.compute.ranking import SIGNIFICANT
-from somviz.study.analyses.ranking import BETTER, LEVEL, PROBES, SAW_LABELS, SETS
+from somviz.study.analyses.ranking import BETTER, LEVEL, PROBES, SAW_LABELS, SETS, WORSE
+from somviz.study.analyses.sets import AS_GOOD
 from somviz.study.results import Results
 from somviz.study.summary.base import Answer, Findings, be, sentences, series
 from somviz.study.summary.evidence import winning_set
@@ -30,12 +31,16 @@ def best_descriptor(findings: Findings) -> Answer | None:
     if not findings.has_winner:
         return _no_winner(findings, question, f"{figures}, where {chance}", sentences(aside), alone=alone)
     level = singles.loc[singles["verdict"] == LEVEL, "a"].tolist()
-    rest = f"{series(level)} {be(level)} not distinguishable from it." if level else "Every other is clearly worse."
+    worse = singles.loc[singles["verdict"] == WORSE, "a"].tolist()
+    rest = sentences(
+        level and f"{series(level)} {be(level)} not distinguishable from it.",
+        worse and f"{series(worse)} {be(worse)} clearly worse.",
+    )
     differs = pd.notna(leader.accuracy) and text_of(leader.accuracy) != text_of(leader.score)
     text = sentences(
         f"{leader.a} predicts {target}{'' if alone else ' best,'} with {figures}, where {chance}.",
         differs and f"Its plain accuracy is {text_of(leader.accuracy)}.",
-        not alone and rest,
+        rest,
         _linear(findings, alone=alone),
         aside,
     )
@@ -81,6 +86,8 @@ def _linear(findings: Findings, *, alone: bool) -> str:
     top = probes.iloc[0]
     if text_of(top["linear"]) == text_of(leader.linear):
         return f"A linear model {'reaches' if alone else 'agrees, with'} {text_of(leader.linear)}."
+    if top["linear"] - leader.linear < AS_GOOD and not top["linear_p"] < SIGNIFICANT:
+        return f"A linear model reaches {text_of(leader.linear)} with it, and about as much with {top['a']}."
     clear = "clearly ahead" if top["linear_p"] < SIGNIFICANT else "ahead, though not clearly,"
     return f"A linear model disagrees: it puts {top['a']} {clear} with {text_of(top['linear'])} against " + (
         f"{text_of(leader.linear)}."

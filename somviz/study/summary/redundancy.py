@@ -33,8 +33,8 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
     pairs = list(table[table["redundant"].fillna(False)].itertuples())
     if not pairs:
         top = next(table.itertuples())
-        text = f"No descriptor can stand in for another. The most alike are {top.a} and {top.b}."
-        return Answer(_QUESTION, "None", text, "redundancy")
+        alike = len(table) > 1 and f"The most alike are {top.a} and {top.b}."
+        return Answer(_QUESTION, "None", sentences("No descriptor can stand in for another.", alike), "redundancy")
     said = _grouped(pairs)
     more = len(said) - _SPELLED_OUT
     text = "; ".join(said[:_SPELLED_OUT]) + (f"; and {more} more." if more > 0 else ".")
@@ -42,6 +42,8 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
     advice = (
         spare and f"You can drop {series(spare)}: the rest hold what {'it says' if len(spare) == 1 else 'they say'}."
     )
+    either = spare and any(pair.contained == BOTH for pair in pairs if pd.notna(pair.contained))
+    advice = sentences(advice, either and "Of those that say the same, any one will do.")
     headline = series(spare) if 0 < len(spare) <= 3 else said[0] if len(pairs) == 1 else counted(len(pairs), "pair")
     return Answer(_QUESTION, headline, sentences(text, advice), "redundancy")
 

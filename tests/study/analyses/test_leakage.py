@@ -95,3 +95,27 @@ def test_a_descriptor_that_is_only_the_target_leaves_the_ranking(rng):
     found = somviz.analyze({"code": np.c_[y * 1.0], "noise": rng.normal(size=(120, 3))}, y, **QUICK)
     assert list(scores(found).index) == ["noise"]
     assert "code would score 100" in said(found)
+
+
+@pytest.mark.parametrize("kind", ["classes", "one-hot", "quantity"])
+def test_missing_cells_do_not_hide_a_leak(rng, kind):
+    y = rng.normal(size=120) if kind == "quantity" else np.arange(120) % 3
+    leak = np.eye(3)[y] if kind == "one-hot" else np.c_[2.0 * y]
+    leak[::10] = np.nan
+    found = somviz.analyze({"noise": np.c_[rng.normal(size=(120, 3)), leak]}, y, **QUICK)
+    assert found.leakage()["kind"].tolist() == [kind] * leak.shape[1]
+
+
+def test_a_row_number_is_found_in_a_shuffled_split_and_a_whole_measurement_stays(rng):
+    kept = rng.permutation(300)[:150]
+    weight = 100_000 * (kept // 100) + rng.choice(50_000, 150, replace=False)
+    found = somviz.analyze({"X": np.c_[kept, weight, rng.normal(size=150)]}, kept // 100, **QUICK)
+    assert found.leakage()[["column", "kind"]].to_numpy().tolist() == [["column 1", "row number"]]
+
+
+@pytest.mark.parametrize("kind", ["overlapping", "quantity"])
+def test_a_class_that_lies_apart_is_no_clump_of_copies_whatever_the_target(rng, kind):
+    level = np.arange(100) % 5
+    X = 30 * rng.normal(size=(5, 20))[level] + rng.normal(size=(100, 20))
+    y = np.c_[np.eye(5)[level], level < 3] > 0 if kind == "overlapping" else level + rng.uniform(0, 0.01, 100)
+    assert scores(somviz.analyze({"X": X}, y, **QUICK))["X"] > 0.99

@@ -64,7 +64,7 @@ def is_export(path: Path) -> bool:
     with path.open(encoding="utf-8", errors="replace", newline="") as file:
         start = file.read(10_000)
     if path.name == "report.html":
-        return f"Made with somviz {RELEASE}" in start
+        return "· Made with somviz " in start
     if path.name == "units.csv":
         return start.startswith("id,") and "@" in start.partition("\r\n")[0]
     return path.name in _EXPORT_STARTS and start.startswith(_EXPORT_STARTS[path.name])
