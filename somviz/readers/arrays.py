@@ -110,7 +110,7 @@ def _arrow_fields(values: Any, name: str) -> Iterable[tuple[str, Any]]:
 
 
 def _frame_table(frame: pd.DataFrame, use: str, log: ReadLog) -> Table:
-    if use == "labels" and frame.shape[1] == 1 and not isinstance(frame.dtypes.iloc[0], pd.CategoricalDtype):
+    if use == "labels" and frame.shape[1] == 1 and pd.api.types.is_object_dtype(frame.dtypes.iloc[0]):
         frame = frame.map(lambda v: [str(item) for item in v] if isinstance(v, list | tuple | set) else v)
     is_sparse_column = np.array([isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes])
     dense = frame.loc[:, ~is_sparse_column] if is_sparse_column.any() else frame

@@ -55,12 +55,17 @@ class Column:
     def values(self) -> NDArray:
         return self.parsed[0]
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
-        return self.block is not None or self.parsed[1] is None
+        """Whether it was read as numbers, or every cell is one. Words are told from the first cells."""
+        if self.block is not None:
+            return True
+        return not to_numbers(self.cells[:100], self.decimal)[1].any() and self.parsed[1] is None
 
     @cached_property
     def whole(self) -> bool:
+        if not self.numeric:
+            return False
         present = self.values[~np.isnan(self.values)]
         return self.parsed[1] is None and len(present) > 0 and bool((present == np.round(present * 1.0)).all())
 
@@ -97,6 +102,8 @@ class Table:
     """The rows before which a blank one was skipped."""
     span: range | None = None
     """The numbers of its columns, where the format leaves out those at either end that are all zero."""
+    counts_columns: bool = False
+    """Its first row, read as values, is 0, 1 and so on, which may be the header that pandas writes."""
     count_hint: str = ""
     """A guess that its number of rows rests on, to be mentioned if that number does not fit."""
 

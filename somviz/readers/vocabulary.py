@@ -27,8 +27,10 @@ _PATTERNS = {
     "split": r"(.* )?(folds?|splits?|subset|partition)|set",
     "subject": rf"{_SUBJECT} ?{_NUMBERED}?s?|.* {_SUBJECT} id",
     "date": r"(.* )?(date|datetime|timestamp)",
-    "metadata": r"(.* )?(meta|meta ?data|obs|annot|annotations?|info|pheno(type)?s?|col ?data|sample ?sheet|manifest)"
+    "metadata": r"((.* )?(meta|meta ?data|obs|annot|annotations?|pheno(type)?s?|col ?data|sample ?sheet|manifest)"
+    rf"|((samples?|cells?|objects?|items?|images?|files?|clinical|{_SUBJECT}s?) )?info)"
     r"( (train|test|val|\d+))?",
+    "submission": r"(sample|example|gender) ?submission",
     "caption": r"(.* )?(captions?|descriptions?|texts?|abstracts?|sentences?)",
     "keywords": r"(.* )?(keywords?|tags)",
     "picture": r"(.* )?(image|img|picture|photo|file|thumbnail)( ?(id|name|path|no|nr|number))?",

@@ -48,7 +48,7 @@ def sample_cells(column: Column) -> list[str]:
 
 def holds_numbers(column: Column) -> bool:
     """Tells whether every cell is a number or a gap, and some are numbers."""
-    return column.parsed[1] is None and not np.isnan(column.values).all()
+    return column.numeric and column.parsed[1] is None and not np.isnan(column.values).all()
 
 
 def repeats(column: Column) -> bool:
@@ -85,9 +85,9 @@ def holds_lists(column: Column, marks: str = ";|") -> bool:
 
 
 def holds_dates(column: Column) -> bool:
-    """Tells whether nine in ten cells are dates. Whole numbers are so only under a header such as `date`."""
+    """Tells whether nine in ten cells are dates. Numbers are so if whole, long, and under a header such as `date`."""
     if column.numeric:
-        return sounds_like(column.name, "date") and column.whole
+        return sounds_like(column.name, "date") and column.whole and bool(np.nanmax(column.values) > 1000)
     sample = sample_cells(column)
     return sum(bool(_DATE.fullmatch(cell)) for cell in sample) >= max(0.9 * len(sample), 1)
 

@@ -37,7 +37,7 @@ class Context:
     use: str | None = None
     alone: bool = True
     class_columns: Collection[str] = ()
-    """Columns that a Mulan label list names."""
+    """Columns that a Mulan label list names, or that the test table lacks."""
     others: Sequence[Table] = ()
     share_naming: Callable[[Column], float] | None = None
     """Gives the share of a column's cells that name pictures, if pictures came with the tables."""
@@ -96,11 +96,24 @@ def holds_subjects(column: Column, table: Table, context: Context) -> bool:
     name = column.header or (context.name if len(table.columns) == 1 else "")
     if not sounds_like(name, "subject") or column.distinct == table.rows:
         return False
-    if column.numeric and (not column.whole or np.mean(column.values == 0) >= 0.5):  # counts of the word "patient"
+    if column.numeric and (not column.whole or _holds_counts(column, table)):
         return False
     # Between files, a few repeats in the only id column are a fault to report.
     keyed = any(sounds_like(c.name, "id") and c.distinct == table.rows for c in table.columns[:100])
     return (context.alone or keyed or column.distinct <= 0.8 * table.rows) and not holds_sentences(column)
+
+
+def _holds_counts(column: Column, table: Table) -> bool:
+    """Tells whether whole numbers count something, as those of the word "patient" or of the persons in a picture do.
+
+    They are mostly zero or, in a table of whole numbers, start at zero, come in no order and differ much in frequency.
+    """
+    values, counts = np.unique(column.values, return_counts=True)
+    if values[0] != 0 or 2 * counts[0] >= table.rows:
+        return bool(values[0] == 0)
+    scattered = np.count_nonzero(np.diff(column.values)) > 2 * len(values) and counts.max() > 4 * counts.min()
+    others = [other for other in table.columns[:20] if other.numeric and other is not column]
+    return scattered and bool(others) and not sounds_like(column.name, "id") and all(c.whole for c in others)
 
 
 def holds_captions(column: Column) -> bool:
@@ -177,13 +190,18 @@ def guess_use(table: Table, labels: list[Column], words: list[Column], numbers: 
 
 
 def _is_about_objects(words: list[Column], numbers: list[Column], context: Context) -> bool:
-    """Tells a table of remarks by its name, by free text beside a few numbers, or by more words than numbers."""
+    """Tells a table of remarks by its name, by free text beside a few numbers, or by more words than numbers.
+
+    Only the name outweighs three or more columns of fractions, which are measurements.
+    """
     if not all(column.header for column in numbers) or not _are_remarks(numbers):
         return False
+    if (named := sounds_like(context.name, "metadata")) or sum(not column.whole for column in numbers) > 2:
+        return named
     elsewhere = {column.header for other in context.others for column in other.columns[:100]}
     own = [column for column in words if column.header not in elsewhere]
     texts = any(holds_captions(column) or holds_sentences(column) for column in own)
-    return sounds_like(context.name, "metadata") or len(own) > len(numbers) or (texts and len(numbers) <= 10)
+    return len(own) > len(numbers) or (texts and len(numbers) <= 10)
 
 
 def numbers_are_classes(numbers: list[Column]) -> bool:

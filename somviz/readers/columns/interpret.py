@@ -94,7 +94,7 @@ class TableReader:
         self.roles = self.part = self.problem = None
         with self._reporting():
             self.roles = roles = assign_roles(table, context, log)
-            remark_on_roles(table, roles, log)
+            remark_on_roles(table, roles, context, log)
             log.preview = _preview(table, roles)
             if roles.use == "descriptor" and not (roles.features or roles.categories or roles.texts):
                 raise InputError(
@@ -168,6 +168,8 @@ def _rank(labels: Labels, table: Table, roles: Roles, context: Context) -> float
         return np.inf
     if column in roles.marked:
         return 100 + roles.marked.index(column)
+    if column.name in context.class_columns:
+        return given + 5
     if holds_dates(column):
         return UNLIKELY
     rank = target_rank("label" if labels.plain and roles.use == "labels" else labels.name)

@@ -81,9 +81,9 @@ class ParsedTable:
                 f"{self.table.place(row, column)}: the id is empty. Fill it in or, if the column holds no ids, "
                 "change Id column on the Data page (--id-column)."
             )
-        firsts = pc.index_in(ids, ids).to_numpy()
-        if len(repeats := np.flatnonzero(firsts != np.arange(len(ids)))):
-            row = int(repeats[0])
+        if (column.distinct if ids.equals(column.cells) else pc.count_distinct(ids).as_py()) < len(ids):
+            firsts = pc.index_in(ids, ids).to_numpy()
+            row = int((firsts != np.arange(len(ids))).argmax())
             raise InputError(
                 f"{self.table.place(row, column)}: the id {quoted(ids[row].as_py())} is repeated from row "
                 f"{self.table.line(firsts[row]):,}. Give each object its own id or, on the Data page, change Id "

@@ -1,15 +1,16 @@
 """The notes and doubts on the roles that a table's columns were given."""
 
 from somviz.readers.columns.contents import counts_rows, has_few_values
-from somviz.readers.columns.heuristics import odd_edges
+from somviz.readers.columns.heuristics import Context, odd_edges
 from somviz.readers.columns.roles import Roles
 from somviz.readers.read_log import ReadLog
 from somviz.readers.sources import NO_COLUMN
 from somviz.readers.table import Column, Table
+from somviz.readers.vocabulary import sounds_like
 from somviz.text import listed, quoted
 
 
-def remark_on_roles(table: Table, roles: Roles, log: ReadLog) -> None:
+def remark_on_roles(table: Table, roles: Roles, context: Context, log: ReadLog) -> None:
     """Notes the role of each column that is no feature, and doubts the features that look like ids."""
     if roles.group:
         log.notes.append(f"Read {quoted(roles.group.name)} as groups: no object votes within its own.")
@@ -28,11 +29,21 @@ def remark_on_roles(table: Table, roles: Roles, log: ReadLog) -> None:
         log.notes.append(f"Kept {listed([column.name for column in roles.annotations])} as annotations.")
     if roles.ignored:
         log.notes.append(f"Ignored {listed([column.name for column in roles.ignored])}.")
-    numbers = [column.name for column in roles.annotations if column.numeric and column not in roles.taken]
-    if roles.use == "annotations" and numbers:
-        said = f"Its numbers ({listed(numbers)}) are shown with the objects, and do not compete as a descriptor."
-        log.offer(said, "Use as a descriptor", "use", "descriptor", guessed=False)
+    _offer_numbers(roles, context, log)
     _doubt_ids(roles.features, log)
+
+
+def _offer_numbers(roles: Roles, context: Context, log: ReadLog) -> None:
+    """Offers the numbers that were set aside as a descriptor. Fractions may be measurements, so that is highlighted."""
+    numbers = [column for column in roles.annotations if column.numeric and column not in roles.taken]
+    measured = [c for c in numbers if not (c.whole or c.role or c in context.twins)]
+    names = listed([column.name for column in numbers])
+    said = f"Its numbers ({names}) are shown with the objects, and do not compete as a descriptor."
+    if roles.use == "annotations" and numbers:
+        doubtful = bool(measured) and not (context.use or sounds_like(context.name, "metadata"))
+        log.offer(said, "Use as a descriptor", "use", "descriptor", guessed=doubtful)
+    elif roles.use == "descriptor" and len(measured) > 1 and "annotations" not in log.corrected:
+        log.offer(said, "Use as a descriptor", "annotations", [])
 
 
 def _doubt_ids(features: list[Column], log: ReadLog) -> None:

@@ -145,6 +145,9 @@ def _by_id(parts: list[ParsedTable], optional: Collection[ParsedTable]) -> Align
 
 def _rows_of(first: ParsedTable, part: ParsedTable) -> np.ndarray:
     """Returns the row of `part` that has each id of `first`, or -1. Ids as written are tried before bare numbers."""
+    assert first.ids is not None
+    if first.ids.equals(part.ids):
+        return np.arange(first.table.rows)
     rows = pc.index_in(first.ids, part.ids).fill_null(-1).to_numpy()
     if rows.min() >= 0:
         return np.asarray(rows)

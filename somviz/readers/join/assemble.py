@@ -13,7 +13,7 @@ from somviz.readers.columns.twins import twin_roles
 from somviz.readers.join.bundles import complete_bundles, leave_out_extras, name_classes
 from somviz.readers.join.column_names import fit_spans, name_columns
 from somviz.readers.join.merge import join
-from somviz.readers.join.stack import stack_parts
+from somviz.readers.join.stack import stack_parts, withheld_columns
 from somviz.readers.pictures.listing import PictureSet
 from somviz.readers.pictures.match import complete_paths
 from somviz.readers.pictures.sidecars import leave_out_strays, names_pictures
@@ -38,9 +38,10 @@ def assemble(
     fit_spans(readers)
     name_columns(readers)
     class_names = leave_out_extras(readers)
+    _find_numbered_headers(readers)
     _fit_row_counts(readers)
     tables = list(_tables(readers).values())
-    class_columns = {name for columns in class_lists.values() for name in columns}
+    class_columns = {name for columns in class_lists.values() for name in columns} | withheld_columns(readers)
     context = Context("", names, class_columns=class_columns)
     if picture_set:
         context = replace(context, share_naming=picture_set.share_naming)
@@ -114,6 +115,15 @@ def _load(readers: list[TableReader]) -> None:
         except InputError as error:
             if not reader.leave_out(""):
                 reader.table, reader.problem = None, f"{reader.entry.title}: {error}"
+
+
+def _find_numbered_headers(readers: list[TableReader]) -> None:
+    """Reads the first rows as headers if they count the columns in every table, too often for chance."""
+    tables = _tables(readers)
+    telling = len(tables) > 1 or any(len(table.columns) > 2 for table in tables.values())
+    if telling and all(table.counts_columns for table in tables.values()):
+        for reader, table in tables.items():
+            reader.load(table.alternatives[table.rows - 1])
 
 
 def _fit_row_counts(readers: list[TableReader]) -> None:

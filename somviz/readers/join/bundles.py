@@ -30,6 +30,8 @@ def leave_out_extras(readers: list[TableReader]) -> dict[TableReader, list[str]]
         if _lists_class_names(reader, table) and 2 * table.rows <= longest:
             if reader.leave_out("it lists the classes, and not the objects"):
                 class_names[reader] = tidy_cells(table.columns[0]).to_pylist()
+        elif len(tables) > 1 and not reader.use and sounds_like(reader.entry.name, "submission"):
+            reader.leave_out("it holds a competition's example answers, which are not true labels")
         elif slight and not labels and 2 * table.rows < rows and table.rows not in sizes:
             reader.leave_out("it is too short to have a row per object")
         elif len(bundle) > 1 and not names_a_role(reader.entry.name) and _picks_rows(table, max(sizes)):

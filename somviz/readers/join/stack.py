@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby, takewhile
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from somviz.readers.columns.parsed import ParsedTable
 from somviz.readers.columns.twins import COLUMN_ROLES
 from somviz.readers.join.evidence import SAMPLED_ROWS, agreement, sampled, squared_distances, standardised
 from somviz.readers.table import Column, Table, spelled
-from somviz.readers.vocabulary import PART_NAME, SPLIT_NAME, are_generic, sounds_like, words_of
+from somviz.readers.vocabulary import PART_NAME, SPLIT_NAME, are_generic, sounds_like, split_of, words_of
 from somviz.text import listed, made_unique, natural_order
 
 ANSWERS = {"stack": "Different objects", "join": "The same objects"}
@@ -56,6 +57,25 @@ def stack_parts(readers: list[TableReader]) -> bool:
     return stacked
 
 
+def withheld_columns(readers: list[TableReader]) -> set[str]:
+    """Returns the targets of competitions: the one column that a training table has and its test table lacks.
+
+    It is none if the test table has labels, or if it is an id or one of a numbered run of features.
+    """
+    splits: dict[str, dict[str | None, set[str]]] = defaultdict(dict)
+    for reader in readers:
+        if reader.table and (found := SPLIT_NAME.search(words_of(reader.entry.name))):
+            splits[_masked(reader.entry.title)][split_of(found[0])] = {c.header or "" for c in reader.table.columns}
+    withheld = set()
+    for train, test in ((one.get("train", set()), one.get("test", set())) for one in splits.values()):
+        if test and len(lacking := train - test) == 1 and test < train:
+            name, stems = lacking.pop(), {other.rstrip(digits) for other in test}
+            labelled = any(sounds_like(other, "plain label") and other.lower() != "y" for other in test)
+            if not (labelled or name.rstrip(digits) in stems or sounds_like(name, "id", "counter")):
+                withheld.add(name)
+    return withheld
+
+
 def hold_different_objects(
     families: Sequence[list[ParsedTable]], others: Sequence[ParsedTable] = (), *, likely: bool = False
 ) -> bool:
@@ -89,11 +109,23 @@ def _may_be_the_same(a: ParsedTable, b: ParsedTable, *, named_as_parts: bool) ->
     labels = [(one, other) for one in a.labels for other in b.labels if one.name == other.name and len(one.sets) > 1]
     if not named_as_parts and any(one.sizes() == other.sizes() for one, other in labels):
         return True
+    if any(_in_one_order(one, other) for one, other in labels):
+        return True
     if not comparable or a.table.rows < 10:
         return False
     return _rows_agree(
         x, y, named_as_parts=named_as_parts, is_split=all(SPLIT_NAME.search(words_of(p.title)) for p in (a, b))
     )
+
+
+def _in_one_order(a: Labels, b: Labels) -> bool:
+    """Tells whether two tables give the same labels row by row, in an order that is neither sorted nor in turns."""
+    if a.sets != b.sets or not np.array_equal(a.codes, b.codes):
+        return False
+    runs, count = a.codes[np.flatnonzero(np.diff(a.codes, prepend=-2))], len(a.sets)
+    lengths = np.diff(np.flatnonzero(np.diff(a.codes)))
+    in_turns = np.array_equal(runs[count:], runs[:-count]) and len(set(lengths)) <= count
+    return len(runs) > 2 * count + 10 and not in_turns
 
 
 def _rows_agree(x: Any, y: Any, *, named_as_parts: bool, is_split: bool) -> bool:

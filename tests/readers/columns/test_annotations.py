@@ -113,3 +113,29 @@ def test_a_file_of_sentences_is_one_annotation(files):
     lines[-1] = lines[0]
     found = files.read({"v.npy": VECTORS.to_numpy(), "about.txt": "\n".join(lines)})
     assert (annotations(found), found.labellings) == ({"about": ("text", lines)}, ())
+
+
+@pytest.mark.parametrize(("name", "words"), [("shape", {"notes": SENTENCES}), ("mutual_info", {}), ("colour_info", {})])
+def test_measurements_stay_a_descriptor(files, name, words):
+    measured = VECTORS.set_axis(["area", "girth", "extent", "solidity"], axis=1).assign(**words)
+    collection = files.read({"v.csv": VECTORS.to_csv(), f"{name}.csv": measured.to_csv()})
+    assert [one.name for one in collection.descriptors] == ["v", name]
+
+
+def test_fractions_that_are_set_aside_by_a_guess_are_pointed_out(files):
+    few = about(area=SIZES / 7, girth=SIZES / 11)
+    for tables, key, answer in (
+        ({"v.csv": VECTORS.to_csv(), "t.csv": few.assign(notes=SENTENCES).to_csv()}, "use", "descriptor"),
+        ({"t.csv": few.assign(v=VECTORS.to_numpy().tolist()).to_csv()}, "annotations", []),
+    ):
+        collection = files.read(tables)
+        assert any("do not compete" in note for note in set(collection.notes) - set(collection.details))
+        assert len(files.read(tables, corrections={"t.csv": {"": {key: answer}}}).descriptors) == 2
+
+
+def test_counts_of_persons_and_days_of_the_year_are_features(files):
+    rng = np.random.default_rng(1)
+    counts = pd.DataFrame(rng.poisson(3, (300, 3)), columns=["person", "car", "mouse"])
+    table = counts.assign(flowering_date=rng.integers(100, 160, 300), label=KINDS * 10)
+    collection = files.read({"t.csv": table.to_csv(index=False)})
+    assert (collection.descriptors[0].columns, collection.groups) == (tuple(table.columns[:4]), None)

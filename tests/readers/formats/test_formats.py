@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import h5py
 import ml_dtypes
@@ -258,6 +259,13 @@ def test_libsvm(files, name, options):
     assert (files.values(collection), files.labels(collection)) == ({"t": (X * (X > 0.3)).tolist()}, CLASSES)
 
 
+def test_libsvm_with_columns_in_any_order(files):
+    collection = files.read({"t": "1 qid:7 3:1 1:2 # 2:9\n2 qid:7 2:4 1:5\n\n1 qid:8 2:6\n"})
+    assert files.values(collection) == {"t": [[2, 0, 1], [5, 4, 0], [0, 6, 0]]}
+    assert files.labels(collection) == ["1", "2", "1"]
+    assert "Feature indices" in files.refusal({"t": "1 1:1 1:2\n2 1:4 2:5\n"})
+
+
 def test_libsvm_with_several_labels(files):
     collection = files.read({"t": "1,3 1:0.5\n 2:4\n3 1:1 2:2 # last\n"})
     assert (files.values(collection), files.labels(collection)) == ({"t": [[0.5, 0], [0, 4], [1, 2]]}, ["1+3", "", "3"])
@@ -318,6 +326,12 @@ def ods_row(values, rows=1, columns=1):
     typed = [f'office:value-type="float" office:value="{value}"' if value else "" for value in values]
     cells = "".join(f'<table:table-cell table:number-columns-repeated="{columns}" {one}/>' for one in typed)
     return f'<table:table-row table:number-rows-repeated="{rows}">{cells}</table:table-row>'
+
+
+def test_xls(files):
+    collection = files.read({"t.xls": Path(__file__).with_name("trees.xls").read_bytes()})  # written with xlwt
+    assert files.values(collection) == {"t": [[1.5, 2], [2.5, 4], [3.5, 8], [4.5, 16]]}
+    assert (list(collection.ids), files.labels(collection)) == (["a", "b", "c", "d"], ["oak", "Föhre"] * 2)
 
 
 def test_ods(files):

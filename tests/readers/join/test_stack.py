@@ -149,3 +149,31 @@ def test_what_neither_stacks_nor_joins_is_refused(files, tables, words):
 def test_a_role_given_to_the_stacked_table_leaves_it_stacked(files, role):
     tables = cut(NAMED.assign(mass=NOISE.CD3), ["train.csv", "test.csv"], [90])
     assert_stacked(files.read(tables, corrections={"train.csv": {"": {role: ["mass"]}}}))
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("Survived", KINDS == "B"), ("target", KINDS), ("loss", VALUES[:, 0] * 3)]
+)
+def test_a_competition_is_scored_on_what_its_test_table_lacks(files, name, target):
+    table = NAMED.assign(
+        Id=range(1, 121), port=["C", "Q", "S"] * 40, **{name: target * 1 if name != "target" else target}
+    )
+    folder = {
+        "train.csv": csv(table[:80]),
+        "test.csv": csv(table[80:].drop(columns=name)),
+        "sample_submission.csv": csv(table[["Id", name]][80:]),
+    }
+    collection = files.read({"competition.zip": folder})
+    assert_stacked(collection)
+    assert (collection.labellings[0].name, sorted(collection.labellings[0].members)) == (name, list(range(80)))
+
+
+def test_a_feature_that_the_test_table_lacks_is_no_target(files):
+    for table, last in ((GENERIC, "dim_5"), (NAMED.assign(label=KINDS), "HLA-DR")):
+        assert "same features" in files.refusal({"train.csv": csv(table), "test.csv": csv(table.drop(columns=last))})
+
+
+@pytest.mark.parametrize(("labels", "count"), [(KINDS, 120), (np.sort(KINDS), 240), (["B", "B", "T", "T"] * 30, 240)])
+def test_labels_in_one_haphazard_order_show_the_same_objects(files, labels, count):
+    tables = {"batch32.csv": csv(NAMED.assign(label=labels)), "batch64.csv": csv(NOISE.assign(label=labels))}
+    assert len(files.read(tables).ids) == count

@@ -51,6 +51,7 @@ def read_delimited(path: Path, log: ReadLog) -> Table:
         table = read()
         table.count_hint = f"{quoted(first)} was read as a header. If it is a class, set Header row on the Data page. "
     if _may_number_columns(table) and "header" not in log.corrected:
+        table.counts_columns = True
         table.alternatives[table.rows - 1] = {"header": str(table.line(0))}
     if name == "comma" and not log.of_labels and re.fullmatch(r"(-?\d+,\d+\n)+", head.text.rstrip() + "\n"):
         log.warn("It was read as two columns. If its commas are decimal marks, set Separator to None on the Data page.")

@@ -27,6 +27,7 @@ _CODE_PAGES = {
     "mac-roman": "Western (Mac OS)",
     "cp850": "Western (DOS)",
 } | _OTHER_SCRIPTS
+_USUAL_IN_WESTERN = "àáâãäåæçèéêíñóôöøúüÀÁÂÃÄÅÆÇÈÉÊÍÑÓÔÖØÚÜß«»“”„…€°¿¡\u2018\u2019\u2013\u2014\xa0".encode(_WESTERN)
 
 
 def find_encoding(path: Path, log: ReadLog) -> str:
@@ -45,8 +46,11 @@ def find_encoding(path: Path, log: ReadLog) -> str:
 
 
 def _guess_code_page(sample: bytes) -> str:
-    """Tells other scripts, whose letters come in runs. A few accents cannot tell one Latin page from another."""
-    if not re.search(rb"[\x80-\xff]{3}", sample):
+    """Returns the Western code page, unless special letters come in runs and some are unusual in Western text.
+
+    A few letters can tell neither one Latin page from another, nor `äöü` from a Cyrillic word.
+    """
+    if not re.search(rb"[\x80-\xff]{3}", sample) or sample.translate(None, _USUAL_IN_WESTERN).isascii():
         return _WESTERN
     import chardet
 

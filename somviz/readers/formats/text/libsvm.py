@@ -1,7 +1,9 @@
 """LIBSVM and SVMlight: on each line the labels, then `column:value` for each value that is not zero."""
 
+import io
 import re
 from codecs import BOM_UTF8
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +33,12 @@ def read_libsvm(path: Path, log: ReadLog) -> Table:
     with path.open("rb") as file:
         file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
         with parsing():
-            matrix, targets = load_svmlight_file(file, multilabel=True, zero_based=True)
+            start, load = file.tell(), partial(load_svmlight_file, multilabel=True, zero_based=True)
+            try:
+                matrix, targets = load(file)
+            except ValueError:  # scikit-learn wants the columns in order. Any other fault is raised again
+                file.seek(start)
+                matrix, targets = load(io.BytesIO(b"\n".join(map(_in_order, file))))
     own = f"{min(matrix.indices.min(initial=1), 1)} {matrix.shape[1]}"  # most files count from 1
     rows, span = len(targets), range(*map(int, log.inferred.get("span", own).split()))
     limits.check_shape(rows, len(span), matrix.nnz)
@@ -47,3 +54,13 @@ def read_libsvm(path: Path, log: ReadLog) -> Table:
     log.traits.append("LIBSVM")
     columns = [Column(f"feature {number}", block, position) for position, number in enumerate(span)]
     return Table([*columns, target], rows, span=span)
+
+
+def _in_order(line: bytes) -> bytes:
+    """Returns the line with its values sorted by column, after the labels and the query."""
+
+    def place(word: bytes) -> int:
+        column, colon, _ = word.partition(b":")
+        return int(column) if colon and column.isdigit() else -1
+
+    return b" ".join(sorted(line.partition(b"#")[0].split(), key=place))

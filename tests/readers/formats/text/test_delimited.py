@@ -295,6 +295,8 @@ def test_labels_saved_from_a_series_with_no_name(files, labels):
         ("cp1252", "piña forêt"),
         ("cp1252", "°C µm²"),
         ("cp1252", "größer maçã"),
+        *(("cp1252", words) for words in ("ÄÖÜ x", "äöü äöüß", "ÉÈÊ àâç", "ñáé ¿qué?", "æøå ÅÄÖ", "«é» “à”")),
+        *(("cp1251", words) for words in ("да нет", "муж жен", "Иванов Петров")),
     ],
 )
 def test_code_pages(files, encoding, words):
@@ -306,3 +308,11 @@ def test_the_user_can_set_the_code_page(files):
     labels = ["dąb", "świerk"] * 2
     content = {"t.csv": FRAME.assign(kind=labels).to_csv().encode("cp1250")}
     assert files.labels(files.read(content, corrections={"t.csv": {"": {"encoding": "cp1250"}}})) == labels
+
+
+@pytest.mark.parametrize("widths", [(1, 2), (2, 2), (3,)])
+def test_the_header_that_pandas_writes_is_no_object_above_whole_numbers(files, widths):
+    rng = np.random.default_rng(0)
+    tables = {f"t{n}": rng.integers(2, 900, (12, width)).tolist() for n, width in enumerate(widths)}
+    saved = {f"{name}.csv": pd.DataFrame(values).to_csv(index=False) for name, values in tables.items()}
+    assert files.values(files.read(saved)) == tables
