@@ -38,9 +38,9 @@ def use_descriptor(manifest: Manifest, descriptor: str, used: bool) -> Manifest:
 
 
 def change_settings(manifest: Manifest, **changes: Any) -> Manifest:
+    """Changes some settings. Another seed draws another sample, so the files are then read again."""
     if manifest.labelling and changes.get("labelling", manifest.labelling.name) != manifest.labelling.name:
         changes = {"target": None} | changes  # it was said of the other labelling
-    """Changes some settings. Another seed draws another sample, so the files are then read again."""
     settings = replace(manifest.settings, **changes)
     resampled = bool(manifest.sample and manifest.files) and settings.seed != manifest.settings.seed
     return replace(manifest, settings=settings, unread=manifest.unread or resampled)
