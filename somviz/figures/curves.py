@@ -67,9 +67,9 @@ def curves_figure(curves: pd.DataFrame, descriptors: Sequence[str], *, overlaid:
     bottom = max(min(curves["accuracy"].min() - 0.05, 0), -0.5) if measure == "r2" else 0
     figure.update_yaxes(range=[bottom, 1.03 * top], tickformat=_format(measure), fixedrange=True)
     figure.update_yaxes(title="R²" if measure == "r2" else measure, col=1)
-    legend = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
+    legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     height = 70 + (260 if rows > 1 else 320) * rows
-    return styled(figure, height, legend=legend, margin_t=64, hovermode="x unified", uirevision=by)
+    return styled(figure, height, legend=legend, hovermode="x unified", uirevision=by)
 
 
 def least_width(figure: go.Figure) -> int:

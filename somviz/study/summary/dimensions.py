@@ -99,7 +99,7 @@ def fewest_in_words(results: Results) -> pd.DataFrame:
     """Returns the fewest dimensions as they are printed: a row per descriptor and a column per reducer's title."""
     table = fewest_dimensions(results)
     words = [
-        f"over {row.largest_tried:,}" if pd.isna(row.d) else f"{row.d:,}" + " ?" * (row.largest_loss > UNSURE)
+        f"over\xa0{row.largest_tried:,}" if pd.isna(row.d) else f"{row.d:,}" + "?" * (row.largest_loss > UNSURE)
         for row in table.itertuples()
     ]
     grid = table.assign(words=words).pivot(index="descriptor", columns="method", values="words")

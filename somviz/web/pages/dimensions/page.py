@@ -144,14 +144,14 @@ def _points(results: Results, scored: pd.DataFrame, view: View) -> Children:
 
 
 def _score_link(results: Results, point: Any, view: View) -> Children:
-    text = results.score_text(point.accuracy) + ("" if point.converged else " *")
+    text = results.score_text(point.accuracy) + ("" if point.converged else "*")
     return html.A(text, href=changed(view, method=point.method, d=point.d)) if point.d <= _MOST_DRAWN else text
 
 
 def _duration(seconds: float) -> str:
     if not seconds >= 1e-4:
         return "–"
-    return f"{seconds:,.1f} s" if seconds >= 1 else f"{1000 * seconds:.{int(seconds < 0.01)}f} ms"
+    return f"{seconds:,.1f}\xa0s" if seconds >= 1 else f"{1000 * seconds:.{int(seconds < 0.01)}f}\xa0ms"
 
 
 PAGE = Page(
