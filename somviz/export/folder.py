@@ -16,11 +16,19 @@ from somviz.study.storage.migrations import format1
 from somviz.study.study import Study
 
 REPORT = "report.html"
+_WAY_OUT = "Move it, or choose another folder for the study."
 
 
 def check_outputs(study: Study, inputs: Iterable[Path] = ()) -> None:
-    """Raises InputError if a table or the report would replace one of the inputs, or a file of the user's."""
-    exported = study.manifest().exported if (study.folder / MANIFEST).exists() else {}
+    """Raises InputError if the study, a table or the report would replace an input, or a file of the user's."""
+    if study.folder.is_file():
+        raise InputError(f"{study.folder} is a file, and a study needs a folder.")
+    manifest = study.folder / MANIFEST
+    is_study = manifest.exists() and study.parts.folder.exists()
+    for path in () if is_study else (manifest, study.files, study.parts.folder):
+        if path.is_file() or (path.is_dir() and any(path.iterdir())):
+            raise InputError(f"{path} is no part of a whole study, and would be replaced. {_WAY_OUT}")
+    exported = study.manifest().exported if is_study else {}
     for path in (study.folder / name for name in (*TABLES, REPORT)):
         if not path.exists():
             continue
@@ -30,8 +38,7 @@ def check_outputs(study: Study, inputs: Iterable[Path] = ()) -> None:
         )
         if not is_ours:
             raise InputError(
-                f"{path} would be replaced by a result of that name, and it is not as somviz wrote it. "
-                "Move it, or choose another folder for the study."
+                f"{path} would be replaced by a result of that name, and it is not as somviz wrote it. {_WAY_OUT}"
             )
 
 

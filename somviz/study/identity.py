@@ -74,7 +74,9 @@ def _evidence(old: Results, new: Results) -> Iterator[Ints]:
     """Yields matches by picture, by id and by the values of each descriptor: the surest first."""
     if old.manifest.pictures and new.manifest.pictures:
         yield _places(_picture_names(old), _picture_names(new))
-    if not (_are_positions(old.ids) or _are_positions(new.ids)):
+    # Ids that count the rows are real ones if the other side has the same in another order.
+    counting = _are_positions(old.ids) + _are_positions(new.ids)
+    if not counting or (counting == 1 and set(old.ids) == set(new.ids)):
         yield _places(old.ids, new.ids)
     for before in old.manifest.descriptors:
         for after in new.manifest.descriptors:

@@ -77,3 +77,14 @@ def test_an_earlier_result_keeps_its_tables_and_says_where_its_maps_went(views, 
     assert not later.ranking().equals(expected)
     with pytest.raises(InputError, match="open_study"):
         first.codebook("sharp", 4)
+
+
+@pytest.mark.parametrize(
+    "name", ["out", "out/study.json", "out/study.files/notes.txt", "out/study.parts/old/notes.txt"]
+)
+def test_a_users_file_in_the_place_of_the_study_is_kept(files, tmp_path, name):
+    (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b"{}")
+    with pytest.raises(InputError, match=r"needs a folder|would be replaced"):
+        somviz.analyze(files["sharp"], out=tmp_path / "out", **QUICK)
+    assert path.read_bytes() == b"{}"

@@ -102,3 +102,13 @@ def test_a_clash_undoes_only_the_renaming_that_clashes(study):
     for name, title in (("a", "First"), ("b", "c")):
         study.edit(lambda manifest, name=name, title=title: edits.rename_descriptor(manifest, name, title))
     assert list(add(study, "c.csv", TABLE.rename(columns={"x": "c"})).studied) == ["First", "b", "c"]
+
+
+def test_ids_that_count_the_rows_are_followed_into_a_shuffled_file_of_new_values(study):
+    numbered = TABLE.assign(id=np.arange(1, 41))
+    add(study, "a.csv", numbered)
+    save_selection(run(study), "some", np.array([1, 2, 30]))
+    remove(study, 0)
+    add(study, "a.csv", numbered.assign(x=-TABLE["x"]).sample(frac=1, random_state=0))
+    after = run(study)
+    assert set(after.ids[members_of(after, "★ some")]) == {"2", "3", "31"}

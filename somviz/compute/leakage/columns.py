@@ -1,11 +1,13 @@
 """Finds the columns of a descriptor that give the target away."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from somviz.compute.matrices import SparseMatrix
 from somviz.compute.sampling import seeded_rows
 
 Ints = NDArray[np.int64]
@@ -32,6 +34,20 @@ def leaked_columns(values: Any, codes: Ints, quantity: Floats | None = None) -> 
     if quantity is None:
         return found | _class_codes(values, rows, codes[rows])
     return found | dict.fromkeys(_restated(values, rows, quantity[rows]), "quantity")
+
+
+def leaked_memberships(values: Any, members: Sequence[Ints]) -> dict[int, Leak]:
+    """Returns the columns of 0 and 1 that mark the `members` of overlapping classes, if each class has one."""
+    members = [rows for rows in members if len(rows)]
+    if len(values) < FEWEST_ROWS or len(members) < 2:
+        return {}
+    # Whole weights add up exactly, so a column marks a class if their weighted sums are equal.
+    weights = np.random.default_rng(0).integers(1, 2**53 // len(values), len(values)).astype(float)
+    sums = weights @ values.stored if isinstance(values, SparseMatrix) else np.einsum("i,ij", weights, values)
+    wanted = [weights[rows].sum() for rows in members]
+    return (
+        dict.fromkeys(np.flatnonzero(np.isin(sums, wanted)).tolist(), "one-hot") if np.isin(wanted, sums).all() else {}
+    )
 
 
 def _cells(values: Any, rows: Ints, columns: Ints | None = None) -> Floats:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from somviz.compute.leakage.columns import leaked_columns
-from somviz.compute.matrices import SparseMatrix, with_values
+from somviz.compute.leakage.columns import Leak, leaked_columns, leaked_memberships
+from somviz.compute.matrices import Matrix, SparseMatrix, with_values
 from somviz.model import Descriptor, Labelling
 from somviz.study.diagnostics import survey
 from somviz.study.storage.arrays import ArrayStore
@@ -23,11 +23,8 @@ def with_leaks(
     arrays, leaks = parts.load(stored.part), {}
     values, names = arrays["values"], arrays["columns"]
     rows = slice(None) if sample is None else sample
-    for labelling in (one for one in labellings if not one.overlapping and "texts" not in arrays):
-        codes = np.full(objects, -1)
-        codes[labelling.members] = np.repeat(np.arange(len(labelling.classes)), labelling.sizes)
-        quantity = None if labelling.quantity is None else labelling.quantity[rows]
-        if not (found := leaked_columns(values, codes[rows], quantity)):
+    for labelling in () if "texts" in arrays else labellings:
+        if labelling.name in stored.saw_labels or not (found := _leaked(values, labelling, objects, sample)):
             continue
         if isinstance(values, SparseMatrix):
             cells = np.where(np.isin(values.stored.indices, list(found)), 0, values.stored.data)
@@ -44,3 +41,15 @@ def with_leaks(
         kinds = {names[column]: kind for column, kind in found.items()}
         leaks[labelling.name] = StoredLeak(kinds, tuple(annotations), part, rest.varying_columns, rest.default_scaling)
     return replace(stored, leaks=leaks)
+
+
+def _leaked(values: Matrix, labelling: Labelling, objects: int, sample: np.ndarray | None) -> dict[int, Leak]:
+    rows = np.arange(objects) if sample is None else sample
+    if labelling.overlapping:
+        classes = np.split(labelling.members, np.cumsum(labelling.sizes)[:-1])
+        row_of = np.full(objects, -1)
+        row_of[rows] = np.arange(len(rows))
+        return leaked_memberships(values, [row_of[members][row_of[members] >= 0] for members in classes])
+    codes = np.full(objects, -1)
+    codes[labelling.members] = np.repeat(np.arange(len(labelling.classes)), labelling.sizes)
+    return leaked_columns(values, codes[rows], None if labelling.quantity is None else labelling.quantity[rows])

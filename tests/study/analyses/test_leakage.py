@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.datasets import load_iris, load_wine
 
 import somviz
@@ -119,3 +120,11 @@ def test_a_class_that_lies_apart_is_no_clump_of_copies_whatever_the_target(rng, 
     X = 30 * rng.normal(size=(5, 20))[level] + rng.normal(size=(100, 20))
     y = np.c_[np.eye(5)[level], level < 3] > 0 if kind == "overlapping" else level + rng.uniform(0, 0.01, 100)
     assert scores(somviz.analyze({"X": X}, y, **QUICK))["X"] > 0.99
+
+
+@pytest.mark.parametrize("form", [np.float32, csr_array])
+def test_overlapping_classes_are_leaked_only_by_a_column_for_each(rng, form):
+    y, noise = rng.random((120, 3)) < 0.4, rng.normal(size=(120, 4))
+    found = somviz.analyze({"all": form(np.c_[noise, y]), "some": form(np.c_[noise, y[:, :2]])}, y, **QUICK)
+    assert found.leakage()["descriptor"].tolist() == ["all"] * 3
+    assert scores(found)["all"] < 0.5
