@@ -181,7 +181,7 @@ def row_hashes(values: Matrix) -> NDArray[np.int64]:
         spans = map(slice, stored.indptr[:-1], stored.indptr[1:])
         rows = (stored.indices[span].astype(np.int64).tobytes() + stored.data[span].tobytes() for span in spans)
     else:
-        rows = (row.tobytes() for row in values)
+        rows = ((row + 0).tobytes() for row in values)  # or the −0 that rounding leaves would differ from 0
     return np.fromiter(map(hash, rows), np.int64)
 
 

@@ -86,11 +86,14 @@ def redundancy(results: Results) -> pd.DataFrame:
 
     rows = []
     for names, part in results.parts(CONTAINMENT):
-        imbalance = part["imbalance"]
-        holds = (imbalance < HELD) | (part["linear"] >= LINEAR)
+        imbalance, is_linear = part["imbalance"], part["linear"] >= LINEAR
+        holds = (imbalance < HELD) | is_linear
         for (i, a), (j, b) in combinations(enumerate(names), 2):
             better = max((a, b), key=lambda name: scores[name,].score if (name,) in scores else 0)
             held = [b] * int(holds[i, j]) + [a] * int(holds[j, i])
+            worse = b if better == a else a
+            if len(held) == 2 and beats((better,), worse) and not is_linear[i, j] & is_linear[j, i]:
+                held = [worse]
             keeper = better if len(held) == 2 else a if held == [b] else b
             if beats((a, b), keeper) or beats((better,), keeper):
                 held = []

@@ -261,6 +261,11 @@ class Manifest:
     def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
         if leak := self.leaks.get(descriptor.name):
             return (*descriptor.warnings, f"Set aside, for giving the target away: {listed(list(leak.columns))}.")
+        if self.labelling and self.settings.drop_leaks and self.labelling.origin in descriptor.leaks:
+            return (
+                *descriptor.warnings,
+                "It only restates the target, and stays since there is nothing else to study.",
+            )
         if descriptor.unscaled_warning and self.fixed_scaling(descriptor) in ("none", "unit", "centred"):
             return (*descriptor.warnings, descriptor.unscaled_warning)
         if self.labelling and self.labelling.origin in descriptor.saw_labels:

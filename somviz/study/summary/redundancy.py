@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from somviz.compute.ranking import SIGNIFICANT
-from somviz.study.analyses.ranking import SCORES, SETS
+from somviz.study.analyses.ranking import SCORES, SETS, WORSE
 from somviz.study.analyses.redundancy import BOTH, redundancy
 from somviz.study.summary.base import Answer, Findings, sentences, series
 from somviz.study.summary.evidence import winning_set
@@ -42,7 +42,9 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
     advice = (
         spare and f"You can drop {series(spare)}: the rest hold what {'it says' if len(spare) == 1 else 'they say'}."
     )
-    either = spare and any(pair.contained == BOTH for pair in pairs if pd.notna(pair.contained))
+    singles = findings.singles
+    alike = {name for pair in pairs if str(pair.contained) == BOTH for name in (pair.a, pair.b)}
+    either = spare and alike and not alike & set(singles.loc[singles["verdict"] == WORSE, "a"])
     advice = sentences(advice, either and "Of those that say the same, any one will do.")
     headline = series(spare) if 0 < len(spare) <= 3 else said[0] if len(pairs) == 1 else counted(len(pairs), "pair")
     return Answer(_QUESTION, headline, sentences(text, advice), "redundancy")

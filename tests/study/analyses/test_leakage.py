@@ -88,7 +88,9 @@ def test_a_trait_of_one_class_and_a_studys_last_column_stay(rng):
     y = np.arange(120) % 4
     found = somviz.analyze({"X": np.c_[y == 0, y == 2, rng.normal(size=(120, 8))]}, y, **QUICK)
     assert found.leakage().empty
-    assert scores(somviz.analyze({"X": np.c_[y * 1.0]}, y, **QUICK))["X"] == 1
+    found = somviz.analyze({"X": np.c_[y * 1.0]}, y, **QUICK)
+    assert scores(found)["X"] == 1
+    assert any("only restates the target" in note for note in found.notes)
 
 
 def test_a_descriptor_that_is_only_the_target_leaves_the_ranking(rng):
@@ -128,3 +130,9 @@ def test_overlapping_classes_are_leaked_only_by_a_column_for_each(rng, form):
     found = somviz.analyze({"all": form(np.c_[noise, y]), "some": form(np.c_[noise, y[:, :2]])}, y, **QUICK)
     assert found.leakage()["descriptor"].tolist() == ["all"] * 3
     assert scores(found)["all"] < 0.5
+
+
+def test_a_questionnaire_holds_no_copies_though_rounding_left_negative_zeros(rng):
+    answers = np.clip(np.round(0.6 * rng.normal(size=(240, 9))), 0, 2)
+    assert np.signbit(answers).any()
+    assert somviz.analyze({"answers": answers}, np.arange(240) % 3, **QUICK).leakage().empty

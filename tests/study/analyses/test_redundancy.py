@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
+from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 
 import somviz
@@ -61,3 +62,10 @@ def test_the_leader_is_never_what_the_user_is_told_to_drop():
         {("all", "few"): "few"},
     )
     assert [answer.text for answer in found.answers() if answer.evidence == "redundancy"] == ["all holds few."]
+
+
+def test_a_coarse_copy_that_is_clearly_worse_is_held_and_not_the_same():
+    X, y = (part[:400] for part in load_digits(return_X_y=True))
+    found = somviz.analyze({"grey": X, "binary": X > 8}, y, **QUICK)
+    assert found.ranking().set_index("descriptors")["verdict"]["binary"] == "worse"
+    assert contained(found) == {("grey", "binary"): "binary"}
