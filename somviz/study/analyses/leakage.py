@@ -37,7 +37,7 @@ def _plan(plan: Plan) -> None:
     for analysis in (scaling.ANALYSIS, ranking.ANALYSIS):
         analysis.plan(unguarded)
     for name, task in unguarded[SCORES].items():
-        if copied or guessed_group(manifest) or undone.studied[name].name in manifest.leaks:
+        if copied or guessed_group(manifest) or undone.studied[name].read_as in manifest.leaks:
             plan.add(UNGUARDED, name, replace(task, label=f"{name}: the vote, unguarded"))
 
 
@@ -55,7 +55,7 @@ def leakage(results: Results) -> pd.DataFrame:
     if group := guessed_group(manifest):
         found += [(name, "group", group, results.objects) for name in results.planned(SCORES)]
     for stored in manifest.descriptors:
-        if (leak := manifest.leaks.get(stored.name)) and stored.name not in manifest.removed:
+        if (leak := manifest.leaks.get(stored.read_as)) and stored.name not in manifest.removed:
             found += [(manifest.title(stored), kind, name, results.objects) for name, kind in leak.columns.items()]
     scores = [{name: part["score"] for name, part in results.parts(one, "score")} for one in (SCORES, UNGUARDED)]
     return pd.DataFrame([(*row, *(one.get(row[0], np.nan) for one in scores)) for row in found], columns=_COLUMNS)

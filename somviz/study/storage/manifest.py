@@ -153,7 +153,7 @@ class Manifest:
         """The columns that are set aside, by descriptor. None are if that would leave nothing to study."""
         if not (self.collection and self.labelling and self.settings.drop_leaks):
             return {}
-        target, used = self.labelling.origin, [d for d in self.collection.descriptors if d.name not in self.removed]
+        target, used = self.labelling.origin, [d for d in self.collection.descriptors if d.name not in self.unused]
         anything_left = any(d.leaks[target].varying_columns if target in d.leaks else d.varying_columns for d in used)
         return {d.name: d.leaks[target] for d in used if target in d.leaks and anything_left}
 
@@ -259,9 +259,10 @@ class Manifest:
         return None if asked == "auto" else asked
 
     def warnings(self, descriptor: StoredDescriptor) -> tuple[str, ...]:
-        if leak := self.leaks.get(descriptor.name):
+        if leak := self.leaks.get(descriptor.read_as):
             return (*descriptor.warnings, f"Set aside, for giving the target away: {listed(list(leak.columns))}.")
-        if self.labelling and self.settings.drop_leaks and self.labelling.origin in descriptor.leaks:
+        is_guarded = self.settings.drop_leaks and descriptor.name not in self.removed
+        if is_guarded and self.labelling and self.labelling.origin in descriptor.leaks:
             return (
                 *descriptor.warnings,
                 "It only restates the target, and stays since there is nothing else to study.",

@@ -96,8 +96,13 @@ class StoredDescriptor:
     """By labelling."""
 
     @property
+    def read_as(self) -> str:
+        """Its name or, for a twin, that of the descriptor that it scales another way."""
+        return self.twin_of or self.name
+
+    @property
     def is_embedding(self) -> bool:
-        return self.of_pictures and (self.twin_of or self.name) == EMBEDDING
+        return self.of_pictures and self.read_as == EMBEDDING
 
 
 @dataclass(frozen=True)

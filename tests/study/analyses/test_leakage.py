@@ -136,3 +136,10 @@ def test_a_questionnaire_holds_no_copies_though_rounding_left_negative_zeros(rng
     answers = np.clip(np.round(0.6 * rng.normal(size=(240, 9))), 0, 2)
     assert np.signbit(answers).any()
     assert somviz.analyze({"answers": answers}, np.arange(240) % 3, **QUICK).leakage().empty
+
+
+def test_a_twin_has_no_leak_though_its_original_is_removed(rng):
+    y, edits = np.arange(120) % 3, '{"twins": {"X": ["standard"]}, "removed": ["X"]}'
+    found = somviz.analyze({"X": np.c_[rng.normal(size=(120, 3)), y]}, y, edits=edits, **QUICK)
+    leak = found.leakage().iloc[0]
+    assert (leak["descriptor"], leak["score"] < 0.5 < 0.9 < leak["unguarded"]) == ("X (standardised)", True)
