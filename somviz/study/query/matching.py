@@ -43,7 +43,7 @@ def known_descriptors(results: Results) -> list[Known]:
         for stored in manifest.descriptors
         if stored.part and not stored.twin_of
         for part in [results.study.parts.load(stored.part, "columns", "texts")]
-        for leaked in [tuple(manifest.leaks[stored.name].columns) if stored.name in manifest.leaks else ()]
+        for leaked in [tuple(manifest.leaks[stored.read_as].columns) if stored.read_as in manifest.leaks else ()]
     ]
 
 

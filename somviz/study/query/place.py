@@ -36,7 +36,7 @@ def place(results: Results, data: Sequence[Source] | Mapping[str, Any], *, most_
     if not mapped:
         raise InputError("The study has no maps yet. Run it first.")
     new = from_arrays(results, data) if isinstance(data, Mapping) else from_files(results, data, most_pictures)
-    read_as = {title: stored.twin_of or stored.name for title, stored in results.manifest.studied.items()}
+    read_as = {title: stored.read_as for title, stored in results.manifest.studied.items()}
     values = {title: new.values[read_as[title]] for title in mapped if read_as[title] in new.values}
     if not values:
         raise InputError(f"There are no maps of {listed(list(new.values))}. The study has maps of {listed(mapped)}.")
