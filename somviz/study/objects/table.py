@@ -42,7 +42,7 @@ def object_columns(results: Results) -> dict[str, Column]:
     collection, scored = results.manifest.collection, results.manifest.labelling
     if not collection:
         return {}
-    ids = partial(cached, lambda: pd.Series(results.ids, dtype="str"), collection.ids_part)
+    ids = partial(cached, partial(results.study.parts.load_texts, collection.ids_part, "ids"), collection.ids_part)
     own = [Column(ID, "text", "id", ids)]
     if scored:
         own.append(Column(CLASS, "category", "class", partial(_classes, results, scored), scored))
@@ -109,10 +109,12 @@ def _result_columns(results: Results) -> list[Column]:
 
 def _of_annotation(results: Results, stored: StoredAnnotation) -> Column:
     def load() -> pd.Series:
-        values = load_annotation(results.study.parts, stored).values
+        if stored.kind == "number":
+            return pd.Series(load_annotation(results.study.parts, stored).values, dtype=float, copy=True)
+        texts = results.study.parts.load_texts(stored.part, "values")
         if stored.kind != "category":
-            return pd.Series(values, dtype=float if stored.kind == "number" else "str", copy=True)
-        found = pd.Series(values, dtype="str").astype("category")
+            return texts
+        found = texts.astype("category")
         return found.cat.reorder_categories(sorted(found.cat.categories, key=natural_order))
 
     return Column(stored.name, stored.kind, "annotation", partial(cached, load, stored.part, stored.kind))

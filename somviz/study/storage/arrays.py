@@ -92,6 +92,12 @@ class ArrayStore:
         """Returns the digests of the user's files that hold the values of these parts."""
         return {read_link(path).digest for key in keys for path in (self.folder / key).glob("[!.]*.link")}
 
+    def load_texts(self, key: str, name: str) -> pd.Series:
+        """Returns an array of text without making a Python string of each, which is most of the cost."""
+        return _read(
+            self.folder / key / f"{name}.parquet", lambda path: pq.ParquetFile(path).read().to_pandas()["text"]
+        )
+
     def discard(self, keys: set[str]) -> None:
         """Deletes these parts. Windows refuses one that a process has mapped, which stays whole until next time."""
         for key in keys:
@@ -111,11 +117,11 @@ def stacked(rows: Sequence[Arrays]) -> Arrays:
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path, reader: Callable[[Path], Any] | None = None) -> Any:
     try:
         if path.suffix == ".npy" and (status := path.stat()).st_size <= _SMALL_BYTES:
             return _small_array(path, status.st_mtime_ns, status.st_size)
-        return _READERS[path.suffix](path)
+        return (reader or _READERS[path.suffix])(path)
     except (ValueError, EOFError, LookupError, msgspec.DecodeError):
         place = "/".join(path.parts[-3:])
         raise InputError(f"This study’s file {place} is damaged. Restore the study from a backup.") from None
