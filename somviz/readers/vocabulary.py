@@ -77,6 +77,11 @@ def split_of(name: str) -> str | None:
     return found[1] if found else None
 
 
+def mask_part(name: str) -> str:
+    """Returns the name's words with `*` for those that say which part it is, so that all parts give the same."""
+    return PART_NAME.sub("*", words_of(name))
+
+
 def names_a_role(name: str) -> bool:
     """Tells whether the name is a usual one for labels, ids or a row counter."""
     return bool(_ROLE.fullmatch(words_of(name)))

@@ -157,8 +157,10 @@ def _respelled(labels: Labels, column: Column, log: ReadLog) -> Labels:
 
 
 def _guess_list_separator(column: Column, texts: list[str], present: dict[str, str]) -> str:
-    if mark := next((mark for mark in ";|" if mark in present), None):
-        return mark
+    for mark in (mark for mark in ";|" if mark in present):
+        # One name that ends in the mark, as `&nbsp;` does, makes no lists.
+        if sum(mark in text for text in texts) > 1 or any(mark in text.strip(mark) for text in texts):
+            return mark
     if "," not in present or holds_numbers(column):
         return "none"
     # A comma may be part of a name, as in "Paris, Texas". The items of lists also occur alone or in another place.

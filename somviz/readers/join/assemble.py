@@ -10,10 +10,10 @@ from somviz.readers.columns.heuristics import Context
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.columns.roles import find_column
 from somviz.readers.columns.twins import twin_roles
-from somviz.readers.join.bundles import complete_bundles, leave_out_extras, name_classes
+from somviz.readers.join.bundles import complete_bundles, leave_out_extras, name_classes, withheld_columns
 from somviz.readers.join.column_names import fit_spans, name_columns
 from somviz.readers.join.merge import join
-from somviz.readers.join.stack import stack_parts, withheld_columns
+from somviz.readers.join.stack import stack_parts
 from somviz.readers.pictures.listing import PictureSet
 from somviz.readers.pictures.match import complete_paths
 from somviz.readers.pictures.sidecars import leave_out_strays, names_pictures

@@ -1,6 +1,8 @@
 """Tables that say something of the others: lists of ids or of class names, and the extras of a file of variables."""
 
+from collections import defaultdict
 from dataclasses import replace
+from string import digits
 
 import numpy as np
 import pyarrow.compute as pc
@@ -10,7 +12,7 @@ from somviz.readers.columns.contents import tidy_cells
 from somviz.readers.columns.interpret import TableReader
 from somviz.readers.columns.parsed import ParsedTable
 from somviz.readers.table import Table
-from somviz.readers.vocabulary import names_a_role, sounds_like
+from somviz.readers.vocabulary import SPLIT_NAME, mask_part, names_a_role, sounds_like, split_of, words_of
 from somviz.text import quoted
 
 
@@ -56,6 +58,25 @@ def name_classes(parts: list[ParsedTable], class_names: dict[TableReader, list[s
                     sets = [tuple(names[int(float(code)) - first] for code in codes) for codes in labels.sets]
                     part.labels[place] = replace(labels, sets=sets, numbers=None)
                     part.log.notes.append(f"The classes of {quoted(labels.name)} were named by {reader.entry.title}.")
+
+
+def withheld_columns(readers: list[TableReader]) -> set[str]:
+    """Returns the targets of competitions: the one column that a training table has and its test table lacks.
+
+    It is none if the test table has labels, or if it is an id or one of a numbered run of features.
+    """
+    splits: dict[str, dict[str | None, set[str]]] = defaultdict(dict)
+    for reader in readers:
+        if reader.table and (found := SPLIT_NAME.search(words_of(reader.entry.name))):
+            splits[mask_part(reader.entry.title)][split_of(found[0])] = {c.header or "" for c in reader.table.columns}
+    withheld = set()
+    for train, test in ((one.get("train", set()), one.get("test", set())) for one in splits.values()):
+        if test and len(lacking := train - test) == 1 and test < train:
+            name, stems = lacking.pop(), {other.rstrip(digits) for other in test}
+            labelled = any(sounds_like(other, "plain label") and other.lower() != "y" for other in test)
+            if not (labelled or name.rstrip(digits) in stems or sounds_like(name, "id", "counter")):
+                withheld.add(name)
+    return withheld
 
 
 def _picks_rows(table: Table, rows: int) -> bool:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby, takewhile
-from string import digits
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from somviz.readers.columns.parsed import ParsedTable
 from somviz.readers.columns.twins import COLUMN_ROLES
 from somviz.readers.join.evidence import SAMPLED_ROWS, agreement, sampled, squared_distances, standardised
 from somviz.readers.table import Column, Table, spelled
-from somviz.readers.vocabulary import PART_NAME, SPLIT_NAME, are_generic, sounds_like, split_of, words_of
+from somviz.readers.vocabulary import PART_NAME, SPLIT_NAME, are_generic, mask_part, sounds_like, words_of
 from somviz.text import listed, made_unique, natural_order
 
 ANSWERS = {"stack": "Different objects", "join": "The same objects"}
@@ -57,25 +56,6 @@ def stack_parts(readers: list[TableReader]) -> bool:
     return stacked
 
 
-def withheld_columns(readers: list[TableReader]) -> set[str]:
-    """Returns the targets of competitions: the one column that a training table has and its test table lacks.
-
-    It is none if the test table has labels, or if it is an id or one of a numbered run of features.
-    """
-    splits: dict[str, dict[str | None, set[str]]] = defaultdict(dict)
-    for reader in readers:
-        if reader.table and (found := SPLIT_NAME.search(words_of(reader.entry.name))):
-            splits[_masked(reader.entry.title)][split_of(found[0])] = {c.header or "" for c in reader.table.columns}
-    withheld = set()
-    for train, test in ((one.get("train", set()), one.get("test", set())) for one in splits.values()):
-        if test and len(lacking := train - test) == 1 and test < train:
-            name, stems = lacking.pop(), {other.rstrip(digits) for other in test}
-            labelled = any(sounds_like(other, "plain label") and other.lower() != "y" for other in test)
-            if not (labelled or name.rstrip(digits) in stems or sounds_like(name, "id", "counter")):
-                withheld.add(name)
-    return withheld
-
-
 def hold_different_objects(
     families: Sequence[list[ParsedTable]], others: Sequence[ParsedTable] = (), *, likely: bool = False
 ) -> bool:
@@ -85,7 +65,7 @@ def hold_different_objects(
     Nothing may suggest the same objects: the same ids, another table of one's length, or rows that agree.
     """
     first = families[0]
-    by_name = len({_masked(part.title) for part in first}) == 1 and len({words_of(part.title) for part in first}) > 1
+    by_name = len({mask_part(part.title) for part in first}) == 1 and len({words_of(part.title) for part in first}) > 1
     by_header = any(len(names := _features(family[0])) > 1 and not are_generic(names) for family in families)
     if not (by_name or by_header or likely):
         return False
@@ -161,7 +141,7 @@ def _families(readers: list[TableReader]) -> list[Family]:
     by_columns: dict[tuple[Hashable, str], Family] = defaultdict(list)
     corrected = {name for reader in readers for name in reader.log.named(*COLUMN_ROLES)}
     for reader in readers:
-        by_name[_signature(reader, corrected), _masked(reader.entry.title)].append(reader)
+        by_name[_signature(reader, corrected), mask_part(reader.entry.title)].append(reader)
     for (signature, name), family in by_name.items():
         by_columns[signature, name if len(family) > 1 else ""] += family
     return [sorted(family, key=_place) for family in by_columns.values() if len(family) > 1]
@@ -175,10 +155,6 @@ def _signature(reader: TableReader, corrected: set[str]) -> Hashable:
     described = [*roles.features, *roles.texts, *(column for column in roles.ignored if column.numeric)]
     columns = described if roles.features or roles.texts else [roles.files] if roles.files else reader.table.columns
     return roles.use == "descriptor", frozenset(column.name for column in columns) - corrected
-
-
-def _masked(title: str) -> str:
-    return PART_NAME.sub("*", words_of(title))
 
 
 def _place(reader: TableReader) -> tuple:
@@ -244,7 +220,7 @@ def _stack(family: Family, origin: Labels) -> None:
     lines = [np.arange(1, p.table.rows + 1) if p.table.lines is None else p.table.lines for p in parts]
     more = f"{len(family) - 1:,} more" if len(family) > 2 else family[1].entry.title
     names = [re.findall(r"[^\W_]+", reader.entry.name) for reader in family]
-    unmasked = _masked(leader.entry.name)
+    unmasked = mask_part(leader.entry.name)
     name = " ".join(word for word in names[0] if words_of(word) in unmasked and all(word in own for own in names))
     for reader in family[1:]:
         reader.stack_under(leader.entry.title)

@@ -195,3 +195,9 @@ def test_one_click_makes_features_of_categories_that_weigh_as_one_column_each(fi
     np.testing.assert_array_equal(descriptor.values[2:4, 2:], [[1, 0, 0, 1, 0], [0, 1, np.nan, np.nan, np.nan]])
     np.testing.assert_allclose(np.add.reduceat(descriptor.weights**2, [0, 1, 2, 4]), 1)
     assert [one.name for one in found.labellings] == ["label"]
+
+
+@pytest.mark.parametrize(("odd", "overlapping"), [("ash&nbsp;", False), ("ash;elm", True)])
+def test_a_semicolon_makes_lists_only_between_names(files, odd, overlapping):
+    rows = "".join(f"{n / 7},{label}\n" for n, label in enumerate([odd, *["ash", "elm"] * 6]))
+    assert files.read({"t.csv": "height,label\n" + rows}).labellings[0].overlapping == overlapping
