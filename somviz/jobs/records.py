@@ -77,7 +77,8 @@ class Records:
             if len(active) >= MOST_JOBS:
                 raise InputError(f"{MOST_JOBS} studies are running or waiting. Try again when one has finished.")
             self.forget(study)
-            record = Record(secrets.token_hex(8), str(study), time.time(), allowance=allowance)
+            now = max([time.time(), *(other.admitted + 1e-6 for other in active)])  # Windows' clock is coarse
+            record = Record(secrets.token_hex(8), str(study), now, allowance=allowance)
             self.save(record)
             self._cache.set(f"study/{study}", record.job)
             return record
