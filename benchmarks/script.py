@@ -119,7 +119,7 @@ def _on_lattice(known: np.ndarray, asked: np.ndarray, shape: tuple[int, ...]) ->
 def _batch_map(X: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Returns the codebook of a batch SOM in NumPy and faiss, since fastersom has only flat maps."""
     places = np.indices(shape, np.float32).reshape(len(shape), -1)
-    apart = sum(np.square(axis[:, None] - axis) for axis in places)
+    apart = np.square(places[:, :, None] - places[:, None]).sum(axis=0)
     codebook = X[np.random.default_rng(0).integers(len(X), size=len(apart))]
     for width in np.geomspace(shape[0] / 2, 0.9, 10, dtype=np.float32):
         cells = _nearest(codebook, X, 1)[:, 0], np.arange(len(X))

@@ -106,7 +106,7 @@ def main() -> None:
 
     features, maps = {}, []
     for descriptor in collection.descriptors:
-        X = features[descriptor.name] = fit_scaler(descriptor.values, "standard").apply(descriptor.values)
+        X = features[descriptor.name] = fit_scaler(descriptor.values, "standard").apply(np.asarray(descriptor.values))
         trained = train_tree(X, map_lattices(default_sides(len(X))), seed=options.seed)
         maps += [(lattice, trained_map.units) for lattice, trained_map in trained.items()]
     # As in a study's pairs, each descriptor has the same total variance.

@@ -78,7 +78,8 @@ def ranked_after(files: np.ndarray, out: str) -> dict[str, float]:
     from somviz.study.results import SCORES, Results
     from somviz.study.study import Study
 
-    study, ranked, steps = Study.create(Path(out), "timed"), [], set()
+    study, steps = Study.create(Path(out), "timed"), set()
+    ranked: list[float] = []
     for file in map(Path, files):
         study.upload(file.name, file_blocks(file))
     study.read()

@@ -134,7 +134,9 @@ def _vote_on_runs(features: Matrix, target: Target, dims: Sequence[int], progres
         asked, total = objects[block], None
         for run, outcome in zip(runs, outcomes, strict=True):
             added = measure([run], [run], asked)
-            total = added if total is None else Distances(*map(np.add, total, added, total))
+            if total is not None:
+                added = Distances(np.add(added.squares, total.squares, out=added.squares), added.slack + total.slack)
+            total = added
             vote.write(outcome, total, np.arange(len(asked)), asked, np.ones((len(asked), 1)))
 
     with all_cores() as cores:

@@ -75,9 +75,9 @@ class SparseMatrix:
         return product
 
     def __rmatmul__(self, other: NDArray) -> NDArray:
-        product = other @ self.stored
-        product -= np.multiply.outer(other @ self.factors, self.shift, dtype=product.dtype)
-        return product
+        product = self.stored.T @ other.T  # turned, as SciPy lays it out, so that the shift follows its memory
+        product -= np.multiply.outer(self.shift, other @ self.factors, dtype=product.dtype)
+        return product.T
 
     def scaled(self, factors: float | Floats, dtype: DTypeLike | None = None) -> "SparseMatrix":
         """Returns the matrix with each row multiplied by its factor, or all by one."""
@@ -165,7 +165,7 @@ def products(a: Matrix, b: Matrix, out: NDArray[np.floating] | None = None) -> N
     return found
 
 
-def squared_lengths(X: Matrix, dtype: DTypeLike | None = None) -> NDArray[np.floating]:
+def squared_lengths(X: Matrix, dtype: Any = None) -> NDArray[np.floating]:
     """Returns the sum of the squares of each row."""
     if not isinstance(X, SparseMatrix):
         return np.einsum("ij,ij->i", X, X, dtype=dtype)

@@ -67,7 +67,7 @@ def _first_columns(source: Source, d: int, **_: Any) -> Reduction:
 
 
 def _som(source: Source, d: int, *, seed: int, lattice: int | None = None, progress: Progress, **_: Any) -> Reduction:
-    (rows, _), training = source.narrowed(d), source.training
+    rows, training = source.narrowed(d)[0], source.training
     layout = som_layout(rows.shape[1], d, lattice)
     if rows.shape != source.X.shape:  # dealt in turn, or the split SOM's first map would get nearly all the variance
         rows = rows.take(np.argsort(np.arange(rows.shape[1]) % len(layout), kind="stable"), axis=1)

@@ -20,8 +20,9 @@ from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.knn.scores import Score, merit_weights, merits, no_score, pool
 from somviz.compute.knn.tally import Outcome
 from somviz.compute.knn.target import MOST_SCORED, Target, take_rows
-from somviz.compute.matrices import Matrix, products
+from somviz.compute.matrices import Matrix, SparseMatrix, products
 from somviz.compute.parallel import Progress, all_cores, chunks, quiet, stage
+from somviz.compute.pca import STRIP
 
 SHRINKAGES = (1.0, 0.1, 10.0, 1e-2, 1e-5)
 """What is added to each variance, as a share of their mean. The first wins a tie."""
@@ -86,7 +87,7 @@ def _features(X: Matrix, seed: int) -> NDArray[np.floating]:
 
     def times_gram(columns: NDArray[np.float32]) -> NDArray[np.float32]:
         with all_cores() as cores:
-            blocks = chunks(columns.shape[1], 128)
+            blocks = chunks(columns.shape[1], STRIP if isinstance(rows, SparseMatrix) else 128)
             return np.hstack(cores.map(lambda block: rows @ (columns[:, block].T @ rows).T, blocks))
 
     basis = np.eye(len(X), dtype=np.float32) if len(X) <= COMPONENTS else None

@@ -60,7 +60,7 @@ def _curve(shared: Arrays, *, progress: Progress, **reducer: Any) -> Arrays:
     points = stacked([_compared(score, folds.all_columns) for score in scores])
     whole = {"all_columns": folds.all_columns.score, "chance": folds.all_columns.chance, "seconds": seconds}
     # One table, since every file costs a wait for the disk.
-    record = np.rec.fromarrays([dims, *points.values()], names=["d", *points])
+    record = pd.DataFrame({"d": dims, **points}).to_records(index=False)
     return {"points": np.asarray(record), "losses": fit.losses, "converged": fit.converged, **whole}
 
 
@@ -84,7 +84,10 @@ def _plan(plan: Plan) -> None:
         if not (voters and asked):
             continue
         # A smaller d changes no fold, so asking for one more retrains no other.
-        options = {"held_out": settings.held_out, "largest": asked[-1] if asked[-1] > MOST_ITERATED else 0}
+        options: dict[str, Any] = {
+            "held_out": settings.held_out,
+            "largest": asked[-1] if asked[-1] > MOST_ITERATED else 0,
+        }
         folds = Task(FOLDS, (scaled_task(plan, name), voters), options)
         for method, reducer in REDUCERS.items():
             for d in [0] if reducer.nested else asked:
@@ -110,7 +113,7 @@ _COLUMNS = [
 @table("curves", "The score of each reducer at each d", _COLUMNS)
 def curves(results: Results) -> pd.DataFrame:
     """Returns each reducer's score at each d, beside chance and that of all columns, which `p` compares it with."""
-    rows = [
+    rows: list[dict[str, Any]] = [
         {**part, **dict(zip(point.dtype.names, point.item(), strict=True)), "descriptor": name, "method": method}
         | {"held_out": results.manifest.settings.held_out, "split": method == "som" and d > LARGEST_LATTICE}
         for (name, method, d), part in results.parts(CURVES, "points")

@@ -30,7 +30,7 @@ def link_to(values: object, files: Path) -> Link | None:
     for path in sorted(files.glob("[!.]*")) if values.flags.c_contiguous and values.dtype.str in ("<f4", "<f8") else ():
         header = path.stat().st_size - values.nbytes
         if 0 <= header <= _LONGEST_HEADER and not header % values.itemsize and _holds(path, header, values):
-            return Link(path.name, values.dtype.str, values.shape)  # type: ignore[arg-type]
+            return Link(path.name, values.dtype.str, values.shape)
     return None
 
 
