@@ -113,7 +113,7 @@ def _holds_counts(column: Column, table: Table) -> bool:
         return bool(values[0] == 0)
     scattered = np.count_nonzero(np.diff(column.values)) > 2 * len(values) and counts.max() > 4 * counts.min()
     others = [other for other in table.columns[:20] if other.numeric and other is not column]
-    return scattered and bool(others) and not sounds_like(column.name, "id") and all(c.whole for c in others)
+    return bool(scattered and others) and not sounds_like(column.name, "id") and all(c.whole for c in others)
 
 
 def holds_captions(column: Column) -> bool:
