@@ -1,8 +1,8 @@
-"""Time the Objects page on a large study, and the doubtful labels beside cleanlab.
+"""Time the Objects page on a large study.
 
-    python -m benchmarks.objects [--objects 1000000] [--peer PYTHON]
+    python -m benchmarks.objects [--objects 1000000]
 
-The peer's interpreter needs cleanlab and scikit-learn. The data is generated.
+The data is generated, and its study is run first.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import Row, best_of, call_in
+from benchmarks.timing import call_in
 
 CLASSES, WORDS, MISLABELLED = 10, 5_000, 0.02
 
@@ -72,47 +72,6 @@ def draw_views(study: str, folder: str) -> dict[str, Any]:
         return {"seconds": [(seconds(view), seconds(view)) for view in _VIEWS.values()]}
 
 
-def doubtful_labels(peer: str, count: int = 5_000) -> Row:
-    """Times the neighbours, the probes and the doubt, from features to a ranking, beside cleanlab's usual recipe."""
-    from sklearn.metrics import average_precision_score
-
-    from somviz.compute.explain.doubt import NEIGHBOURS, Opinion, label_doubts, neighbours_opinion
-    from somviz.compute.knn import prepare_target
-    from somviz.compute.knn.neighbours import nearest_neighbours
-    from somviz.compute.supervised.probe import linear_probe
-
-    data = _labelled(count, (64, 384))
-    labels = data["labels"]
-
-    def doubts() -> np.ndarray:
-        target = prepare_target(count, np.append(0, np.cumsum(np.bincount(labels))), np.argsort(labels, kind="stable"))
-        opinions = []
-        for X in (data["X0"], data["X1"]):
-            probe = linear_probe(X, target)
-            opinions += [Opinion(probe.classes, probe.probabilities)]
-            opinions += [neighbours_opinion(labels[nearest_neighbours(X, NEIGHBOURS)[1]])]
-        return label_doubts(labels, opinions, CLASSES)[0]
-
-    doubts()
-    (ours, doubt), theirs = best_of(doubts), call_in(peer, "objects.by_cleanlab", **data)
-    found = (average_precision_score(data["changed"], scores) for scores in (doubt, theirs["doubt"]))
-    remark = "average precision {:.2f} against {:.2f}".format(*found)
-    return Row(f"Doubtful labels, {count:,} objects", "cleanlab", ours, theirs["seconds"], 5, remark)
-
-
-def by_cleanlab(X0: np.ndarray, X1: np.ndarray, labels: np.ndarray, **_: Any) -> dict[str, Any]:
-    from cleanlab.rank import get_label_quality_scores
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import cross_val_predict
-
-    def doubts() -> np.ndarray:
-        held_out = cross_val_predict(LogisticRegression(), np.hstack([X0, X1]), labels, method="predict_proba")
-        return -get_label_quality_scores(labels, held_out)
-
-    seconds, doubt = best_of(doubts)
-    return {"seconds": seconds, "doubt": doubt}
-
-
 def _labelled(count: int, widths: tuple[int, ...]) -> dict[str, np.ndarray]:
     """Returns overlapping Gaussian classes in two descriptors, with some of the labels changed."""
     rng = np.random.default_rng(0)
@@ -122,16 +81,13 @@ def _labelled(count: int, widths: tuple[int, ...]) -> dict[str, np.ndarray]:
         + rng.standard_normal((count, width), np.float32)
         for place, width in enumerate(widths)
     }
-    return tables | {"labels": (truth + changed * rng.integers(1, CLASSES, count)) % CLASSES, "changed": changed}
+    return tables | {"labels": (truth + changed * rng.integers(1, CLASSES, count)) % CLASSES}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--objects", type=int, default=1_000_000)
-    parser.add_argument("--peer", metavar="PYTHON", help="an interpreter with cleanlab")
     options = parser.parse_args()
-    if options.peer:
-        print(doubtful_labels(str(Path(options.peer).absolute())), end="\n\n")
     print(f"| View of {options.objects:,} objects | First time, s | Again, s |\n|---|---|---|")
     with TemporaryDirectory() as folder:
         print(*page_waits(options.objects, Path(folder)), sep="\n")

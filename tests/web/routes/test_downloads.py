@@ -119,7 +119,7 @@ def test_a_selection_lists_its_objects(get, trees, views):
     ("name", "view", "cause"),
     [
         ("codebook.npy", {"descriptor": "gone", "side": 4}, "no mapped descriptor 'gone'"),
-        ("codebook.cod", {"descriptor": "sharp", "side": 5}, "no side 5"),
+        ("codebook.cod", {"descriptor": "sharp", "side": 5}, "no side '5'"),
         ("scaling.csv", {}, "no mapped descriptor"),
         ("features.csv", {"descriptor": "sharp", "method": "pca", "d": 9}, "no finished point"),
         ("selection.csv", {"on": "gone"}, "no selection"),
