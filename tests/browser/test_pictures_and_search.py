@@ -49,9 +49,9 @@ def test_a_dropped_zip_gives_a_study_with_pictures_everywhere(user, stripes):
     expect(page.locator("header")).not_to_be_in_viewport()
     user.drop(stripes / "upright/upright3.png")
     expect(page.locator(".uploaded")).to_have_css("background-image", re.compile("data:image/jpeg"))
-    expect(page.locator(".tick b").first).to_have_text("upright3.png")
+    expect(page.locator(".tick b").first).to_have_text("upright/upright3.png")
     study = somviz.open_study(user.server.data / re.search(r"study=(\w+)", page.url)[1])
-    expect(page.locator(".tick small")).to_have_text(
+    expect(page.locator(".tick small:not(.wrong)")).to_have_text(
         study.search(new=stripes / "upright/upright3.png")["classes"].tolist()
     )
     expect(page.locator("header")).to_be_in_viewport()
