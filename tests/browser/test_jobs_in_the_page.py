@@ -18,7 +18,7 @@ def long_job(tmp_path_factory):
 def test_maps_come_first_and_a_job_survives_a_reload_until_cancelled(user, long_job):
     page = user.page
     user.choose_files(*long_job)
-    user.run(sides="4")
+    user.run(**{"Map sides": "4"})
     expect(page.locator(".tiles").first.locator("img")).to_have_count(3, timeout=120_000)
     page.reload()
     expect(page.locator("#status-text")).to_contain_text("d = ")

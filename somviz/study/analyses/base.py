@@ -60,6 +60,11 @@ class Table:
     """Kept with the run, so that later rules leave it as it was. False for a mere rearrangement of saved results."""
     reported: bool = False
     """The report prints it as it is."""
+    applies: Callable[[Results], object] | None = None
+    """Tells whether a study with maps has rows in it, for a table that is too costly to build just to see."""
+
+    def has_rows(self, results: Results) -> bool:
+        return bool(self.applies(results)) if self.applies else not self.read(results).empty
 
     def __call__(self, results: Results) -> pd.DataFrame:
         """Returns the table, with an empty column for each that an earlier release did not store."""

@@ -42,7 +42,7 @@ def body(results: Results, view: View) -> Children:
 
 
 def _tables(results: Results, view: View) -> Children:
-    filled = {name: found for name, found in TABLES.items() if results.mapped and not found.read(results).empty}
+    filled = {name: found for name, found in TABLES.items() if results.mapped and found.has_rows(results)}
     rows = [(html.A(name, href=download(view, name)), found.holds) for name, found in filled.items()]
     reading = "Each figure has its own PNG and SVG buttons, in the corner of its card."
     return card("Tables", reading, table(["File", "Holds"], rows, "tables")) if rows else None

@@ -39,7 +39,7 @@ def body(results: Results, view: View) -> Children:
     if not (results.mapped or is_scored):
         return awaited(results, view, "answers")
     cards: list[Children] = [_answer(answer, view) for answer in answers(results)]
-    if is_running(results):
+    if is_running(results) and results.share_finished < 1:
         cards.append(html.Div("More answers appear here as the run goes on.", className="answer pending"))
     is_ranked = is_scored and ranking(results)["score"].notna().any()
     leader = ranking(results).query("size == 1")["descriptors"].iloc[0] if is_ranked else None
