@@ -9,6 +9,7 @@ from somviz.study import edits
 from somviz.study.results import Results
 from somviz.study.storage.manifest import Manifest
 from somviz.text import counted
+from somviz.web.auth.permissions import open_study
 from somviz.web.components.widgets import Children, button, card, titled
 from somviz.web.pages.data.files import store_answer
 
@@ -66,5 +67,6 @@ def _row(text: Children, action: Children = None, kind: str = "") -> Children:
 )
 def reverse(_: Any, study_id: str) -> str:
     """Stores the answer that reverses a decision."""
+    open_study(study_id)  # before anything that was sent is parsed
     store_answer(study_id, *json.loads(ctx.triggered_id["switch"]))
     return ""
