@@ -33,7 +33,7 @@ def rows_of(results: Results, numbers: ArrayLike) -> tuple[Ints, list[str]]:
 def next_register(old: Results, new: Results) -> str | None:
     """Saves the register for a run on the data of `new`, in which the objects of `old` keep their numbers."""
     if not old.run or old.manifest.collection == new.manifest.collection:
-        return old.run and old.run.register
+        return old.run.register if old.run else None
     register, rows = _register(old), _same_objects(old, new)
     left = np.setdiff1d(np.arange(old.objects), rows)
     former = np.append(register["former"], register["numbers"][left])

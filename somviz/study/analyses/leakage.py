@@ -51,7 +51,8 @@ def leakage(results: Results) -> pd.DataFrame:
     `kind` is `copies`, `group`, or how a `column` gives the target away. `unguarded` is the score with none of them.
     """
     manifest = results.manifest
-    found = [(name, "copies", None, part["count"]) for name, part in results.parts(COPIES, "count") if part["count"]]
+    found: list[tuple[str, str, str | None, int]] = []
+    found += [(name, "copies", None, part["count"]) for name, part in results.parts(COPIES, "count") if part["count"]]
     if group := guessed_group(manifest):
         found += [(name, "group", group, results.objects) for name in results.planned(SCORES)]
     for stored in manifest.descriptors:

@@ -43,8 +43,8 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
         spare and f"You can drop {series(spare)}: the rest hold what {'it says' if len(spare) == 1 else 'they say'}."
     )
     singles = findings.singles
-    alike = {name for pair in pairs if str(pair.contained) == BOTH for name in (pair.a, pair.b)}
-    either = spare and alike and not alike & set(singles.loc[singles["verdict"] == WORSE, "a"])
+    same = {name for pair in pairs if str(pair.contained) == BOTH for name in (pair.a, pair.b)}
+    either = spare and same and not same & set(singles.loc[singles["verdict"] == WORSE, "a"])
     advice = sentences(advice, either and "Of those that say the same, any one will do.")
     headline = series(spare) if 0 < len(spare) <= 3 else said[0] if len(pairs) == 1 else counted(len(pairs), "pair")
     return Answer(_QUESTION, headline, sentences(text, advice), "redundancy")
