@@ -77,7 +77,7 @@ def store_collection(parts: ArrayStore, collection: Collection, made: Sequence[D
 def surveyed_again(parts: ArrayStore, stored: StoredCollection) -> StoredCollection:
     """Returns the collection with its descriptors' defaults, warnings and leaks found anew from their stored values."""
     labellings = tuple(load_labelling(parts, one) for one in stored.labellings)
-    sample = stored.sample and parts.load(stored.sample.part)["objects"]
+    sample = parts.load(stored.sample.part)["objects"] if stored.sample else None
 
     def again(one: StoredDescriptor) -> StoredDescriptor:
         surveyed = replace(_store_descriptor(parts, _load_descriptor(parts, one)), whole=one.whole)

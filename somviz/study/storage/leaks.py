@@ -28,7 +28,7 @@ def with_leaks(
             continue
         if isinstance(values, SparseMatrix):
             cells = np.where(np.isin(values.stored.indices, list(found)), 0, values.stored.data)
-            blanked = SparseMatrix.of(with_values(values.stored, cells))
+            blanked: Matrix = SparseMatrix.of(with_values(values.stored, cells))
         else:
             blanked = np.where(np.isin(np.arange(len(names)), list(found)), 0, values)
         rest, annotations = survey(Descriptor(stored.name, blanked, tuple(names))), []
@@ -38,7 +38,7 @@ def with_leaks(
             name = f"{stored.name}: {names[column]}"
             annotations.append(StoredAnnotation(name, parts.add("annotation", {"values": whole}), "number"))
         part = parts.add("descriptor", {**arrays, "values": blanked, "profile": rest.profile.packed()})
-        kinds = {names[column]: kind for column, kind in found.items()}
+        kinds: dict[str, str] = {names[column]: kind for column, kind in found.items()}
         leaks[labelling.name] = StoredLeak(kinds, tuple(annotations), part, rest.varying_columns, rest.default_scaling)
     return replace(stored, leaks=leaks)
 

@@ -236,7 +236,7 @@ class Manifest:
             sampled = (collection.sample, *(descriptor.whole for descriptor in collection.descriptors))
             parts += [collection.ids_part, *(one.part for one in (*stored, *sampled, *collection.annotations) if one)]
             leaks = [leak for descriptor in collection.descriptors for leak in descriptor.leaks.values()]
-            parts += [one.part for leak in leaks for one in (leak, *leak.annotations)]
+            parts += [leak.part for leak in leaks] + [one.part for leak in leaks for one in leak.annotations]
         if self.pictures:
             parts += [self.pictures.thumbnails, *self.pictures.batches]
         return set(filter(None, parts))

@@ -144,7 +144,7 @@ class _Study:
                 | {"low": found["low"][d - 1], "high": found["high"][d - 1], "scored": found["scored_on"]}
                 | {"columns": ", ".join(columns[chosen[:d]]), "held_out": True, "converged": True, "split": False}
                 for d, chosen in enumerate(found["columns"], 1)
-                if d in settings.dims
+                if d in (settings.dims or ())
             ]
         names = "descriptor method d accuracy low high recall chance all_columns p seconds converged split scored"
         table = _frame(rows, f"{names} measure held_out columns").assign(measure=self.measure)
