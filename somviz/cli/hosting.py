@@ -60,7 +60,7 @@ def _opening(args: argparse.Namespace) -> tuple[Path, str]:
     from somviz.cli.opening import study_of
     from somviz.readers.paths import sources_of
     from somviz.readers.sources import ColumnNames
-    from somviz.study.storage.directory import StudyDirectory
+    from somviz.study.directory import StudyDirectory
     from somviz.study.storage.manifest import MANIFEST
 
     if saved := next((path for path in args.files if (path / MANIFEST).is_file()), None):

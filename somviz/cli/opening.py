@@ -8,8 +8,8 @@ from pathlib import Path
 from somviz.export.archive import holds_study, import_study
 from somviz.model import InputError
 from somviz.readers.sources import PICTURES, ColumnNames, Source
+from somviz.study.directory import StudyDirectory
 from somviz.study.intake import add_sources
-from somviz.study.storage.directory import StudyDirectory
 from somviz.study.storage.manifest import Manifest
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from flask import current_app
 
 from somviz.jobs.records import Records
-from somviz.study.storage.directory import StudyDirectory
+from somviz.study.directory import StudyDirectory
 from somviz.web.auth.users import PRIVATE, UserStore
 from somviz.web.config import Limits, data_folder
 

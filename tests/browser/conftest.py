@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from somviz.fileutils import discard
 from somviz.jobs.records import Records
-from somviz.study.storage.directory import StudyDirectory
+from somviz.study.directory import StudyDirectory
 from somviz.web.auth.users import PRIVATE, UserStore
 from tests.hosting.servers import KEY, SERVE, Server
 

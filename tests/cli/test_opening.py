@@ -6,8 +6,8 @@ import pytest
 import somviz
 from somviz.cli import main
 from somviz.export.archive import archive_blocks
+from somviz.study.directory import StudyDirectory
 from somviz.study.edits import rename_study
-from somviz.study.storage.directory import StudyDirectory
 from somviz.web import server as server_module
 from tests.hosting.servers import SERVE, Server, until
 

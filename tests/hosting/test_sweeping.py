@@ -5,7 +5,7 @@ import sys
 import psutil
 
 from somviz.fileutils import DRAFT, draft_in
-from somviz.study.storage.directory import StudyDirectory
+from somviz.study.directory import StudyDirectory
 
 DIES_WHILE_WRITING = """
 import os, sys, tempfile

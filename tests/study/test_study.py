@@ -8,7 +8,7 @@ from somviz.api import Analysis
 from somviz.model import InputError
 from somviz.settings import Settings
 from somviz.study import edits
-from somviz.study.storage.directory import StudyDirectory
+from somviz.study.directory import StudyDirectory
 from somviz.study.study import Study
 
 

@@ -1,17 +1,19 @@
 """Small copies of a study's pictures."""
 
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from somviz.study.storage.manifest import Manifest
-from somviz.study.study import Study
+
+if TYPE_CHECKING:
+    from somviz.study.study import Study
 
 
 class Thumbnails:
-    def __init__(self, study: Study, part: str) -> None:
+    def __init__(self, study: "Study", part: str) -> None:
         self._parts = study.parts
         found = study.parts.load(part)
         self._index, self._batches = found["index"], found["batches"]
@@ -21,7 +23,7 @@ class Thumbnails:
         return self._index[:, 2] > self._index[:, 1]
 
     @classmethod
-    def of(cls, study: Study, manifest: Manifest) -> Self | None:
+    def of(cls, study: "Study", manifest: Manifest) -> Self | None:
         part = manifest.pictures and manifest.pictures.thumbnails
         return cls(study, part) if part else None
 

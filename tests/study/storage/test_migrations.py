@@ -17,11 +17,11 @@ from somviz.export.archive import archive_blocks, import_study
 from somviz.export.report import report_blocks
 from somviz.export.tables import csv_blocks
 from somviz.settings import Settings
+from somviz.study.directory import StudyDirectory
 from somviz.study.edits import change_settings, rename_study
 from somviz.study.pictures.thumbnails import Thumbnails
 from somviz.study.plan import TABLES, outdated_note
 from somviz.study.query.selections import members_of
-from somviz.study.storage.directory import StudyDirectory
 from somviz.study.study import Study
 from somviz.web.auth.keys import digest_of, token_of
 from somviz.web.auth.users import UserStore
