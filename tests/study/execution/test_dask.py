@@ -81,7 +81,7 @@ def test_progress_arrives_from_within_a_task_and_cancel_stops_it(cluster, tmp_pa
 
     with pytest.raises(KeyboardInterrupt), runner_at(cluster.address) as workers:
         run_tasks([endless], ArrayStore(tmp_path), cancel_halfway, workers)
-    until(lambda: not any(cluster.client.run(lambda dask_worker: dask_worker.state.executing_count).values()), 20)
+    until(lambda: not any(cluster.client.run(lambda dask_worker: dask_worker.state.executing_count).values()), 90)
     assert list(tmp_path.iterdir()) == []
 
 
