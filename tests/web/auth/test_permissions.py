@@ -65,7 +65,8 @@ def read_pages(creator, study):
                     urls.add(f"/{url}")
             if len(view) == 2 and isinstance(props.get("id"), dict) and (name := props["id"].get("view")):
                 for index, value in enumerate(options_of(props)[:8]):  # a choice may bring other controls
-                    waiting.append(view | {name: value, f"option {index}": ""})
+                    chosen = json.dumps([value]) if isinstance(props.get("value"), list) else value
+                    waiting.append(view | {name: chosen, f"option {index}": ""})
     return list(pages.values()), urls
 
 
