@@ -168,7 +168,7 @@ def _values(descriptor: Descriptor, roots: dict[int, Path], objects: NDArray[np.
     for shard in whole.shards:
         picked = rows[done : np.searchsorted(rows, first + shard.rows)] - first
         for block in shards.read_shard(roots[whole.source], shard, whole.fields, width, picked) if len(picked) else ():
-            values = np.empty((len(rows), width), block.dtype) if values is None else values
+            values = np.zeros((len(rows), width), block.dtype) if values is None else values
             values = values.astype(np.result_type(values, block), copy=False)  # parts may differ in precision
             values[order[done : (done := done + len(block))]] = block
         first += shard.rows
