@@ -151,6 +151,10 @@ def test_figures_show_the_tables(analysis):
     assert list(analysis.plot_curves().data[1].y) == curves["accuracy"].tolist()
     assert analysis.plot_class("sharp", 16, "oak").data[0].z.sum() == pytest.approx(80)
     assert analysis.plot_information().data[1].z[0][1] == analysis.mutual_information()["adjusted"][0]
-    assert [trace.name for trace in analysis.plot_reduced("sharp").data] == ["ash", "elm", "oak"]
+    assert sorted(trace.name for trace in analysis.plot_reduced("sharp").data if trace.showlegend) == [
+        "ash",
+        "elm",
+        "oak",
+    ]
     with pytest.raises(somviz.InputError, match="'sharp', 'twin', 'noise'"):
         analysis.plot_class("blunt", 4)

@@ -79,10 +79,10 @@ def redundancy(results: Results) -> pd.DataFrame:
         (one.a, one.b): (one.side, one.adjusted if one.chance <= SATURATED else np.nan) for one in maps.itertuples()
     }
 
-    def beats(names: tuple[str, ...], other: str) -> bool:
+    def beats(names: tuple[str, ...], other: str, level: float = SIGNIFICANT) -> bool:
         if names not in scores or (other,) not in scores:
             return False
-        return scores[names].score > scores[other,].score and p_value(scores[names], scores[other,]) < SIGNIFICANT
+        return scores[names].score > scores[other,].score and p_value(scores[names], scores[other,]) < level
 
     rows = []
     for names, part in results.parts(CONTAINMENT):
@@ -92,7 +92,12 @@ def redundancy(results: Results) -> pd.DataFrame:
             better = max((a, b), key=lambda name: scores[name,].score if (name,) in scores else 0)
             held = [b] * int(holds[i, j]) + [a] * int(holds[j, i])
             worse = b if better == a else a
-            if len(held) == 2 and beats((better,), worse) and not is_linear[i, j] & is_linear[j, i]:
+            # As strictly as the ranking, which might otherwise call the two level.
+            if (
+                len(held) == 2
+                and beats((better,), worse, SIGNIFICANT / max(len(scores), 1))
+                and not is_linear[i, j] & is_linear[j, i]
+            ):
                 held = [worse]
             keeper = better if len(held) == 2 else a if held == [b] else b
             if beats((a, b), keeper) or beats((better,), keeper):

@@ -44,9 +44,12 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
     )
     singles = findings.singles
     same = {name for pair in pairs if str(pair.contained) == BOTH for name in (pair.a, pair.b)}
-    either = spare and same and not same & set(singles.loc[singles["verdict"] == WORSE, "a"])
+    differs = (singles["verdict"] == WORSE) | (singles["linear_p"] < SIGNIFICANT)
+    either = spare and same and not same & set(singles.loc[differs, "a"])
     advice = sentences(advice, either and "Of those that say the same, any one will do.")
     headline = series(spare) if 0 < len(spare) <= 3 else said[0] if len(pairs) == 1 else counted(len(pairs), "pair")
+    if not spare and pd.notna(pairs[0].contained):
+        advice = "None can go, since the other answers rest on those that are held."
     return Answer(_QUESTION, headline, sentences(text, advice), "redundancy")
 
 

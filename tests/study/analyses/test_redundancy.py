@@ -61,7 +61,7 @@ def test_the_leader_is_never_what_the_user_is_told_to_drop():
         "few",
         {("all", "few"): "few"},
     )
-    assert [answer.text for answer in found.answers() if answer.evidence == "redundancy"] == ["all holds few."]
+    assert "None can go" in next(answer.text for answer in found.answers() if answer.evidence == "redundancy")
 
 
 def test_a_coarse_copy_that_is_clearly_worse_is_held_and_not_the_same():
