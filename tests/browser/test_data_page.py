@@ -62,9 +62,9 @@ def test_descriptors_are_renamed_rescaled_removed_and_added(user, files, views, 
     user.drop(files["sharp"])
     expect(page.locator(".file")).to_have_count(3)
     user.go("Maps")
-    expect(page.locator(".tiles").first.locator("h3")).to_have_text(["Turned"])
-    expect(page.locator("#status-text")).to_contain_text("Some results are missing")
-    expect(page.locator(".tile img")).to_have_count(2)
+    expect(page.locator(".tiles").first.locator("h3")).to_have_text(["lopsided", "Turned"])  # until the next run
+    page.locator("#resume").click()
+    expect(page.locator(".tiles").first.locator("h3")).to_have_text(["Turned", "sharp"], timeout=120_000)
 
 
 def test_a_bad_setting_is_named_and_starts_nothing(user, files):
