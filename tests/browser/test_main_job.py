@@ -37,8 +37,12 @@ def test_drop_run_read_and_restart(user, files, server):
     expect(page.get_by_role("heading", name="Class oak on twin")).to_be_visible()
 
     user.go("Redundancy")
-    expect(page.locator("#information-figure .textpoint", has_text="chance")).to_have_count(6)
-    expect(page.locator("table.numbers td").first).to_have_text(re.compile("sharp and twin"))
+    expect(page.locator("table.numbers td").first).to_have_text("sharp and twin say the same")
+    cells = page.locator("#information-figure .textpoint")
+    expect(cells.filter(has_text=".")).to_have_count(6)
+    expect(cells.filter(has_text="chance")).to_have_count(0)
+    page.get_by_text("Relative", exact=True).click()
+    expect(cells.filter(has_text="chance")).to_have_count(6)
 
     user.go("Dimensions")
     legend = ["PCA", "SOM", "AFN", "First columns", "all columns", "chance"]
