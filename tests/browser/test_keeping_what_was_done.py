@@ -45,6 +45,25 @@ def test_a_refresh_leaves_a_secret_the_typing_and_the_focus(user, trees):
     expect(page.locator("#member-link code")).to_have_text(link)
 
 
+def test_an_answer_that_was_overtaken_does_not_count_as_shown(user, trees):
+    expect(user.page.get_by_label("New member’s name")).to_be_visible()
+    merged = user.page.evaluate(
+        """() => [1, 2].map(() => {
+            const children = { props: structuredClone(dash_component_api.getLayout("body").props) };
+            delete children.props.id;
+            const [changed] = (function* named({ props }) {
+                if (props.id) yield props;
+                for (const child of [props.children].flat(9)) if (child?.props) yield* named(child);
+            })(children);
+            changed.title = "changed";
+            children.props = { children: [{ props: children.props }, { props: { id: "not-yet-shown" } }] };
+            dash_clientside.somviz.keepInput(null, { body: { children } });
+            return changed.title;
+        })"""
+    )
+    assert merged == ["changed", "changed"]
+
+
 def test_a_double_press_acts_once_and_a_refused_question_not_at_all(user, trees):
     page = visit(user, "trees&page=export")
     page.get_by_label("Who the link is for").fill("Reviewer")
