@@ -101,7 +101,7 @@ def use(image: Image) -> None:
         owner.visit(study=study, page="data").click("run")
         until(lambda: "status running" not in (owner.status(), owner.shown["status"]["className"]), 120)
         assert owner.status() == "Finished", owner.status()
-        assert "data:image/png" in owner.visit(study=study, page="maps").text()
+        assert "data:image/svg+xml" in owner.visit(study=study, page="maps").text()
     finally:
         server.terminate()
         server.wait(60)
