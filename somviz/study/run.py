@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from somviz.study.analyses.base import Plan
-from somviz.study.execution.tasks import Report, Runner, run_tasks
+from somviz.study.execution.tasks import Report, Runner, run_tasks, within
 from somviz.study.identity import next_register
 from somviz.study.plan import TABLES, VERSIONS, plan_study
 from somviz.study.results import Results, sides_of
@@ -30,9 +30,9 @@ def run_analyses(study: "Study", report: Report, runner: Runner) -> None:
         if not plan.awaited:
             break
         last, span = max(map(plan.tasks.index, plan.awaited)), _STAGE_SHARE * (1 - start)
-        run_tasks(plan.tasks[: last + 1], study.parts, _within(report, start, span), runner)
+        run_tasks(plan.tasks[: last + 1], study.parts, within(report, start, span), runner)
         start += span
-    run_tasks(plan.tasks, study.parts, _within(report, start, 1 - start), runner)
+    run_tasks(plan.tasks, study.parts, within(report, start, 1 - start), runner)
     report(1, "Done")
 
     results, key = Results(study, replace(manifest, run=run)), key_of("tables", run)
@@ -56,7 +56,3 @@ def record_of(plan: Plan) -> StoredRun:
 
 def _showing(manifest: Manifest, run: StoredRun) -> Manifest:
     return manifest if manifest.run and manifest.run.finished else replace(manifest, run=run)
-
-
-def _within(report: Report, start: float, span: float) -> Report:
-    return lambda share, step: report(start + share * span, step)

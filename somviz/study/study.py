@@ -25,7 +25,7 @@ from somviz.model import InputError, PictureFile
 from somviz.readers.files import read_files
 from somviz.readers.limits import check_file_size
 from somviz.readers.sources import Reading, ReadOptions, Source
-from somviz.study.execution.tasks import Report, Runner, run_locally, run_tasks
+from somviz.study.execution.tasks import Report, Runner, run_locally, run_tasks, within
 from somviz.study.pictures.describe import picture_tasks, with_pictures_seen
 from somviz.study.pictures.files import PictureFiles
 from somviz.study.plan import outdated_note
@@ -155,7 +155,7 @@ class Study:
         if obstacle := self.read().obstacle:
             raise InputError(obstacle)
         start = self._see_pictures(report, runner) if self.manifest().awaits_pictures else 0
-        run_analyses(self, lambda share, step: report(start + share * (1 - start), step), runner)
+        run_analyses(self, within(report, start, 1 - start), runner)
         with FileLock(self.folder / _EDIT_LOCK):
             self._discard(self.manifest())
 
@@ -212,7 +212,7 @@ class Study:
 
         with PictureFiles(self._sources(manifest)) as files:
             tasks = picture_tasks(manifest, self.parts, fetch)
-            run_tasks(tasks, self.parts, lambda done, step: report(done * share, step), runner)
+            run_tasks(tasks, self.parts, within(report, 0, share), runner)
         manifest = self.edit(complete)
         if manifest.obstacle or manifest.awaits_pictures:
             raise InputError(manifest.obstacle or "The pictures were changed during the run. Run the study again.")

@@ -53,6 +53,11 @@ class Task:
 Need = Task | LazyInput | str
 
 
+def within(report: Report, start: float, span: float) -> Report:
+    """Returns the report for a stage that takes this span of the progress bar."""
+    return lambda share, step: report(start + share * span, step)
+
+
 def key_for(need: Need) -> str:
     return need if isinstance(need, str) else need.key
 
