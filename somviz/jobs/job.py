@@ -14,10 +14,11 @@ from pkgutil import resolve_name
 
 from filelock import FileLock, Timeout
 
-from somviz.fileutils import DRAFT, folder_size
+from somviz.fileutils import DRAFT
 from somviz.jobs.machine import exit_now, give_way, in_bytes, memory_in_use
 from somviz.jobs.records import Record, Records, State
 from somviz.model import InputError
+from somviz.quota import disk_quota, reserve
 
 SLOTS = 2
 GRACE_SECONDS = 3
@@ -36,7 +37,7 @@ class Job:
         self._job = job
         self._callback = callback
         self._cancelled = threading.Event()
-        self._reported = self._next_disk_check = 0.0
+        self._reported = 0.0
         self._began: float | None = None
         self._saving = threading.Lock()
         self._life = records.life(job)
@@ -55,7 +56,8 @@ class Job:
     def run(self) -> None:
         try:
             callback = resolve_name(self._callback)  # its imports take seconds, and need no slot
-            with self._slot():
+            allowed = self._record.allowance
+            with self._slot(), disk_quota(allowed.disk, map(Path, allowed.folders), self._no_room):
                 callback(Path(self._record.study), self._report)
         except Cancelled:
             self._save("cancelled")
@@ -77,22 +79,16 @@ class Job:
     def _report(self, share: float, step: str) -> None:
         if self._cancelled.is_set():
             raise Cancelled
-        self._check_disk()
+        reserve(0)  # an upload may have taken the room
         if step != self._record.detail or time.monotonic() > self._reported + _TICK_SECONDS:
             self._reported = time.monotonic()
             self._save("running", step, share)
 
-    def _check_disk(self) -> None:
-        """Raises InputError past the disk quota. Measuring takes at most a twentieth of the job's time."""
-        allowed, began = self._record.allowance, time.monotonic()
-        if not allowed.disk or began < self._next_disk_check:
-            return
-        if sum(folder_size(Path(folder)) for folder in allowed.folders) > allowed.disk:
-            raise InputError(
-                f"Its results pass the {in_bytes(allowed.disk)} of disk that a member may use. Delete another study, "
-                "or choose smaller map sides or fewer dimensions"
-            )
-        self._next_disk_check = began + 20 * (time.monotonic() - began)
+    def _no_room(self) -> InputError:
+        return InputError(
+            f"Its results would pass the {in_bytes(self._record.allowance.disk)} of disk that a member may use. "
+            "Delete another study, or choose smaller map sides or fewer dimensions"
+        )
 
     @contextmanager
     def _slot(self) -> Iterator[None]:

@@ -78,9 +78,7 @@ class Study:
             if after != before:
                 write_manifest(self.folder, after := with_tables_stored(after, self.parts))
                 if (before.all_files, before.all_parts) != (after.all_files, after.all_parts):
-                    # A run in progress may still need the old inputs, and clears up when it ends.
-                    with suppress(InputError), self.locked(wait=0):
-                        self._discard(after, INPUT_KINDS)
+                    self._discard_inputs(after)
             return after
 
     @contextmanager
@@ -126,7 +124,11 @@ class Study:
                 return self.with_reading(manifest, Reading([], None, f"The data of “{absent}” is on another machine."))
             options = ReadOptions.of(manifest.settings, unused_origins(manifest))
             reading = read_files(self._sources(manifest), manifest.column_names, options)
-            return self.with_reading(manifest, reading)
+            try:
+                return self.with_reading(manifest, reading)
+            except BaseException:
+                self._discard_inputs(manifest)
+                raise
 
         manifest = self.manifest()
         return self.edit(reread) if manifest.unread else manifest
@@ -227,6 +229,11 @@ class Study:
             raise InputError("This study is being run. Wait for that to end, or cancel it.") from None
         with held:
             yield
+
+    def _discard_inputs(self, manifest: Manifest) -> None:
+        """Deletes the inputs that nothing refers to. A run in progress may need them, and clears up when it ends."""
+        with suppress(InputError), self.locked(wait=0):
+            self._discard(manifest, INPUT_KINDS)
 
     def _discard(self, manifest: Manifest, kinds: tuple[str, ...] = ("",)) -> None:
         """Deletes the files, and the parts of these kinds, that neither the draft nor the run refers to."""

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Self
 
 from somviz.model import InputError, PictureFile
+from somviz.quota import reserve
 from somviz.readers import limits
 from somviz.readers.errors import parsing
 from somviz.readers.formats.members import START_BYTES
@@ -47,6 +48,7 @@ class Upload:
                 if not chunk:
                     return path
                 self.check_room(len(chunk))
+                reserve(len(chunk), self._scratch)
                 self.unpacked += unpacked.write(chunk)
 
     @cached_property

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from somviz.compute.matrices import SparseMatrix
 from somviz.fileutils import draft_in, durable, rename
 from somviz.model import InputError
+from somviz.quota import reserve
 from somviz.study.storage.matrices import Link, link_to, linked_values, read_link, read_sparse, write_sparse
 
 Arrays = Mapping[str, Any]
@@ -64,7 +65,8 @@ class ArrayStore:
         draft.mkdir()
         try:
             for name, value in _packed(part).items():
-                suffix, write = _writer(link_to(value, self.folder.with_name(FILES)) or value)
+                suffix, size, write = _writer(link_to(value, self.folder.with_name(FILES)) or value)
+                reserve(size)
                 with durable(draft / f"{name}{suffix}") as file:
                     write(file)
             rename(draft, self.folder / key)
@@ -155,18 +157,25 @@ def _packed(part: Arrays) -> Arrays:
     )
 
 
-def _writer(value: Any) -> tuple[str, Callable[[BinaryIO], object]]:
+def _writer(value: Any) -> tuple[str, int, Callable[[BinaryIO], object]]:
+    """Returns the suffix of a value's file, its size but for any header, and a function that writes it."""
+
+    def encoded(suffix: str, content: Any) -> tuple[str, int, Callable[[BinaryIO], object]]:
+        return suffix, len(content), lambda file: file.write(content)
+
     if isinstance(value, bytes):
-        return ".json", lambda file: file.write(value)
+        return encoded(".json", value)
     if isinstance(value, Link):
-        return ".link", lambda file: file.write(msgspec.json.encode(value))
+        return encoded(".link", msgspec.json.encode(value))
     if isinstance(value, SparseMatrix):
-        return ".sparse", partial(write_sparse, value)
+        size = value.stored.data.nbytes + 4 * (value.stored.nnz + 2 * len(value.stored.indptr))
+        return ".sparse", size, partial(write_sparse, value)
     if isinstance(value, pd.DataFrame):
-        return ".table", value.to_parquet
-    if np.asarray(value).dtype == object:
-        return ".parquet", lambda file: pq.write_table(pa.table({"text": pa.array(value, pa.large_string())}), file)
-    return ".npy", lambda file: np.save(file, value, allow_pickle=False)
+        return encoded(".table", value.to_parquet())
+    if (array := np.asarray(value)).dtype == object:
+        pq.write_table(pa.table({"text": pa.array(value, pa.large_string())}), stream := pa.BufferOutputStream())
+        return encoded(".parquet", stream.getvalue())
+    return ".npy", array.nbytes, lambda file: np.save(file, value, allow_pickle=False)
 
 
 _READERS: dict[str, Callable[[Path], Any]] = {

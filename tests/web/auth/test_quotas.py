@@ -1,10 +1,12 @@
 import gzip
 import io
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from somviz.fileutils import folder_size
 from somviz.jobs.machine import in_bytes
 from somviz.jobs.manager import JobManager
 from somviz.model import InputError
@@ -82,13 +84,32 @@ def test_a_run_that_cannot_fit_is_refused_before_it_starts(server, join, files, 
     assert "may have 1 running or waiting" in run(ada, ada.upload("sharp.csv", files["sharp"].read_bytes()))
 
 
-def test_a_file_that_unpacks_past_the_quota_is_not_read_and_can_be_removed(server, join, limit):
-    limit(disk=100_000)
-    ada, rows = join("Ada"), "".join(f"{index % 7}.5,{index % 5}.25,{index % 3}.75\n" for index in range(30_000))
+@pytest.fixture
+def most_used(server, monkeypatch):
+    """The most that the data folder has grown, scratch files included, measured before anything is deleted."""
+    folder, remove = server.extensions["somviz"].directory.folder, shutil.rmtree
+    before, sizes = folder_size(folder), []
+
+    def measure_and_remove(*arguments, **options):
+        sizes.append(folder_size(folder))
+        remove(*arguments, **options)
+
+    monkeypatch.setattr(shutil, "rmtree", measure_and_remove)
+    return lambda: max(sizes) - before
+
+
+@pytest.mark.parametrize("quota", [100_000, 500_000], ids=["unpacked", "stored"])
+def test_a_reading_stops_short_of_the_quota_and_goes_on_once_there_is_room(server, join, limit, most_used, quota):
+    limit(disk=quota)
+    ada, rows = join("Ada"), "".join(f"{n % 7},{n % 5},{n % 3}.5,{n % 11}.5,{n % 13}.5\n" for n in range(15_000))
     study = ada.upload("rows.csv.gz", gzip.compress(rows.encode()))
-    assert "no room for what the files hold" in ada.visit(study=study, page="data").text()
+    size = server.extensions["somviz"].directory.size(study)
+    assert "no room for what the files hold: it passes the" in ada.visit(study=study, page="data").text()
     assert "Remove this file" in ada.text()
-    assert server.extensions["somviz"].directory.size(study) < 100_000
+    assert most_used() < quota
+    assert server.extensions["somviz"].directory.size(study) == size
+    limit(disk=1e7)
+    assert "15,000 objects" in ada.visit(study=study, page="data").text()
 
 
 def test_a_refused_one_click_run_leaves_no_draft(server, join, files, limit):
