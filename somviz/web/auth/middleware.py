@@ -111,6 +111,9 @@ class AuthMiddleware:
             response.headers.setdefault(name, value)
         if not self._embedded:
             response.headers["Content-Security-Policy"] += "; frame-ancestors 'none'"
+        # Dash gives its late scripts, such as plotly.js, an ETag and no lifetime. They are 6 MB.
+        if "ETag" in response.headers or response.status_code == 304:
+            response.headers.setdefault("Cache-Control", "no-cache")
         if "Cache-Control" in response.headers:  # no cache on the way may hand one person's answer to another
             response.cache_control.public, response.cache_control.private = False, True
         else:

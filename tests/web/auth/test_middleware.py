@@ -49,6 +49,15 @@ def test_writes_from_another_origin_are_refused_even_with_the_cookie(owner, path
     assert owner.post(path, data=b"1,2\n", headers=headers).status_code == 403
 
 
+def test_a_browser_may_keep_plotly_but_no_page_and_a_proxy_neither(owner):
+    address = "/_dash-component-suites/plotly/package_data/plotly.min.js"
+    assert owner.get("/").headers["Cache-Control"] == "no-store"
+    first = owner.get(address)
+    again = owner.get(address, headers={"If-None-Match": first.headers["ETag"]})
+    assert (again.status_code, again.data) == (304, b"")
+    assert {answer.headers["Cache-Control"] for answer in (first, again)} == {"no-cache, private"}
+
+
 def test_the_key_is_stored_nowhere_and_the_folder_is_private(server, key):
     workspace = server.extensions["somviz"]
     assert key not in workspace.users.path.read_text()
