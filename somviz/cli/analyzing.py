@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from somviz.cli.inspecting import add_inputs
+from somviz.processes import lasting_imports
 from somviz.settings import DEFAULTS, OPTIONS, Settings, parse_setting, write_setting
 
 
@@ -35,8 +36,9 @@ def _analyze(args: argparse.Namespace) -> None:
     typed = {name: value for name, value in vars(args).items() if name in OPTIONS and value is not None}
     settings = Settings(**{name: parse_setting(name, value) for name, value in typed.items()})
 
-    from somviz.api import analyze
-    from somviz.export.command import shell_word
+    with lasting_imports():
+        from somviz.api import analyze
+        from somviz.export.command import shell_word
 
     inputs = {
         name: vars(args)[name]

@@ -10,6 +10,7 @@ from somviz.cli.analyzing import add_scheduler
 from somviz.cli.inspecting import add_inputs
 from somviz.jobs.records import Records
 from somviz.model import InputError
+from somviz.processes import lasting_imports
 from somviz.web.auth.keys import link_to
 from somviz.web.auth.users import OWNER, PRIVATE, UserStore
 from somviz.web.config import data_folder, fixed_key, public_url
@@ -46,8 +47,9 @@ def register(commands: Any) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
-    from somviz.jobs.training import use_scheduler
-    from somviz.web.server import serve
+    with lasting_imports():
+        from somviz.jobs.training import use_scheduler
+        from somviz.web.server import serve
 
     if args.scheduler:
         use_scheduler(args.scheduler)

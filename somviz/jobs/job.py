@@ -18,6 +18,7 @@ from somviz.fileutils import DRAFT
 from somviz.jobs.machine import exit_now, give_way, in_bytes, memory_in_use
 from somviz.jobs.records import Record, Records, State
 from somviz.model import InputError
+from somviz.processes import lasting_imports
 from somviz.quota import disk_quota, reserve
 
 SLOTS = 2
@@ -55,7 +56,8 @@ class Job:
 
     def run(self) -> None:
         try:
-            callback = resolve_name(self._callback)  # its imports take seconds, and need no slot
+            with lasting_imports():  # they take seconds, and need no slot
+                callback = resolve_name(self._callback)
             allowed = self._record.allowance
             with self._slot(), disk_quota(allowed.disk, map(Path, allowed.folders), self._no_room):
                 callback(Path(self._record.study), self._report)

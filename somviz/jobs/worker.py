@@ -12,7 +12,7 @@ from somviz.fileutils import keep_temporary_files_in
 from somviz.jobs.job import Cancelled, Job
 from somviz.jobs.machine import exit_now
 from somviz.jobs.records import Records
-from somviz.processes import parent_pipe
+from somviz.processes import lasting_imports, parent_pipe
 
 
 def main() -> None:
@@ -26,7 +26,8 @@ def main() -> None:
 
 
 def _warm_up_until(order: Future[Job]) -> None:
-    from somviz.study.warmup import warm_up  # after the listener starts, since this import takes seconds
+    with lasting_imports():  # after the listener starts, since this takes seconds
+        from somviz.study.warmup import warm_up
 
     def until_ordered(share: float) -> None:
         if order.done():
