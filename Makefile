@@ -12,9 +12,10 @@ runtime: .venv/.runtime
 
 install: .venv/.tools
 
+# The tests start hundreds of processes, each of which would compile the source again without bytecode.
 # -rfEs gives the reason for every skip, such as a missing nginx.
 test: install browser
-	$(BIN)/pytest -rfEs -n auto --maxprocesses 4 $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -rfEs -n auto --maxprocesses 4 $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -22,11 +23,12 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The tests drive the Chromium on PATH, or else Playwright's own.
+# The tests drive the Chromium on PATH, or its lighter headless shell, or else Playwright's own.
 browser: install
-	@if command -v chromium >/dev/null; then :; \
+	@if command -v chromium-headless-shell >/dev/null; then :; \
 	elif [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
-		apt-get update -qq && apt-get install -y -qq chromium; \
+		apt-get update -qq && apt-get install -y -qq chromium-headless-shell; \
+	elif command -v chromium >/dev/null; then :; \
 	else $(BIN)/playwright install --only-shell chromium; fi
 
 # Rewrites the pins from pyproject.toml.

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -23,6 +24,16 @@ def pytest_xdist_setupnodes():
 def pytest_collection_modifyitems(items):
     """Puts the slow files first, so that no worker is left alone with one at the end."""
     items.sort(key=lambda item: item.path.parent.name not in _SLOW_FOLDERS)
+
+
+def pytest_collection():
+    gc.disable()
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector the libraries' million objects, which it would go through again and again."""
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.fixture(scope="session")

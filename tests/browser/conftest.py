@@ -3,7 +3,7 @@
 import base64
 import shutil
 from contextlib import ExitStack, closing
-from functools import cache
+from functools import cache, cached_property
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -16,18 +16,42 @@ from tests.hosting.servers import KEY, SERVE, Server
 
 expect.set_options(timeout=40_000)
 
+SCREEN = {"viewport": {"width": 1280, "height": 900}}
+CHROMIUM = {
+    # The shell is Chromium without its windows, and what Playwright itself installs.
+    "executable_path": shutil.which("chromium-headless-shell") or shutil.which("chromium"),
+    "args": ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"],
+}
+
 
 class User:
     """One browser, and the things that people do in it."""
 
-    def __init__(self, browser, server, link=None, **options):
-        self.server, self.faults = server, []
+    def __init__(self, context, server, link=None):
+        self.context, self.server, self.faults = context, server, []
         self.agrees, self.questions = True, []
-        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options)
-        self.context.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
-        self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
-        self.context.on("request", self._check_request)
-        self.page = self.open(link or f"{server.root}?key={KEY}")
+        self.listeners = {
+            "console": lambda message: message.type == "error" and self.faults.append(message.text),
+            "weberror": lambda error: self.faults.append(str(error.error)),
+            "request": self._check_request,
+        }
+        for event, listener in self.listeners.items():
+            context.on(event, listener)
+        if link:
+            self.page = self.open(link)
+
+    @cached_property
+    def page(self):
+        """The owner's tab. It opens on Studies, unless the test begins with a `visit`."""
+        return self.open(f"{self.server.root}?key={KEY}")
+
+    def visit(self, query):
+        if "page" in vars(self):
+            self.page.goto(f"{self.server.root}?study={query}")
+        else:
+            self.page = self.open(f"{self.server.root}?key={KEY}&study={query}")
+        self.settle()
+        return self.page
 
     def _check_request(self, request):
         if not request.url.startswith((self.server.root, "data:", "blob:")):
@@ -86,10 +110,18 @@ class User:
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+def profile(tmp_path_factory):
+    """Kept from test to test, since only a profile on disk caches compiled scripts, which are half of a page's load."""
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(tmp_path_factory.mktemp("profile"), **CHROMIUM, **SCREEN) as kept,
+    ):
+        yield kept
+
+
+@pytest.fixture(scope="session")
+def browser(profile):
+    return profile.browser
 
 
 @pytest.fixture(scope="session")
@@ -114,11 +146,21 @@ def server(request, server_by):
 
 
 @pytest.fixture
-def user(browser, server):
+def user(profile, server):
+    """With nothing left from earlier tests but cached scripts."""
     server.log.write_text("")
-    user = User(browser, server)
+    user = User(profile, server)
     yield user
-    user.context.close()
+    blank, *tabs = profile.pages
+    for tab in tabs:
+        tab.close()
+    for event, listener in user.listeners.items():
+        profile.remove_listener(event, listener)
+    profile.set_offline(False)
+    profile.clear_cookies()
+    devtools = profile.new_cdp_session(blank)
+    devtools.send("Storage.clearDataForOrigin", {"origin": server.root.rstrip("/"), "storageTypes": "local_storage"})
+    devtools.detach()
     assert user.faults == []
     assert "Traceback" not in server.log.read_text()
 
@@ -129,7 +171,7 @@ def open_browser(browser):
     users = []
 
     def open_at(server, link, **options):
-        users.append(User(browser, server, link, **options))
+        users.append(User(browser.new_context(**SCREEN | options), server, link))
         return users[-1]
 
     yield open_at

@@ -43,7 +43,7 @@ def test_no_page_has_a_serious_fault_or_is_wider_than_the_screen(open_browser, s
 
 
 def test_a_link_within_a_page_moves_the_focus(user, trees):
-    user.page.goto(f"{user.server.root}?study=trees&page=summary")
+    user.visit("trees&page=summary")
     link = user.page.locator(".answer a[href^='#']").first
     link.press("Enter")
     expect(user.page.locator(link.get_attribute("href"))).to_be_focused()

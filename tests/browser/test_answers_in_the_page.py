@@ -18,9 +18,7 @@ def trees(server, views):
 
 
 def visit(user, query):
-    user.page.goto(f"{user.server.root}?study={query}")
-    user.settle()
-    return user.page
+    return user.visit(query)
 
 
 def saved(page, control):

@@ -1,8 +1,8 @@
 """`show()` in a real JupyterLab. That is at localhost and the frame at 127.0.0.1, so the frame gets no cookie."""
 
+import json
 import re
 
-import nbformat
 import pytest
 import requests
 from playwright.sync_api import expect
@@ -20,6 +20,15 @@ CELLS = (
     "study.show('maps', height=560)",
     "study.selections()",
 )
+# By hand, since nbformat takes seconds to import.
+NOTEBOOK = {
+    "nbformat": 4,
+    "nbformat_minor": 4,
+    "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},
+    "cells": [
+        {"cell_type": "code", "source": code, "metadata": {}, "outputs": [], "execution_count": None} for code in CELLS
+    ],
+}
 
 
 class Lab(Server):
@@ -29,9 +38,7 @@ class Lab(Server):
 @pytest.fixture
 def lab(tmp_path, views):
     trees = somviz.analyze(*views, out=tmp_path / "trees", dims=(), sides=(4,))
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(notebook, tmp_path / "trees.ipynb")
+    (tmp_path / "trees.ipynb").write_text(json.dumps(NOTEBOOK))
     own = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")}
     server = Lab(tmp_path, LAB, own)
     server.command += ["--notebook-dir", tmp_path]

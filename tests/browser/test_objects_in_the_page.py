@@ -8,8 +8,8 @@ from tests.study.objects.shop import BATCH, CODES, LABELS, TRUTH, analyze_shop
 
 
 def test_from_a_class_score_to_its_texts_and_on_to_corrected_labels(user, server):
-    shop, page = analyze_shop(out=server.data / "shop"), user.page
-    page.goto(f"{server.root}?study=shop&page=summary")
+    shop = analyze_shop(out=server.data / "shop")
+    page = user.visit("shop&page=summary")
     page.locator('#class-table [row-index="1"] [col-id="d1"] a').click()
     table = shop.object_table()
     missed = table[(table["class"] == "elm") & (table["predicted@blurred"] != "elm")]

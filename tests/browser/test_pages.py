@@ -13,13 +13,11 @@ RESULT_PAGES = ("Summary", "Maps", "Entropy", "Redundancy", "Dimensions")
 
 def open_saved(user, name, page, *data, **settings):
     somviz.analyze(*data, out=user.server.data / name, **settings)
-    user.page.goto(f"{user.server.root}?study={name}&page={page}")
-    user.settle()
+    return user.visit(f"{name}&page={page}")
 
 
 def test_the_address_holds_the_view(user, views):
-    page = user.page
-    open_saved(user, "address", "maps&layer=class&side=4", *views, dims=())
+    page = open_saved(user, "address", "maps&layer=class&side=4", *views, dims=())
     page.locator(".choices").get_by_text("oak").click()
     page.locator(".choices").get_by_text("16×16").click()
     user.pick("Radius", "5")
@@ -35,7 +33,7 @@ def test_the_address_holds_the_view(user, views):
 
 
 def test_a_wrong_address_is_explained_or_mended(user, views):
-    user.page.goto(f"{user.server.root}?study=gone&page=maps")
+    user.visit("gone&page=maps")
     expect(user.page.get_by_text("no such study")).to_be_visible()
     open_saved(user, "mended", "maps&class=palm&side=x&radius=-1&descriptor=none", *views, dims=())
     expect(user.page.get_by_role("heading", name="Class ash on sharp")).to_be_visible()
@@ -71,9 +69,9 @@ def test_every_control_before_there_are_results_or_data(user, files):
 
 
 def test_users_text_stays_text(user, views):
-    page, odd = user.page, "<a href=x>y</a>"
+    odd = "<a href=x>y</a>"
     data = {odd: views[0]["sharp"], "a.b": views[0]["twin"]}
-    open_saved(user, "odd", "data", data, np.resize([odd, "=1+1"], 240), dims=(2,))
+    page = open_saved(user, "odd", "data", data, np.resize([odd, "=1+1"], 240), dims=(2,))
     for title, place in zip(
         RESULT_PAGES, (".answer", ".tiles", "#entropy-table", ".ytick", ".legendtext"), strict=True
     ):
@@ -83,10 +81,10 @@ def test_users_text_stays_text(user, views):
 
 
 def test_long_names_stay_apart_and_push_nothing_out_of_its_card(user, views):
-    page, stem = user.page, "resnet50_imagenet21k_finetuned_layer4_avgpool_normalised_seed_"
+    stem = "resnet50_imagenet21k_finetuned_layer4_avgpool_normalised_seed_"
     ids = [f"specimens/2024/northern-site/{index:03}" for index in range(240)]
     data = {f"{stem}{n}": pd.DataFrame(values, ids) for n, values in enumerate(views[0].values())}
-    open_saved(user, "long", "summary", data, views[1], dims=())
+    page = open_saved(user, "long", "summary", data, views[1], dims=())
     expect(page.locator(".tiles").first.locator("h3")).to_have_text(list(data))
     svg = ElementTree.fromstring(saved(page, page.locator("[data-save='the-maps-at-a-glance.svg']")))
     assert all(name in "".join(svg.itertext()).replace("\n", "") for name in data)
@@ -98,9 +96,9 @@ def test_long_names_stay_apart_and_push_nothing_out_of_its_card(user, views):
 
 
 def test_300_classes_are_searchable_and_a_class_of_one_is_marked(user, views):
-    page = user.page
     labels = ["lonely", *(f"kind {index % 299}" for index in range(719))]
-    open_saved(user, "many", "maps&layer=class", {"sharp": np.tile(views[0]["sharp"], (3, 1))}, labels, dims=())
+    data = {"sharp": np.tile(views[0]["sharp"], (3, 1))}
+    page = open_saved(user, "many", "maps&layer=class", data, labels, dims=())
     page.get_by_role("textbox", name="Class").fill("lone")
     page.get_by_role("option", name="lonely (too small to judge)").click()
     expect(page.locator(".callout")).to_contain_text("too small to judge")

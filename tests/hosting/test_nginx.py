@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from somviz.web.auth.users import UserStore
-from tests.browser.conftest import User
+from tests.browser.conftest import CHROMIUM, SCREEN, User
 from tests.hosting.manual import example
 from tests.hosting.servers import GUNICORN, KEY, Server, free_port, until
 from tests.hosting.studies import POINTS
@@ -78,8 +78,7 @@ def in_chromium(act):
 
     def launch():
         with sync_playwright() as playwright:
-            quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-            return act(playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet))
+            return act(playwright.chromium.launch(**CHROMIUM))
 
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(launch).result()
@@ -90,7 +89,7 @@ def test_a_member_works_under_the_prefix_in_a_browser(site, files):
     assert link.startswith(f"{site.root}open#")
 
     def work(browser):
-        user = User(browser, site, link, ignore_https_errors=True)
+        user = User(browser.new_context(**SCREEN, ignore_https_errors=True), site, link)
         user.choose_files(files["sharp"], files["labels"])
         user.run(**{"Dimensions d": "2"})
         expect(user.page.locator("#status-text")).to_have_text("Finished", timeout=30_000)

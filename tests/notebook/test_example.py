@@ -1,8 +1,7 @@
+import json
 import re
 import subprocess
 import sys
-
-import nbformat
 
 from tests.hosting.servers import CHECKOUT
 
@@ -11,8 +10,9 @@ def test_the_example_runs_and_finds_the_best_embedding_and_the_changed_labels(tm
     example = CHECKOUT / "examples/choosing_an_embedding.ipynb"
     execute = "from nbclient.cli import main; main()"
     subprocess.run([sys.executable, "-c", execute, example, "--output", tmp_path / "run.ipynb"], check=True)
-    outputs = [output for cell in nbformat.read(tmp_path / "run.ipynb", 4).cells for output in cell.get("outputs", [])]
-    shown = "".join(output.get("text") or output["data"].get("text/html", "") for output in outputs)
+    cells = json.loads((tmp_path / "run.ipynb").read_bytes())["cells"]
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    shown = "".join(line for output in outputs for line in output.get("text") or output["data"].get("text/html", ""))
     assert [output for output in outputs if output.get("name") == "stderr"] == []
     assert re.search(r"letters</td>.*?leader</td>", shown)
     assert int(re.search(r"(\d+) of the 12 most doubted", shown)[1]) >= 9
