@@ -1,7 +1,7 @@
 // The address holds the view: its query names the study, the page and the page's controls.
 (() => {
-  // Another page, or another round of a search.
-  const READ_FROM_THE_TOP = ["study", "page", "like", "unlike", "new"];
+  // Another page, view, object or stretch of a list, or another round of a search.
+  const READ_FROM_THE_TOP = ["study", "page", "show", "object", "start", "like", "unlike", "new"];
   const query = () => Object.fromEntries(new URLSearchParams(location.search));
   const publish = () => dash_clientside.set_props("view", { data: query() });
 

@@ -21,6 +21,16 @@ def changed(view: View, **controls: object) -> str:
     return f"?{urlencode(view | controls)}"
 
 
+def without(view: View, *keys: str) -> View:
+    return {name: value for name, value in view.items() if name not in keys}
+
+
+def number_in(view: View, key: str, default: int = 0) -> int:
+    """Returns the whole number under a key of the address, or the default if anything else is there."""
+    text = view.get(key, "")
+    return int(text) if text.isdecimal() and len(text) < 12 else default
+
+
 def go_to(href: str) -> None:
     """Has the page follow a link."""
     set_props("go", {"data": {"href": href, "nonce": secrets.token_hex(4)}})

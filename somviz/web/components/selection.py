@@ -10,7 +10,7 @@ from somviz.study.query.selections import save_selection
 from somviz.study.results import Results
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.widgets import Children, button, download, text_field
-from somviz.web.navigation import View, address, changed, go_to
+from somviz.web.navigation import View, address, changed, go_to, without
 from somviz.web.url_state.selection import filters_in, selected, selection_in, without_selection
 
 
@@ -36,10 +36,6 @@ def selection_actions(view: View, *links: tuple[str, str], **order: str) -> Chil
     name = text_field("selection-name", "Name of the new class", "Name", w=140)
     saving = html.Div([name, button("Save as a class", "save-selection")], className="saving changes")
     return html.Div([*actions, saving if picked else None], className="actions")
-
-
-def without(view: View, *keys: str) -> View:
-    return {name: value for name, value in view.items() if name not in keys}
 
 
 @callback(

@@ -73,7 +73,16 @@ def callout(kind: str, *content: Children) -> html.Div:
     return html.Div(list(content), className=f"callout {kind}", role="alert" if kind == "problem" else "note")
 
 
-def empty(title: str, text: str, link: tuple[str, str] | None = None, kind: str = "") -> html.Div:
+def advice(text: str) -> html.Span:
+    """Returns a further sentence that asks for a change, and so is hidden from viewers."""
+    return html.Span(f" {text}", className="changes")
+
+
+def unlabelled(consequence: str) -> html.Div:
+    return callout("note", f"There are no labels, so {consequence}.", advice("Add labels on the Data page."))
+
+
+def empty(title: str, text: Children, link: tuple[str, str] | None = None, kind: str = "") -> html.Div:
     action = [html.A(link[0], href=link[1], className="button")] if link else []
     return html.Div([html.H2(title), html.P(text), *action], className=f"empty {kind}")
 
@@ -88,7 +97,7 @@ def awaited(results: Results, view: View, what: str) -> html.Div:
         return empty(f"No {what} yet", obstacle, to_data(view))
     if is_running(results):
         return empty(f"Waiting for the {what}", "Results appear here as they finish.", kind="busy")
-    return empty(f"No {what} yet", "Run the study to compute them.", to_data(view))
+    return empty(f"No {what} yet", ["They have not been computed.", advice("Run the study.")], to_data(view))
 
 
 def is_running(results: Results) -> bool:

@@ -11,7 +11,7 @@ from somviz.study.analyses.ranking import small_classes
 from somviz.study.results import Results, on_map
 from somviz.web.components.grids import class_grid
 from somviz.web.components.page import Page, side_choice
-from somviz.web.components.widgets import Children, awaited, callout, card, download, number
+from somviz.web.components.widgets import Children, awaited, card, download, number, unlabelled
 from somviz.web.navigation import View
 
 _FULL_SHADE = 0.1
@@ -24,9 +24,8 @@ def body(results: Results, view: View) -> Children:
     lattice = results.lattice(view["side"])
     table = on_map(table, lattice)
     table = table.assign(small=table["class"].isin(small_classes(results)))
-    unlabelled = "There are no labels, so the only row is that of all objects. Add labels on the Data page."
     return [
-        html.Div(None if results.labelling else callout("note", unlabelled)),
+        html.Div(None if results.labelling else unlabelled("the only row is that of all objects")),
         card(
             "Compactness",
             "How much less a class spreads, after convolution, than as many random objects do. Higher is better, and "

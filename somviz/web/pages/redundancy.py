@@ -16,6 +16,7 @@ from somviz.web.components.extras import extra_button
 from somviz.web.components.page import Choice, Page, side_choice
 from somviz.web.components.widgets import (
     Children,
+    advice,
     awaited,
     callout,
     card,
@@ -55,8 +56,8 @@ def choices(results: Results, view: View) -> list[Choice]:
 def body(results: Results, view: View) -> Children:
     names, pairs = results.descriptors, mutual_information(results)
     if len(names) == 1:
-        alone = empty("One descriptor", "Redundancy compares descriptors. Add another, or a twin.", to_data(view))
-        return [alone, _twins(results)]
+        text = ["Redundancy compares descriptors.", advice("Add another, or a twin.")]
+        return [empty("One descriptor", text, to_data(view)), _twins(results)]
     if pairs.empty:
         return awaited(results, view, "comparisons")
     upper, lower = results.lattice(view["upper"]), results.lattice(view["lower"])

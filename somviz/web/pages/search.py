@@ -22,7 +22,7 @@ from somviz.web.components.objects import object_cards
 from somviz.web.components.page import Choice, Page, side_choice
 from somviz.web.components.tiles import map_tiles
 from somviz.web.components.widgets import Children, awaited, button, callout, card, drop_zone, text_field, titled
-from somviz.web.navigation import View, address, changed, go_to
+from somviz.web.navigation import View, address, changed, go_to, number_in, without
 from somviz.web.url_state.search import Marks, marks_in, rows_in, written
 
 _OFFERED = 36
@@ -53,8 +53,7 @@ def _gone(marks: Marks) -> html.Div:
 
 
 def _start(results: Results, view: View) -> Children:
-    members, turn = members_of(results, view["from"]), view.get("turn", "0")
-    seed = int(turn) if turn.isdecimal() and len(turn) < 10 else 0
+    members, seed = members_of(results, view["from"]), number_in(view, "turn")
     kept, _ = rows_in(results, view, "ticked")
     drawn = np.sort(np.random.default_rng(seed).choice(members, min(len(members), _OFFERED), replace=False))
     offered = np.array(list(dict.fromkeys([*kept, *drawn])), np.int64)
@@ -207,8 +206,7 @@ def unmark(_: Any, drawn: dict[str, View]) -> None:
 
 
 def _with_marks(results: Results, view: View, liked: list[int], unliked: list[int]) -> str:
-    kept = {name: value for name, value in view.items() if name != "ticked"}
-    return changed(kept, **written(results, like=liked, unlike=unliked))
+    return changed(without(view, "ticked"), **written(results, like=liked, unlike=unliked))
 
 
 def _whole_id(results: Results, text: str) -> str:

@@ -25,7 +25,7 @@ from somviz.study.objects.predictions import WRONG, errors, predicting
 from somviz.study.objects.table import Column, object_columns
 from somviz.study.query.selections import gone_from, in_region
 from somviz.study.results import Results
-from somviz.web.navigation import View
+from somviz.web.navigation import View, without
 
 WHERE = "where."
 BEST_SET = "(best set)"
@@ -59,7 +59,7 @@ def selection_in(view: View) -> View:
 
 
 def without_selection(view: View) -> View:
-    return {name: value for name, value in view.items() if name not in _KEYS and not name.startswith(WHERE)}
+    return without(view, *selection_in(view))
 
 
 def selected(results: Results, view: View) -> NDArray[np.int64] | None:

@@ -32,14 +32,14 @@ def choices(results: Results, view: View) -> list[Choice]:
 
     small = set(small_classes(results)) if "class" in wanted else set()
     classes = {name: f"{name} (too small to judge)" if name in small else name for name in class_names(results)}
-    first = classes_by_size(results)[0]
-    others = {name: title for name, title in classes.items() if name != view.get("class", first)}
+    first = Choice("class", "Class", classes, classes_by_size(results)[0])
+    others = {name: title for name, title in classes.items() if name != first.value_in(view)}
     second = next((name for name in classes_by_size(results) if name in others), None)
     columns = results.manifest.studied[inspected].columns if inspected else 0
     names = _colourings(results) if "by" in wanted else {}
     shared = f"{view.get('by')}@{inspected}"
     controls = [
-        Choice("class", "Class", classes, first),
+        first,
         Choice("other", "and", others, second, listed=True),
         Choice("radius", "Radius", {"auto": "Automatic", **{str(r): str(r) for r in _RADII}}, listed=True),
         descriptor,

@@ -17,7 +17,7 @@ from somviz.study.results import Results, on_map
 from somviz.text import counted, listed
 from somviz.web.auth.permissions import open_study
 from somviz.web.components.extras import SEEDS, extra_button
-from somviz.web.components.widgets import Children, callout, card, download, graph, table, titled
+from somviz.web.components.widgets import Children, button, callout, card, download, graph, table, titled, unlabelled
 from somviz.web.navigation import View, address, go_to
 from somviz.web.pages.maps.choices import maps_in
 
@@ -38,14 +38,14 @@ def surface(results: Results, view: View) -> Children:
 def caveat(results: Results, view: View) -> Children:
     """Returns what must be said of the class that is shown, if anything."""
     if view["class"] not in results.class_sizes:
-        confirm: dict[str, Any] = {"data-confirm": "Delete this saved selection? Its objects stay in the study."}
-        forget = html.Button("Delete", id={"forget": view["class"]}, className="button small changes", **confirm)
+        question = f"Delete the saved selection “{view['class']}”? Its objects stay in the study."
+        forget = button("Delete", {"forget": view["class"]}, "changes", question)
         save = html.A("Download", href=download(view, "selection.csv", members=view["class"]), className="button small")
         gone = gone_from(results, view["class"])
         lost = f" No longer in the study: {listed(gone)}." * bool(gone)
         return callout("note with-actions", f"A saved selection. It is never ranked.{lost}", save, forget)
     if not results.labelling:
-        return callout("note", "There are no labels, so the maps show all objects. Add labels on the Data page.")
+        return unlabelled("the maps show all objects")
     if view["class"] in small_classes(results):
         count = results.class_sizes[view["class"]]
         return callout("warning", f"Class {view['class']} has {counted(count, 'object')}, and is too small to judge.")

@@ -25,9 +25,9 @@ from somviz.text import counted
 from somviz.web.components.extras import extra_button
 from somviz.web.components.objects import object_links, object_list, picture_of, shown_value
 from somviz.web.components.page import Choice
-from somviz.web.components.selection import selection_actions, without
+from somviz.web.components.selection import selection_actions
 from somviz.web.components.widgets import Children, callout, card, titled
-from somviz.web.navigation import View, address, changed
+from somviz.web.navigation import View, address, changed, number_in, without
 from somviz.web.pages.objects.filters import filter_bar
 from somviz.web.url_state.selection import selected, selection_in
 
@@ -67,8 +67,7 @@ def in_order(columns: dict[str, Column], view: View, objects: Objects, most: int
 
 def start_in(view: View, count: int, size: int) -> int:
     """Returns the place of the page's first object. One past the end gives the last page."""
-    start = view.get("start", "")
-    return min(int(start) if start.isdecimal() and len(start) < 12 else 0, max(count - 1, 0)) // size * size
+    return min(number_in(view, "start"), max(count - 1, 0)) // size * size
 
 
 def pager(view: View, start: int, size: int, count: int) -> Children:

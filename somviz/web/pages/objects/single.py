@@ -11,18 +11,17 @@ from somviz.study.objects.predictions import WRONG, errors, predicting
 from somviz.study.objects.table import CLASS, ID, main_text, object_columns, predicted_column
 from somviz.study.results import Results
 from somviz.web.components.objects import cell_text, object_list, picture_of, shown_value
-from somviz.web.components.selection import without
 from somviz.web.components.tiles import map_tiles, outlined
 from somviz.web.components.widgets import Children, card, empty
-from somviz.web.navigation import View, address, changed
+from somviz.web.navigation import View, address, changed, number_in, without
 
-NEIGHBOURS = 8
+_NEIGHBOURS = 8
 _LONGEST = 100_000
 
 
 def draw(results: Results, view: View) -> Children:
-    number, back = view["object"], changed(without(view, "object"))
-    rows = identity.rows_of(results, [int(number)] if number.isdecimal() and len(number) < 12 else [])[0]
+    number, back = number_in(view, "object", -1), changed(without(view, "object"))
+    rows = identity.rows_of(results, [number] if number >= 0 else [])[0]
     if not len(rows):
         return empty("No such object", "It is not among the study’s objects any more.", ("Back to the list", back))
     index = int(rows[0])
@@ -57,7 +56,7 @@ def _facts(results: Results, view: View, index: int) -> Children:
 def _neighbours(results: Results, view: View, index: int) -> Children:
     columns, lists = object_columns(results), []
     for name in results.mapped:
-        nearest = neighbours_of(results, index, name, NEIGHBOURS)
+        nearest = neighbours_of(results, index, name, _NEIGHBOURS)
         if not len(nearest):
             return card("Nearest neighbours", "This object is not in the sample whose values the study holds.")
         verdict = None
