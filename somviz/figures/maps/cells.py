@@ -19,6 +19,7 @@ from somviz.text import distinct_parts
 MOST_CELLS = 64**2
 """A map with more units is drawn as a bitmap."""
 _TINT = "38"  # the opacity of the part of a cell that its colour does not fill
+_VEIL = "#c8ccd699"
 _NAME_SIZE, _CROWDED_SIZE, _NAME_LENGTH = 12, 10, 20
 _OUTLINED = 4  # pixels across the smallest cell that gets an outline of its own
 _MOST_NAMES, _NAME_PLACES = 150, 120
@@ -68,7 +69,7 @@ def draw_map(
         beyond = np.append(panel.patches, -1)[_across_edges(box.lattice)]
         marks += _edges(box, (beyond >= 0) & (beyond < panel.patches[:, None]), (WHITE, min(box.cell / 7, 2.2)))
     if selected is not None:
-        marks += _outline(box, selected)
+        marks += _outline(box, selected, None if panel.patches is None else panel.colours >= 0)
     return marks + list(_names(panel, box))
 
 
@@ -120,15 +121,23 @@ def _edges(box: Box, drawn: NDArray[np.bool_], *pens: tuple[str, float]) -> list
     return [Shape(lines, colour, width) for colour, width in pens if len(lines)]
 
 
-def _outline(box: Box, selected: NDArray[np.bool_]) -> list[Shape]:
-    """Returns a dark line on a white one around the units, or around larger cells if these are too small to see."""
+def _outline(box: Box, selected: NDArray[np.bool_], paled: NDArray[np.bool_] | None) -> list[Shape]:
+    """Returns a dark line on a white one around the units, or around larger cells if these are too small to see.
+
+    The other units among the `paled` are veiled, since an outline is lost among the lines between patches.
+    """
     lattice = box.lattice
     while lattice.size > MOST_CELLS or (lattice.size > MOST_CELLS / 4 and box.width < _OUTLINED * lattice.shape[1]):
         lattice = lattice.coarser()
-    inside = np.bincount(box.lattice.units_on(lattice)[selected], minlength=lattice.size + 1) > 0
-    box = box._replace(lattice=lattice)
-    width = float(np.clip(box.cell / 9, 0.9, 2))
-    return _edges(box, inside[:-1, None] & ~inside[_across_edges(lattice)], (WHITE, 2.2 * width), (BLACK, width))
+
+    def holding(units: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.bincount(box.lattice.units_on(lattice)[units], minlength=lattice.size + 1) > 0
+
+    inside, cells = holding(selected), box._replace(lattice=lattice)
+    width = float(np.clip(cells.cell / 9, 0.9, 2))
+    veil = [] if paled is None else [Shape(cells.cells(np.flatnonzero(holding(paled) & ~inside)), _VEIL)]
+    edges = inside[:-1, None] & ~inside[_across_edges(lattice)]
+    return veil + _edges(cells, edges, (WHITE, 2.2 * width), (BLACK, width))
 
 
 def _names(panel: Panel, box: Box) -> Iterator[Mark]:

@@ -109,7 +109,8 @@ def markers_of_each(results: Results, sets: Mapping[Any, Objects], descriptors: 
             contrast = ranked.contrast(inside)
             strongest = _strongest_first(contrast.auc)[:PER_CLASS]
             found += [(of, name, columns[at], *(part[at] for part in contrast[:3])) for at in strongest]
-    return pd.DataFrame(found, columns=["class", *_COLUMNS]).dropna(subset="auc", ignore_index=True)
+    numbers = dict.fromkeys(_COLUMNS[2:], float)  # even with no row
+    return pd.DataFrame(found, columns=["class", *_COLUMNS]).astype(numbers).dropna(subset="auc", ignore_index=True)
 
 
 def named_descriptors(results: Results) -> list[str]:

@@ -1,6 +1,6 @@
 """Cards that show a layer of maps, and save it as a figure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,6 +14,9 @@ from somviz.web.components.tiles import map_tiles
 from somviz.web.components.widgets import Children, card, titled
 from somviz.web.navigation import View, address
 
+_LEADERS = 3
+"""So many pairs of maps fill a row."""
+
 
 def layer_card(layer: Layer, view: View, *content: Children, title: str = "", file: str = "map.svg") -> html.Section:
     """Returns a card with the layer's title and reading, which saves the figure that `file` gives for this view."""
@@ -23,8 +26,8 @@ def layer_card(layer: Layer, view: View, *content: Children, title: str = "", fi
     return card(heading, layer.reading, html.Div(list(content), **source), figure=name)
 
 
-def glance(results: Results, view: View, leader: str | None = None) -> Children:
-    """Returns every descriptor's usual map and, beside them, a class before and after convolution on the leader."""
+def glance(results: Results, view: View, ranked: Sequence[str] = ()) -> Children:
+    """Returns every descriptor's usual map, and a class before and after convolution on the first of the `ranked`."""
     study, lattice, names = view["study"], results.lattice(), results.mapped
 
     def shown(maps: Maps, controls: View, title: str = "") -> Children:
@@ -36,12 +39,13 @@ def glance(results: Results, view: View, leader: str | None = None) -> Children:
 
         layer = LAYERS[controls["layer"]].build(maps)
         tiles = map_tiles(layer, link, small=True, class_link=class_link)
-        return layer_card(layer, {"study": study} | controls, tiles, title=title)
+        return layer_card(layer, {"study": study, "only": "\n".join(maps.descriptors)} | controls, tiles, title=title)
 
     overview = shown(Maps(results, lattice, names, names[0]), {"layer": default_layer(results)}, "The maps at a glance")
     if not results.labelling:
         return overview
-    leader, name = leader if leader in names else names[0], classes_by_size(results)[0]
-    controls = {"layer": "class", "class": name, "descriptor": leader}
-    pair = shown(Maps(results, lattice, [leader], leader, name), controls)
-    return html.Div([overview, pair], className="split")
+    side_by_side, name = len(names) < _LEADERS, classes_by_size(results)[0]
+    leaders = ([one for one in ranked if one in names] or names)[: 1 if side_by_side else _LEADERS]
+    controls = {"layer": "class", "class": name, "descriptor": leaders[0]}
+    pairs = shown(Maps(results, lattice, leaders, leaders[0], name), controls)
+    return html.Div([overview, pairs], className="split even" * side_by_side)

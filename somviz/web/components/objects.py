@@ -54,11 +54,13 @@ def object_cards(
 
     def parts(index: int) -> list[Children]:
         name, known = ids.iloc[index], cell_text(target.values.iloc[index]) if target else ""
+        if target and known and not known[0].isalpha():  # a bare number says nothing
+            known = f"{target.name} {known}"
         excerpt = cell_text(text.values.iloc[index]) if text else ""
         shown = f"…{name.removeprefix(shared)}" if shared else name
         found = [
             picture(index),
-            html.B(cell_text(shown), title=name, className="numbered" * name.isdecimal()),
+            html.B(cell_text(shown), title=name, className=id_style(name)),
             html.Span(excerpt, className="excerpt") if excerpt and excerpt != name else None,
             html.Small(known) if known else None,
         ]
@@ -67,6 +69,11 @@ def object_cards(
         return found
 
     return list(map(parts, objects))
+
+
+def id_style(name: str) -> str:
+    """Returns the CSS class that writes “id” before one that is a bare number."""
+    return "numbered" * name.isdecimal()
 
 
 def object_links(results: Results, view: View, objects: NDArray[np.integer]) -> list[str]:

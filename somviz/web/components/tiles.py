@@ -48,8 +48,8 @@ def map_tiles(
     """
     across, small = len(layer.groups[0].panels), small or layer.many
     most = [max(1, count // across) for count in ((8, 4, 2) if layer.many else (6, 3, 2) if small else (5, 3, 1))]
-    if across > 1 and not small:
-        most = [3, 2, 1]
+    if across > 1 and not layer.many:
+        most = [3, 3 if small else 2, 1]
     columns = [layer.columns(count) for count in most]
     width = min(1_300 / columns[0] / across, 880 if layer.sharp_width else 260 if small else 420)
     sharpness = _SHARPNESS if sum(panel.lattice.size for panel in layer.panels) > _MOST_SHAPES else None

@@ -120,7 +120,7 @@ def _row(study_id: str) -> tuple[float, list[Children]]:
     contents = counted(len(manifest.files), "file")
     if manifest.collection:
         contents = f"{counted(manifest.collection.objects, 'object')}, {counted(len(manifest.studied), 'descriptor')}"
-    if manifest.labelling:
+    if manifest.labelling and not manifest.labelling.is_quantity:
         contents += f", {counted(manifest.labelling.classes, 'class')}"
     wording = _STATES[state] + (f", {share:.0%}" if state == "running" else "")
     if text == WAITING["queued"]:

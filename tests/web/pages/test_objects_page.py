@@ -113,7 +113,8 @@ def test_a_viewer_sees_the_decisions_and_can_make_none(shop, visit, server, link
 )
 def test_every_view_draws_for_every_kind_of_target(folder, visit, labels, request):
     name = f"shop-{request.node.callspec.id}"
-    found = somviz.analyze({"sharp": SHARP}, labels, annotations=ABOUT, out=folder / name, dims=(), sides=(4,))
+    values = SHARP if labels is None else SHARP.set_axis(["x1", "x2", "x3", "x4"], axis=1)  # as an embedding's
+    found = somviz.analyze({"sharp": values}, labels, annotations=ABOUT, out=folder / name, dims=(), sides=(4,))
     views = [{"show": show} | in_cluster("sharp", 4, 3, 1) for show in VIEWS]
     for view in (
         *views,

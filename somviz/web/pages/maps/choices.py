@@ -60,8 +60,9 @@ def inspecting(results: Results, view: View) -> View:
 
 
 def maps_in(results: Results, view: View) -> Maps:
-    """Returns what a view asks for, once each of its choices has a valid value."""
-    maps = Maps(results, results.lattice(view["side"]), results.mapped, inspecting(results, view)["descriptor"])
+    """Returns what a view with valid choices asks for. Its `only` may list descriptors, one a line."""
+    shown = [name for name in view.get("only", "").split("\n") if name in results.mapped] or results.mapped
+    maps = Maps(results, results.lattice(view["side"]), shown, inspecting(results, view)["descriptor"])
     own = {name: view[name] for name in LAYERS[view["layer"]].controls}
     start = int(own.get("classes") or own.get("columns") or 1) - 1
     return replace(

@@ -64,5 +64,7 @@ def _matrix(view: View, counts: pd.DataFrame, classes: list[str], column: str) -
             kind, place = "hit" if own == taken else "miss", f"{places[own]}/{places[taken]}"
             items.append(link(f"{count:,}", kind, place, label, filters, share if own == taken else share / worst))
     digits = len(f"{counts['objects'].max():,}")
-    style = {"--classes": len(classes), "--cell": f"{max(8 * max(digits, 2) + 6, min(48, 600 // len(classes)))}px"}
-    return html.Div(html.Div(items, className="matrix", style=style), className="scrolls matrix-frame", tabIndex=0)
+    widest = max(8 * max(digits, 2) + 6, min(48, 600 // len(classes)))
+    style = {"--classes": len(classes), "--narrowest": f"{8 * max(digits, 3) + 2}px", "--cell": f"{widest}px"}
+    kinds = "matrix" + " upright" * (max(map(len, classes)) <= 2)
+    return html.Div(html.Div(items, className=kinds, style=style), className="scrolls matrix-frame", tabIndex=0)

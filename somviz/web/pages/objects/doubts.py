@@ -14,8 +14,8 @@ from somviz.study.objects.table import CLASS, DOUBT, ID, LIKELIER, main_text, ob
 from somviz.study.results import FLATTERED, Results
 from somviz.text import counted
 from somviz.web import jobs
-from somviz.web.auth.permissions import open_study
-from somviz.web.components.objects import cell_text, object_links, picture_of
+from somviz.web.auth.permissions import is_view_only, open_study
+from somviz.web.components.objects import cell_text, id_style, object_links, picture_of
 from somviz.web.components.selection import filter_chips
 from somviz.web.components.widgets import Children, button, card, download, table, titled
 from somviz.web.navigation import View, address, go_to, redraw
@@ -50,38 +50,39 @@ def draw(results: Results, view: View) -> Children:
 
 def _progress(results: Results, view: View) -> Children:
     accepted = correction_count(results)
-    text = f"{accepted:,} accepted, {len(decisions(results)) - accepted:,} dismissed. Your own labels never change."
+    text = f"{accepted:,} accepted, {len(decisions(results)) - accepted:,} dismissed. The original labels never change."
     actions = [
         html.A("Download the corrected labels", href=download(view, "corrected.csv"), className="button small"),
         button("Score the corrected labels", "score-corrected", "changes"),
     ]
     parts = [html.Span(f"{text} {FLATTERED}"), *actions] if accepted else [html.Span(text)]
-    return html.Div(parts, className="callout note review", role="status")
+    return html.Div(parts, className="callout note review" + " changes" * (not decisions(results)), role="status")
 
 
 def _table(results: Results, view: View, objects: np.ndarray) -> Children:
     columns, picture, decided = object_columns(results), picture_of(results, view), decisions(results)
-    text, numbers, rows = main_text(columns), numbers_of(results), []
+    text, numbers, is_viewer, rows = main_text(columns), numbers_of(results), is_view_only(results.study), []
     values = rows_of([columns[name] for name in (ID, CLASS, LIKELIER, DOUBT)], objects).itertuples(name=None)
     for (index, name, own, likelier, doubt), href in zip(values, object_links(results, view, objects), strict=True):
         about = [
-            html.A([picture(index), name], href=href),
+            html.A([picture(index), html.Span(name, className=id_style(name))], href=href),
             html.P(cell_text(text.values.iloc[index])) if text else None,
         ]
-        choice = partial(_choice, int(numbers[index]), name, decided.get(index))
+        choice = partial(_choice, int(numbers[index]), name, decided.get(index), disabled=is_viewer)
         rows.append(
             (about, own, html.B(likelier), f"{doubt:.2f}", [choice("Accept", likelier), choice("Dismiss", own)])
         )
     return table(["Object", "Label", "Likelier", "Doubt", ""], rows, "doubts")
 
 
-def _choice(number: int, name: str, decided: str | None, verb: str, given: str) -> html.Button:
+def _choice(number: int, name: str, decided: str | None, verb: str, given: str, *, disabled: bool) -> html.Button:
     pressed = decided == given
     state: dict[str, Any] = {"aria-pressed": str(pressed).lower(), "aria-label": f"{verb}: {name} is {given}"}
     return html.Button(
         f"{verb}ed" if pressed else verb,
         id={"decide": number, "as": given},
         className="button small" + " changes" * (not pressed),
+        disabled=disabled,
         **state,
     )
 

@@ -7,6 +7,7 @@ import pandas as pd
 from dash import html
 
 from somviz.compute.knn.target import MOST_SCORED
+from somviz.study.analyses.predictions import DOUBTS
 from somviz.study.objects.filters import Objects, ordered
 from somviz.study.objects.predictions import WRONG, errors, predicting
 from somviz.study.objects.table import (
@@ -55,7 +56,14 @@ def draw(results: Results, view: View) -> Children:
         [html.Div([one.control(view) for one in (form, *sorting)], className="inline"), actions], className="bar"
     )
     content = _table(results, view, columns, shown) if is_table else object_list(results, view, shown, whole=True)
-    listed = card(title, _reading(results), tools, content, pager(view, start, size, len(objects)), anchor="listed")
+    listed = card(
+        title,
+        _reading(results, is_table=is_table),
+        tools,
+        content,
+        pager(view, start, size, len(objects)),
+        anchor="listed",
+    )
     return [filter_bar(results, view), extension(results), listed]
 
 
@@ -100,9 +108,10 @@ def _share(results: Results, objects: Objects | None) -> str:
     return "" if objects is None else f"of {results.objects:,}"
 
 
-def _reading(results: Results) -> str:
+def _reading(results: Results, *, is_table: bool) -> str:
+    doubt = " A doubt above 0 means that another class is likelier." * (is_table and bool(results.finished(DOUBTS)))
     wrong = {
-        "accuracy": "Predictions are by a vote that leaves the object out, and ✗ marks a wrong one.",
+        "accuracy": f"Predictions are by a vote that leaves the object out, and ✗ marks a wrong one.{doubt}",
         "r2": "Predictions leave the object out, and ✗ marks a miss by more than a standard deviation.",
         "precision": "An object counts as wrong if most of its neighbours lack its classes.",
     }

@@ -30,6 +30,10 @@ from somviz.web.pages.objects.filters import filter_bar
 from somviz.web.url_state.selection import cluster_in, selected, selection_in, where
 
 _COLUMNS, _UNNAMED_COLUMNS, _WORDS, _ANNOTATIONS, _OFFERED = 10, 4, 30, 10, 40
+_OF_COLUMNS = (
+    " A column has each side’s mean in original units, and opens its map. AUC is the chance that one of these objects "
+    "has the higher value."
+)
 
 
 def draw(results: Results, view: View) -> Children:
@@ -49,9 +53,8 @@ def draw(results: Results, view: View) -> Children:
     columns = _columns(results, view, sides, named if named or words else results.descriptors)
     first = [columns.pop(name) for name in named if name in columns]
     cards = [words, *first, _annotations(results, view, sides), *columns.values()]
-    reading = (
-        "Only clear differences are listed, the strongest first." if any(cards) else "Nothing clearly sets these apart."
-    )
+    reading = "Only clear differences are listed, the strongest first."
+    reading = reading + _OF_COLUMNS * bool(first or columns) if any(cards) else "Nothing clearly sets these apart."
     csv = download(view, "profile.csv", **selection_in(view), against=against.value_in(view))
     return [bar, card(title, reading + sampled, tools, csv=csv), html.Div(cards, className="profiles")]
 
@@ -114,9 +117,6 @@ def _annotations(results: Results, view: View, sides: Sides) -> Children:
 
 def _columns(results: Results, view: View, sides: Sides, telling: list[str]) -> dict[str, Children]:
     found, cards = column_markers(results, sides), {}
-    reading = (
-        "Means in original units. AUC is the chance that one of these has the higher value. A column opens its map."
-    )
     for name in found["descriptor"].unique():
         own = found[found["descriptor"] == name]
         # The bar rises with the number of columns, of which some would clear a fixed one by luck.
@@ -134,9 +134,7 @@ def _columns(results: Results, view: View, sides: Sides, telling: list[str]) -> 
                 for row, a, b in zip(top.itertuples(), inside, outside, strict=True)
             ]
             content = table(["Column", "Distribution", "These", "Others", "AUC"], rows, "markers")
-            cards[name] = card(
-                titled(name, f"{len(clear):,} of {counted(len(own), 'column')} differ"), reading, content
-            )
+            cards[name] = card(titled(name, f"{len(clear):,} of {counted(len(own), 'column')} differ"), None, content)
     return cards
 
 

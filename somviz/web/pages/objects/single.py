@@ -10,7 +10,7 @@ from somviz.study.objects.neighbours import neighbours_of
 from somviz.study.objects.predictions import WRONG, errors, predicting
 from somviz.study.objects.table import CLASS, ID, main_text, object_columns, predicted_column
 from somviz.study.results import Results
-from somviz.web.components.objects import cell_text, object_list, picture_of, shown_value
+from somviz.web.components.objects import cell_text, id_style, object_list, picture_of, shown_value
 from somviz.web.components.tiles import map_tiles, outlined
 from somviz.web.components.widgets import Children, card, empty
 from somviz.web.navigation import View, address, changed, number_in, without
@@ -35,7 +35,7 @@ def draw(results: Results, view: View) -> Children:
         html.Div(actions, className="actions"),
         _facts(results, view, index),
         _neighbours(results, view, index),
-        card("Its place on each map", f"Its unit is outlined. {layer.reading}", html.Div(maps, className="inert")),
+        card("Its place on each map", f"Its unit stands out. {layer.reading}", html.Div(maps, className="inert")),
     ]
 
 
@@ -49,7 +49,7 @@ def _facts(results: Results, view: View, index: int) -> Children:
     }
     title, whole = values.pop(ID), values.pop(text.name) if text else ""
     facts = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in values.items() if value]
-    about = html.Div([html.H2(title), html.P(whole) if whole else None, html.Dl(facts)])
+    about = html.Div([html.H2(title, className=id_style(title)), html.P(whole) if whole else None, html.Dl(facts)])
     return html.Section([picture_of(results, view)(index), about], className="card one-object")
 
 

@@ -7,11 +7,7 @@ from somviz.study.results import Results
 from somviz.study.summary import Answer, answers
 from somviz.web.components.map_cards import glance
 from somviz.web.components.page import Page
-from somviz.web.components.widgets import (
-    Children,
-    awaited,
-    is_running,
-)
+from somviz.web.components.widgets import Children, awaited, is_running
 from somviz.web.navigation import View, address
 from somviz.web.pages.summary.classes import classes_card, confusions_card
 from somviz.web.pages.summary.leakage import leakage_card
@@ -42,12 +38,12 @@ def body(results: Results, view: View) -> Children:
     if is_running(results) and results.share_finished < 1:
         cards.append(html.Div("More answers appear here as the run goes on.", className="answer pending"))
     is_ranked = is_scored and ranking(results)["score"].notna().any()
-    leader = ranking(results).query("size == 1")["descriptors"].iloc[0] if is_ranked else None
+    ranked = ranking(results).query("size == 1")["descriptors"].tolist() if is_ranked else []
     return [
         html.Div(cards, className="answers"),
         *(_evidence(results, view) if is_ranked else ()),
         leakage_card(results, view) if is_ranked else None,
-        glance(results, view, leader) if results.mapped else None,
+        glance(results, view, ranked) if results.mapped else None,
         classes_card(results, view) if is_ranked else None,
         scalings_card(results, view),
     ]
