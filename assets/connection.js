@@ -9,7 +9,7 @@
 
   async function awaitServer() {
     if (notice.isConnected) return;
-    document.body.append(notice);
+    document.body.prepend(notice);
     do await new Promise((resolve) => setTimeout(resolve, 1000));
     while (!(await send("healthz").catch(() => null))?.ok);
     notice.remove();

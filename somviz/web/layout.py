@@ -132,16 +132,18 @@ def _outdated(results: Results, view: View) -> Children:
 
 @callback(
     Output("body", "children"),
+    Output("body", "className"),
     Output("drawn", "data"),
     Output("study", "data"),
     Input("view", "data"),
     Input("stale", "data"),
     prevent_initial_call=True,
 )
-def draw_body(view: View, _: Any) -> tuple[Children, dict[str, Any], str]:
+def draw_body(view: View, _: Any) -> tuple[Children, str, dict[str, Any], str]:
     """`study` changes with the body, not with the address, so a control always acts on the study it was drawn for."""
     stamp, body = _body(view)
-    return body, {"view": view, "nonce": secrets.token_hex(4), "stamp": stamp}, view.get("study", "")
+    kind = "continued" if stamp and _page(view).more else ""
+    return body, kind, {"view": view, "nonce": secrets.token_hex(4), "stamp": stamp}, view.get("study", "")
 
 
 def _body(view: View) -> tuple[str | None, Children]:
@@ -153,10 +155,7 @@ def _body(view: View) -> tuple[str | None, Children]:
         results = _results(study, view)
         stamp = _stamp(results, view)  # first, so that a run which ends meanwhile is noticed
         body = [html.Div(refusal), html.Div(page.body(results, page.settled(results, view)))]
-        kinds = {"read-only": not may_change(view["study"]), "continued": page.more}
-        # Within one key, input, focus, zoom and open panels are kept from one drawing to the next.
-        key = f"{view['study']} {page.title}"
-        return stamp, html.Div(body, key=key, className=" ".join(filter(kinds.get, kinds)))
+        return stamp, _region(body, view)
     except Exception as error:  # noqa: BLE001  whatever it was, the page must say so
         return None, empty("This page cannot be shown", explain(error), ("All studies", "?"), "problem")
 
@@ -176,9 +175,13 @@ def draw_more(drawn: dict[str, Any]) -> Children:
     if not ((more := _page(view).more) and drawn["stamp"] and "study" in view):
         return None
     results = Results(view_study(view["study"]))
-    cards = more(results, _page(view).settled(results, view))
+    return _region(more(results, _page(view).settled(results, view)), view)
+
+
+def _region(content: Children, view: View) -> html.Div:
+    """Wraps a page's content. Within one key, input, focus, zoom and open panels are kept from drawing to drawing."""
     key = f"{view['study']} {_page(view).title}"
-    return html.Div(cards, key=key, className="" if may_change(view["study"]) else "read-only")
+    return html.Div(content, key=key, className="" if may_change(view["study"]) else "read-only")
 
 
 @callback(

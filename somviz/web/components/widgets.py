@@ -47,14 +47,17 @@ def graph(name: str, figure: Figure | dict[str, Any], min_width: int = 0, **opti
     return _scrolling(plot) if min_width else plot
 
 
-def table(header: Sequence[Children], rows: Iterable[Sequence[Children]], kind: str = "") -> html.Div:
+def table(
+    header: Sequence[Children], rows: Iterable[Sequence[Children]], kind: str = "", *, tall: bool = False
+) -> html.Div:
+    """Draws a table that scrolls sideways if it must and, if `tall`, downwards too."""
     head = html.Thead(html.Tr([html.Td() if cell == "" else html.Th(cell) for cell in header]))
     body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
-    return _scrolling(html.Table([head, body], className=kind))
+    return _scrolling(html.Table([head, body], className=kind), "tall" * tall)
 
 
-def _scrolling(content: Children) -> html.Div:
-    return html.Div(content, className="scrolls", tabIndex=0)
+def _scrolling(content: Children, kind: str = "") -> html.Div:
+    return html.Div(content, className=f"scrolls {kind}", tabIndex=0)
 
 
 def text_field(name: str, label: str, placeholder: str = "", **options: Any) -> dmc.TextInput:

@@ -33,8 +33,8 @@ def body(results: Results, view: View) -> Children:
         html.Div(wholes, className="thirds wholes"),
         html.Div(
             [
-                html.Div([_tables(results, view), _command(results, view)]),
-                html.Div([*right, sharing_card(view["study"])]),
+                html.Div(_tables(results, view)),
+                html.Div([*right, sharing_card(view["study"]), _command(results, view)]),
             ],
             className="split even",
         ),

@@ -68,7 +68,7 @@ def body(results: Results, view: View) -> Children:
         graph(
             "information-figure",
             information_figure(pairs, names, upper, lower, view["measure"]),
-            min_width=150 + 56 * len(names),
+            min_width=150 + 64 * len(names),
         ),
         *([] if view["measure"] == "spatial_bits" else _caveats(shown)),
         figure="mutual-information",

@@ -64,7 +64,7 @@ def _start(results: Results, view: View) -> Children:
         "Choose examples",
         "Tick one or more, or type an id. A region on the Maps page can start a search too.",
         _ticks(results, view, offered, kept),
-        html.Div([*actions, _id_field()], className="actions"),
+        html.Div([*actions, _id_field()], className="actions in-reach"),
         html.Div(drop_zone("Or drop a picture", hint, view["study"], "example"), className="changes")
         if results.manifest.describes_pictures
         else None,
@@ -82,7 +82,7 @@ def _results(results: Results, view: View, found: Found) -> Children:
         "Most similar",
         reading if len(found.objects) else "Every object has been marked.",
         _ticks(results, view, found.objects, []),
-        html.Div(actions, className="actions"),
+        html.Div(actions, className="actions in-reach"),
     )
 
 

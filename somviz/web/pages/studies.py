@@ -68,7 +68,7 @@ def _start() -> list[Children]:
                 drop_zone("Drop your files here, or choose them", hint),
                 html.Div([html.H2("Or try an example"), html.Div(examples)], className="examples"),
             ],
-            className="start",
+            className="start" + " returning" * bool(visible_studies()),
         ),
     ]
 

@@ -113,4 +113,4 @@ def _predictions(found: pd.DataFrame) -> Children:
         ]
         for row in shown.itertuples()
     ]
-    return table(["Object", *(["Predicted", "Confidence"] if is_predicted else []), ""], rows, "narrow tall")
+    return table(["Object", *(["Predicted", "Confidence"] if is_predicted else []), ""], rows, "narrow", tall=True)

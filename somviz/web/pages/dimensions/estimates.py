@@ -19,7 +19,8 @@ def selection_card(results: Results, view: View) -> Children:
     title, descriptor = "Feature selection", view["descriptor"]
     about = "Floating selection looks for the fewest of the original columns that do as well as more."
     if not results.planned(SELECTIONS):
-        return card(title, f"{about} It adds a curve.", extra_button(results, "Select features", "select"))
+        offer = card(title, f"{about} It adds a curve.", extra_button(results, "Select features", "select"))
+        return html.Div(offer, className="changes")
     if descriptor not in results.finished(SELECTIONS):
         return card(title, _PENDING)
     found, subsets = results.part(SELECTIONS, descriptor, "descriptor"), selected_features(results)

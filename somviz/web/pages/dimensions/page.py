@@ -138,7 +138,8 @@ def _points(results: Results, scored: pd.DataFrame, view: View) -> Children:
         table(
             ["d", *(METHODS[method] for method in methods)],
             [*rows, ["Time", *(_duration(seconds[method]) for method in methods)]],
-            "numbers tall",
+            "numbers",
+            tall=True,
         ),
     )
 

@@ -23,6 +23,8 @@ def body(results: Results, view: View) -> Children:
     if not results.mapped:
         return awaited(results, view, "maps")
     view = inspecting(results, view)
+    if view["layer"] == "sheet" and view["descriptor"] not in results.finished(ENTROPIES):
+        return awaited(results, view, "class maps")
     objects, layer = selected(results, view), layer_in(results, view)
 
     def class_link(name: str) -> str | None:

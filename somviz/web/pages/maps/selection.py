@@ -42,7 +42,8 @@ def selection_card(results: Results, view: View, objects: NDArray[np.int64] | No
     pill = html.Div(
         [html.A(f"{title} ↓", href="#selection", className="button small primary"), clear], className="pill"
     )
-    reduced = [point for point in points(results) if point[:2] == (view["descriptor"], "pca")]
+    drawn_on = view["on"] if view.get("on") in results.mapped else view["descriptor"]
+    reduced = [point for point in points(results) if point[:2] == (drawn_on, "pca")]
     if plane:
         dots = given_scatter(results, view, plane, objects)
     elif reduced:
