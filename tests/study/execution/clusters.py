@@ -1,13 +1,14 @@
 """A real Dask scheduler and worker processes on loopback, for the tests and the benchmark."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from distributed import Client
 
 from tests.hosting.servers import free_port
@@ -18,7 +19,23 @@ class Cluster(NamedTuple):
     client: Client
     scheduler: subprocess.Popen
     workers: list[subprocess.Popen]
-    add_worker: Callable[[], subprocess.Popen]
+    add_worker: Callable[[], None]
+
+    def address_of(self, worker: subprocess.Popen) -> str:
+        names = self.client.run(lambda dask_worker: dask_worker.name)
+        return next(address for address, name in names.items() if name == f"worker-{self.workers.index(worker)}")
+
+    def kill(self, process: subprocess.Popen) -> None:
+        """Ends the scheduler or a worker at once, with no word to the others."""
+        if psutil.WINDOWS:  # from within: Wine never closes a socket whose process was killed during a call on it
+            with suppress(OSError):
+                if process is self.scheduler:
+                    self.client.run_on_scheduler(os._exit, 1)
+                else:
+                    self.client.run(os._exit, 1, workers=[self.address_of(process)])
+        else:
+            process.kill()
+        process.wait()
 
 
 @contextmanager
@@ -36,8 +53,18 @@ def real_cluster(folder: Path, *worker_options: str, workers: int = 2) -> Iterat
 
         scheduler = start("scheduler", "--port", str(port))
         options = "--nthreads", "1", "--local-directory", str(folder), *worker_options
-        add_worker = partial(start, "worker", address, *options)
-        started = [add_worker() for _ in range(workers)]
+        started: list[subprocess.Popen] = []
+
+        def add_worker() -> None:
+            started.append(start("worker", address, "--name", f"worker-{len(started)}", *options))
+
+        for _ in range(workers):
+            add_worker()
         client = stack.enter_context(Client(address, timeout=60, set_as_default=False))
         client.wait_for_workers(workers, 60)
         yield Cluster(address, client, scheduler, started, add_worker)
+        if psutil.WINDOWS:  # where `terminate` kills
+            if scheduler.poll() is None:
+                client.shutdown()
+            for process in (scheduler, *started):
+                process.wait(120)

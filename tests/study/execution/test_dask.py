@@ -172,12 +172,12 @@ def test_ctrl_c_ends_a_local_cluster_quietly_and_leaves_nothing(tmp_path):
 def test_a_run_waits_for_a_worker_and_ends_with_its_scheduler(tmp_path):
     with real_cluster(tmp_path, "--no-nanny", workers=1) as cluster:  # noqa: SIM117
         with long_command(tmp_path, cluster.address) as (process, log):
-            cluster.workers[0].kill()
+            cluster.kill(cluster.workers[0])
             until(lambda: "Waiting for a worker" in log())
             saved = (parts := Study(tmp_path / "out").parts).saved()
             cluster.add_worker()
             until(lambda: len(parts.saved()) > len(saved) + 2, 60)
-            cluster.scheduler.kill()
+            cluster.kill(cluster.scheduler)
             assert process.wait(60) == 2
     assert "somviz: The Dask scheduler has gone" in log()
     assert "Traceback" not in log()
@@ -187,12 +187,11 @@ def test_a_worker_killed_midway_costs_no_result(study_of, files, tmp_path):
     study, names = study_of("sharp", "twin", "noise", "labels"), ("sharp", "twin", "noise")
     with real_cluster(tmp_path, "--no-nanny") as cluster, runner_at(cluster.address) as workers:
         victim = cluster.workers[0]
-        (address,) = (at for at, pid in cluster.client.run(os.getpid).items() if pid == victim.pid)
+        address = cluster.address_of(victim)
 
         def kill_one_that_holds_results(share, step):
             if 0.2 < share < 0.8 and victim.poll() is None and cluster.client.has_what()[address]:
-                victim.kill()
-                victim.wait()
+                cluster.kill(victim)
 
         study.run(kill_one_that_holds_results, workers)
         assert victim.returncode
