@@ -12,3 +12,11 @@ timeout = 300
 access_log_format = '%(h)s %(t)s "%(m)s %(U)s" %(s)s %(b)s %(M)s ms'
 # Nothing uses it, and it needs a home folder to write in.
 control_socket_disable = True
+
+
+def on_starting(server: object) -> None:
+    """Imports once, for all workers to share. Not `preload_app`, since each needs a database connection of its own."""
+    from somviz.processes import lasting_imports
+
+    with lasting_imports():
+        import somviz.web.app  # noqa: F401
