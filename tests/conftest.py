@@ -1,10 +1,12 @@
 import gc
 import os
+import shutil
 
 import hypothesis
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 from somviz.study.study import Study
 
@@ -46,6 +48,27 @@ def need():
         return found
 
     return need
+
+
+@pytest.fixture(scope="session")
+def profile(tmp_path_factory):
+    """A Chromium profile on disk, since only that caches compiled scripts, which are half of a page's load."""
+    options = {
+        # The shell is Chromium without its windows, and what Playwright itself installs.
+        "executable_path": shutil.which("chromium-headless-shell") or shutil.which("chromium"),
+        "args": ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"],
+        "viewport": {"width": 1280, "height": 900},
+    }
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(tmp_path_factory.mktemp("profile"), **options) as kept,
+    ):
+        yield kept
+
+
+@pytest.fixture(scope="session")
+def browser(profile):
+    return profile.browser
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,11 @@
 """Chromium against the real server. Any console error, outside request or traceback fails the test."""
 
 import base64
-import shutil
 from contextlib import ExitStack, closing
 from functools import cache, cached_property
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from somviz.fileutils import discard
 from somviz.jobs.records import Records
@@ -15,13 +14,6 @@ from somviz.web.auth.users import PRIVATE, UserStore
 from tests.hosting.servers import KEY, SERVE, Server
 
 expect.set_options(timeout=40_000)
-
-SCREEN = {"viewport": {"width": 1280, "height": 900}}
-CHROMIUM = {
-    # The shell is Chromium without its windows, and what Playwright itself installs.
-    "executable_path": shutil.which("chromium-headless-shell") or shutil.which("chromium"),
-    "args": ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"],
-}
 
 
 class User:
@@ -110,21 +102,6 @@ class User:
 
 
 @pytest.fixture(scope="session")
-def profile(tmp_path_factory):
-    """Kept from test to test, since only a profile on disk caches compiled scripts, which are half of a page's load."""
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch_persistent_context(tmp_path_factory.mktemp("profile"), **CHROMIUM, **SCREEN) as kept,
-    ):
-        yield kept
-
-
-@pytest.fixture(scope="session")
-def browser(profile):
-    return profile.browser
-
-
-@pytest.fixture(scope="session")
 def server_by(tmp_path_factory):
     """The server that a command starts. It is started once, since that takes longer than most tests."""
     with ExitStack() as stack:
@@ -166,12 +143,13 @@ def user(profile, server):
 
 
 @pytest.fixture
-def open_browser(browser):
+def open_browser(profile):
     """Another person's, at a link of theirs."""
     users = []
 
     def open_at(server, link, **options):
-        users.append(User(browser.new_context(**SCREEN | options), server, link))
+        context = profile.browser.new_context(**{"viewport": profile.pages[0].viewport_size} | options)
+        users.append(User(context, server, link))
         return users[-1]
 
     yield open_at

@@ -20,7 +20,8 @@ def trees(server, files):
 
 
 def serious_faults(page):
-    violations = Axe().run(page).response["violations"]
+    axe = Axe("") if page.evaluate("'axe' in window") else Axe()  # its script is loaded once
+    violations = axe.run(page).response["violations"]
     serious = [violation for violation in violations if violation["impact"] in ("serious", "critical")]
     return [(violation["id"], node["target"]) for violation in serious for node in violation["nodes"]]
 

@@ -7,14 +7,13 @@ import shutil
 import socket
 import ssl
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from somviz.web.auth.users import UserStore
-from tests.browser.conftest import CHROMIUM, SCREEN, User
+from tests.browser.conftest import User
 from tests.hosting.manual import example
 from tests.hosting.servers import GUNICORN, KEY, Server, free_port, until
 from tests.hosting.studies import POINTS
@@ -73,64 +72,54 @@ def site(tmp_path_factory, need):
     assert "Traceback" not in site.logs()
 
 
-def in_chromium(act):
-    """In a thread, since Playwright runs once in each and the browser tests may be holding this one's."""
-
-    def launch():
-        with sync_playwright() as playwright:
-            return act(playwright.chromium.launch(**CHROMIUM))
-
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(launch).result()
+@pytest.fixture
+def context(browser):
+    with browser.new_context(viewport={"width": 1280, "height": 900}, ignore_https_errors=True) as context:
+        yield context
 
 
-def test_a_member_works_under_the_prefix_in_a_browser(site, files):
+def test_a_member_works_under_the_prefix_in_a_browser(site, files, context):
     link = site.server.somviz("members", "add", "Remote")
     assert link.startswith(f"{site.root}open#")
 
-    def work(browser):
-        user = User(browser.new_context(**SCREEN, ignore_https_errors=True), site, link)
-        user.choose_files(files["sharp"], files["labels"])
-        user.run(**{"Dimensions d": "2"})
-        expect(user.page.locator("#status-text")).to_have_text("Finished", timeout=30_000)
-        for title in ("Maps", "Dimensions", "Entropy"):
-            user.go(title)
-        user.page.reload()
-        with user.page.expect_download() as download:
-            user.page.get_by_role("link", name="csv", exact=True).first.click()
-        assert "sharp" in download.value.path().read_text()
-        (cookie,) = user.context.cookies()
-        assert [cookie[name] for name in ("secure", "httpOnly", "sameSite", "path")] == [True, True, "Lax", "/somviz/"]
+    user = User(context, site, link)
+    user.choose_files(files["sharp"], files["labels"])
+    user.run(**{"Dimensions d": "2"})
+    expect(user.page.locator("#status-text")).to_have_text("Finished", timeout=30_000)
+    for title in ("Maps", "Dimensions", "Entropy"):
+        user.go(title)
+    user.page.reload()
+    with user.page.expect_download() as download:
+        user.page.get_by_role("link", name="csv", exact=True).first.click()
+    assert "sharp" in download.value.path().read_text()
+    (cookie,) = user.context.cookies()
+    assert [cookie[name] for name in ("secure", "httpOnly", "sameSite", "path")] == [True, True, "Lax", "/somviz/"]
 
-        user.go("Studies")
-        assert user.faults == []  # which counts any request outside the prefix
-        user.page.get_by_role("button", name="Sign out").click()
-        expect(user.page.get_by_label("Key")).to_be_visible()
-        assert (user.page.url, user.context.cookies()) == (site.root, [])
-
-    in_chromium(work)
+    user.go("Studies")
+    assert user.faults == []  # which counts any request outside the prefix
+    user.page.get_by_role("button", name="Sign out").click()
+    expect(user.page.get_by_label("Key")).to_be_visible()
+    assert (user.page.url, user.context.cookies()) == (site.root, [])
 
 
 @pytest.mark.parametrize("form", ["open#{key}", "?key={key}"])
 @pytest.mark.parametrize("kind", ["member", "viewer", "revoked"])
-def test_a_key_leaves_the_address_and_reaches_no_log_or_referer(site, visit, kind, form):
+def test_a_key_leaves_the_address_and_reaches_no_log_or_referer(site, visit, context, kind, form):
     study = visit(site).upload("points.csv", POINTS)
     with UserStore(site.server.data).editing() as users:
         key = users.add_member(study) if kind == "member" else users.add_link(study, "")
         if kind == "revoked":
             users.forget_study(study)
 
-    def enter(browser):
-        page, sent = browser.new_context(ignore_https_errors=True).new_page(), []
-        page.on("request", lambda request: sent.append(request))
-        page.goto(site.root + form.format(key=key))
-        expect(
-            page.get_by_text("does not open" if kind == "revoked" else "Studies", exact=kind != "revoked").first
-        ).to_be_visible()
-        page.evaluate("study => fetch(`last-${study}`)", study)
-        return page.url, [request.url for request in sent], {request.header_value("referer") for request in sent}
-
-    address, (_, *later), referers = in_chromium(enter)
+    page, sent = context.new_page(), []
+    page.on("request", lambda request: sent.append(request))
+    page.goto(site.root + form.format(key=key))
+    expect(
+        page.get_by_text("does not open" if kind == "revoked" else "Studies", exact=kind != "revoked").first
+    ).to_be_visible()
+    page.evaluate("study => fetch(`last-${study}`)", study)
+    address, later = page.url, [request.url for request in sent[1:]]
+    referers = {request.header_value("referer") for request in list(sent)}
     assert address.startswith(site.root)
     assert [url for url in (address, *later) if key in url] == []
     assert referers - {None} == {site.root.removesuffix("somviz/")}

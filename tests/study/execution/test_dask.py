@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from distributed.comm import CommClosedError
 
 import somviz
 from somviz.model import InputError
+from somviz.study.edits import change_settings
 from somviz.study.examples import EXAMPLES
 from somviz.study.execution import dask as cluster_module
 from somviz.study.execution.dask import runner_at
@@ -185,6 +187,7 @@ def test_a_run_waits_for_a_worker_and_ends_with_its_scheduler(tmp_path):
 
 def test_a_worker_killed_midway_costs_no_result(study_of, files, tmp_path):
     study, names = study_of("sharp", "twin", "noise", "labels"), ("sharp", "twin", "noise")
+    study.edit(partial(change_settings, **(settings := {"dims": (2,), "hidden": 4})))
     with real_cluster(tmp_path, "--no-nanny") as cluster, runner_at(cluster.address) as workers:
         victim = cluster.workers[0]
         address = cluster.address_of(victim)
@@ -195,7 +198,8 @@ def test_a_worker_killed_midway_costs_no_result(study_of, files, tmp_path):
 
         study.run(kill_one_that_holds_results, workers)
         assert victim.returncode
-    assert_same_tables(somviz.open_study(study.folder), somviz.analyze([files[n] for n in names], files["labels"]))
+    alone = somviz.analyze([files[name] for name in names], files["labels"], **settings)
+    assert_same_tables(somviz.open_study(study.folder), alone)
 
 
 def test_an_unreachable_scheduler_is_named_and_nothing_is_written(files, tmp_path, monkeypatch):

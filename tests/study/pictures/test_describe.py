@@ -185,9 +185,7 @@ def test_a_changed_picture_is_described_again_with_its_batch_only(tmp_path, desc
 def test_a_broken_link_is_listed_until_it_is_mended(tmp_path, need):
     folder = written(tmp_path / "in")
     (folder / "sea/link.png").symlink_to(tmp_path / "away.png")
-    need(
-        (folder / "sea/link.png").is_symlink(), "Links are not tested: Wine reports one as made, and makes none."
-    )
+    need((folder / "sea/link.png").is_symlink(), "Links are not tested: Wine reports one as made, and makes none.")
     assert [note for note in somviz.analyze(folder, out=tmp_path / "out", **ONE_MAP).notes if "sea/link.png" in note]
     written(tmp_path, {"away.png": PICTURES["sea/sea0.png"]})
     assert "sea/link.png" in somviz.analyze(folder, out=tmp_path / "out", **ONE_MAP).ids
