@@ -17,12 +17,16 @@ if TYPE_CHECKING:
 
 _STAGE_SHARE = 0.2
 """Of what is left of the progress bar, for tasks that must run before the rest can be planned."""
+_LIGHT_CELLS = 2**24
+"""Of all descriptors, up to which a study's tasks run side by side."""
 
 
 def run_analyses(study: "Study", report: Report, runner: Runner) -> None:
     """Computes the draft's results. They replace a finished run's only when they are all there."""
     manifest, start = study.manifest(), 0.0
     register = next_register(Results(study, manifest), Results(study, replace(manifest, run=None)))
+    objects = manifest.collection.objects if manifest.collection else 0
+    light = objects * sum(stored.columns for stored in manifest.studied.values()) <= _LIGHT_CELLS
     while True:
         plan = plan_study(manifest, study.parts)
         run = replace(record_of(plan), register=register)
@@ -30,9 +34,9 @@ def run_analyses(study: "Study", report: Report, runner: Runner) -> None:
         if not plan.awaited:
             break
         last, span = max(map(plan.tasks.index, plan.awaited)), _STAGE_SHARE * (1 - start)
-        run_tasks(plan.tasks[: last + 1], study.parts, within(report, start, span), runner)
+        run_tasks(plan.tasks[: last + 1], study.parts, within(report, start, span), runner, light=light)
         start += span
-    run_tasks(plan.tasks, study.parts, within(report, start, 1 - start), runner)
+    run_tasks(plan.tasks, study.parts, within(report, start, 1 - start), runner, light=light)
     report(1, "Done")
 
     results, key = Results(study, replace(manifest, run=run)), key_of("tables", run)

@@ -25,7 +25,8 @@ from somviz.model import InputError, PictureFile
 from somviz.readers.files import read_files
 from somviz.readers.limits import check_file_size
 from somviz.readers.sources import Reading, ReadOptions, Source
-from somviz.study.execution.tasks import Report, Runner, run_locally, run_tasks, within
+from somviz.study.execution.local import run_locally
+from somviz.study.execution.tasks import Report, Runner, run_tasks, within
 from somviz.study.pictures.describe import picture_tasks, with_pictures_seen
 from somviz.study.pictures.files import PictureFiles
 from somviz.study.plan import outdated_note

@@ -13,6 +13,7 @@ from somviz.descriptors.decoding import thumbnail_of
 from somviz.descriptors.pictures import describe
 from somviz.model import Collection, Descriptor, Labelling
 from somviz.settings import Settings
+from somviz.study.execution.local import run_locally
 from somviz.study.execution.tasks import run_tasks
 from somviz.study.plan import plan_study
 from somviz.study.storage.arrays import Arrays, ArrayStore, as_loaded
@@ -53,7 +54,7 @@ def warm_up(progress: Progress) -> None:
     )
     while True:
         plan = plan_study(manifest, parts)
-        run_tasks(plan.tasks, parts, lambda share, step: progress(share))
+        run_tasks(plan.tasks, parts, lambda share, step: progress(share), run_locally)
         if not plan.awaited:
             break
     u_matrix(rng.normal(size=(16, 40)).astype(np.float32), Lattice((4, 4)))

@@ -29,7 +29,8 @@ def test_maps_come_before_curves_and_progress_only_rises(study_of):
     assert (shares[0], shares[-1]) == (0, 1)
 
 
-def test_a_cancelled_run_resumes_from_its_finished_parts(study_of):
+def test_a_cancelled_run_resumes_from_its_finished_parts(study_of, monkeypatch):
+    monkeypatch.setenv("SOMVIZ_THREADS", "1")  # so that one task ends before the next starts
     study = study_of("sharp", "noise")
 
     def cancel_at_noise(share, step):

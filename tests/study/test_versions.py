@@ -53,7 +53,7 @@ def outputs(folder):
 
     def noting(run, task, result):
         note(task.step.id, {name: value for name, value in result.items() if not isinstance(value, pd.DataFrame)})
-        finish(run, task, result)
+        return finish(run, task, result)
 
     with patch.object(Run, "finish", noting):
         for study in studies(folder):

@@ -23,7 +23,8 @@ import numpy as np
 
 from somviz.compute.parallel import sharing_cores, thread_count
 from somviz.model import InputError
-from somviz.study.execution.tasks import Need, Run, Runner, Task, key_for, run_locally
+from somviz.study.execution.local import run_locally
+from somviz.study.execution.tasks import Need, Run, Runner, Task, key_for
 from somviz.study.storage.arrays import Arrays, as_loaded
 
 LOCAL = "local"
@@ -138,8 +139,6 @@ class DaskRunner:
         self._shares: dict[str, float] = {}
         self._losses: Counter[str] = Counter()
         self._woken, self._version = Event(), version("somviz")
-        self._needs = {key: run.reach(task) for key, task in run.pending.items()}
-        self._users = Counter(need for needs in self._needs.values() for need in needs)
 
     def work(self) -> None:
         run = self._run
@@ -170,10 +169,11 @@ class DaskRunner:
         raise InputError("The Dask scheduler has gone. Start it again, and the study resumes from its finished parts.")
 
     def _start(self, most: int) -> None:
-        for key, task in self._run.pending.items():
+        for task in self._run.ready():
+            key = task.key
             if len(self._started) >= most:
                 return
-            if key not in self._started and not any(need in self._run.pending for need in self._needs[key]):
+            if key not in self._started:
                 try:
                     self._started[key] = self._future(task)
                 except (OSError, TimeoutError) as error:  # the worker that was to get an input has just died
@@ -212,16 +212,14 @@ class DaskRunner:
                 continue
             except KilledWorker:
                 raise _kept_dying(task) from None
-            self._run.finish(task, result)
-            self._users.subtract(self._needs[key])
-            for unwanted in (one for one in (key, *self._needs[key]) if not self._users[one]):
+            for unwanted in self._run.finish(task, result):
                 self._futures.pop(unwanted, None)
 
     def _lose(self, task: Task, error: BaseException) -> None:
         self._losses[task.key] += 1
         if self._losses[task.key] > MOST_LOSSES:
             raise _kept_dying(task) from error
-        for key in (task.key, *self._needs[task.key]):
+        for key in (task.key, *self._run.needs[task.key]):
             self._futures.pop(key, None)
 
     def _hear(self, event: tuple[float, tuple[str, str, float]]) -> None:

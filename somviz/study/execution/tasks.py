@@ -1,15 +1,12 @@
-"""Pure tasks, keyed by their inputs, and the one runner that works through them."""
+"""Pure tasks, keyed by their inputs, and the state of a run of them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from somviz.compute.parallel import Progress, quiet
 from somviz.study.storage.arrays import Arrays, ArrayStore, key_of
-
-_KEPT_BYTES = 600 * 2**20
-"""Of results that are computed on demand, such as scaled values, beside the last two."""
 
 Report = Callable[[float, str], None]
 """Told the share of the study that is done, and the step at hand. It cancels the run by raising."""
@@ -65,13 +62,21 @@ def key_for(need: Need) -> str:
 class Run:
     """What whoever computes the tasks may ask of the runner, and tell it."""
 
-    def __init__(self, tasks: Sequence[Task], parts: ArrayStore, report: Report) -> None:
+    def __init__(self, tasks: Sequence[Task], parts: ArrayStore, report: Report, light: bool) -> None:
         self.parts, self.saved, self._report = parts, parts.saved(), report
+        self.light = light
+        """Each task is too small to keep all cores busy, or to need much of the memory."""
         # Two descriptors with the same values share their tasks.
         self.pending = {task.key: task for task in tasks if task.key not in self.saved}
         self._total = sum({task.key: task.weight for task in tasks}.values())
         self._done = self._total - sum(task.weight for task in self.pending.values())
         self._shares: dict[str, float] = {}
+        self.needs = {key: self._reach(task) for key, task in self.pending.items()}
+        self._users = Counter(need for needs in self.needs.values() for need in needs)
+
+    def ready(self) -> Iterator[Task]:
+        """Yields the pending tasks that wait for no other, in order."""
+        return (task for key, task in self.pending.items() if not any(need in self.pending for need in self.needs[key]))
 
     def given(self, need: Need) -> Arrays | None:
         """Loads an input or a saved result. Returns None for a task that has yet to be computed."""
@@ -79,12 +84,12 @@ class Run:
             return need.load()
         return self.parts.load(key_for(need)) if isinstance(need, str) or need.key in self.saved else None
 
-    def reach(self, task: Task) -> set[str]:
+    def _reach(self, task: Task) -> set[str]:
         """Returns the keys of what it takes to compute a task, down to the inputs and the tasks that get saved."""
         keys = set(map(key_for, task.needs))
         for need in task.needs:
             if isinstance(need, Task) and need.key not in self.pending and need.key not in self.saved:
-                keys |= self.reach(need)
+                keys |= self._reach(need)
         return keys
 
     def advance(self, task: Task, share: float, step: str = "") -> None:
@@ -93,51 +98,22 @@ class Run:
         self._done += gain * task.weight
         self._report(min(1, self._done / self._total), step or task.label)
 
-    def finish(self, task: Task, result: Arrays) -> None:
+    def finish(self, task: Task, result: Arrays) -> list[str]:
+        """Saves a result. Returns the keys, among its own and those that it needed, that no pending task needs."""
         self.parts.save(task.key, result)
         self.saved.add(task.key)
         del self.pending[task.key]
         self.advance(task, 1)
+        self._users.subtract(self.needs[task.key])
+        return [key for key in (task.key, *self.needs[task.key]) if not self._users[key]]
 
 
 Runner = Callable[[Run], None]
 """Computes and finishes a run's pending tasks. One that is needed but not pending is computed, and never saved."""
 
 
-def run_locally(run: Run) -> None:
-    """Computes the pending tasks in this process, one after another, each on all cores."""
-
-    def compute(task: Task, progress: Progress) -> Arrays:
-        return task.step.compute(*map(fetch, task.needs), progress=progress, **task.options)
-
-    def fetch(need: Need) -> Arrays:
-        given = run.given(need)
-        if given is not None:
-            return given
-        assert isinstance(need, Task)
-        return on_demand(need)
-
-    recent: dict[str, Arrays] = {}
-
-    def on_demand(task: Task) -> Arrays:
-        found = recent.pop(task.key) if task.key in recent else compute(task, quiet)
-        recent[task.key] = found
-        while len(recent) > 2 and sum(map(_bytes_in, recent.values())) > _KEPT_BYTES:
-            del recent[next(iter(recent))]
-        return found
-
-    last_user = {key: task for task in run.pending.values() for key in run.reach(task)}
-    for task in list(run.pending.values()):
-        run.advance(task, 0)
-        run.finish(task, compute(task, partial(run.advance, task)))
-        for key in [key for key in recent if last_user[key] is task]:
-            del recent[key]
-
-
-def _bytes_in(part: Arrays) -> int:
-    return sum(getattr(value, "nbytes", 0) for value in part.values())
-
-
-def run_tasks(tasks: Sequence[Task], parts: ArrayStore, report: Report, workers: Runner = run_locally) -> None:
+def run_tasks(
+    tasks: Sequence[Task], parts: ArrayStore, report: Report, workers: Runner, *, light: bool = False
+) -> None:
     """Runs and saves the tasks that are not saved yet. Each comes after those that it needs."""
-    workers(Run(tasks, parts, report))
+    workers(Run(tasks, parts, report, light))

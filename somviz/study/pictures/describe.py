@@ -17,6 +17,7 @@ from somviz.descriptors.pictures import COLUMNS, SCALINGS
 from somviz.model import Collection, Descriptor, InputError, PictureFile, Pictures
 from somviz.readers.columns.texts import from_texts
 from somviz.readers.sources import Source
+from somviz.study.execution.local import run_locally
 from somviz.study.execution.tasks import LazyInput, Task, run_tasks
 from somviz.study.pictures.files import PictureFiles
 from somviz.study.pictures.steps import DESCRIBE, EMBED
@@ -95,7 +96,7 @@ def described_at_once(collection: Collection, sources: Sequence[Source], *, embe
     assert collection.pictures
     with TemporaryDirectory(prefix="somviz-") as folder, PictureFiles(sources) as files:
         parts, batches = ArrayStore(Path(folder)), batches_of(collection.pictures, files.read)
-        run_tasks(_tasks(batches, embedded), parts, lambda share, step: None)
+        run_tasks(_tasks(batches, embedded), parts, lambda share, step: None, run_locally)
         faults = _gathered(parts, batches, "seen", "faults", collection.pictures.rows, "")
         notes = (*collection.notes, *_fault_notes(collection.ids, faults))
         collection, made = _described(parts, batches, collection, faults, embedded)
