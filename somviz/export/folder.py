@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from somviz.compute.parallel import all_cores
 from somviz.export.report import report_blocks
 from somviz.export.tables import csv_blocks
 from somviz.fileutils import draft_in, durable, rename
@@ -51,7 +52,9 @@ def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
 def write_outputs(results: Results) -> None:
     """Writes every table and the report. Their digests are recorded first, so that a crash orphans none."""
     study = results.study
-    contents = {name: csv_blocks(table.read(results)) for name, table in TABLES.items()}
+    with all_cores() as cores:
+        tables = cores.map(lambda table: table.read(results), TABLES.values())
+    contents = dict(zip(TABLES, map(csv_blocks, tables), strict=True))
     drafts = {name: draft_in(study.folder) for name in (*contents, REPORT)}
     try:
         for name, blocks in (contents | {REPORT: report_blocks(results)}).items():

@@ -1,13 +1,14 @@
 """How each column differs between some rows and the rest, by the area under the ROC curve."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array
 
 from somviz.compute.knn.points import Floats, Ints
-from somviz.compute.matrices import Matrix, SparseMatrix
+from somviz.compute.matrices import Matrix, SparseMatrix, with_values
 from somviz.compute.parallel import all_cores, chunks, kernel
 
 
@@ -30,19 +31,24 @@ class RankedColumns:
     """
 
     def __init__(self, values: Matrix) -> None:
-        table = csc_array(values.stored if isinstance(values, SparseMatrix) else values, dtype=np.float64)
+        table = csr_array(values.stored if isinstance(values, SparseMatrix) else values, dtype=np.float64, copy=True)
         table.eliminate_zeros()
         self._rows, columns = table.shape
+        by_column = with_values(table, np.arange(table.nnz)).tocsc()
+        cells, starts = by_column.data, by_column.indptr.astype(np.int64)
         ranks, self._zero_ranks = np.zeros(table.nnz), np.empty(columns)
-        starts = table.indptr.astype(np.int64)
+
+        def rank(part: slice) -> None:
+            for start, stop in pairwise(starts[part.start : part.stop + 1].tolist()):
+                if stop - start > 1:
+                    cells[start:stop] = cells[start:stop][table.data[cells[start:stop]].argsort()]  # NaN sorts last
+            _rank(table.data, cells, starts[part.start :], self._rows, ranks, self._zero_ranks[part])
+
         with all_cores() as cores:
-            cores.map(
-                lambda part: _rank(table.data, starts[part.start :], self._rows, ranks, self._zero_ranks[part]),
-                chunks(columns, 64),
-            )
+            cores.map(rank, chunks(columns, 64))
         missing = np.isnan(table.data)
         layers = np.where(missing, 0, table.data), ranks, missing.astype(np.float64)
-        self._layers = [csc_array((data, table.indices, table.indptr), table.shape).tocsr() for data in layers]
+        self._layers = [with_values(table, data) for data in layers]
         self._totals = [layer.sum(axis=0) for layer in self._layers]
 
     def contrast(self, rows: Ints) -> Contrast:
@@ -67,18 +73,23 @@ def share_z(hits: NDArray, inside: int, other_hits: NDArray, outside: int) -> Fl
 
 
 @kernel
-def _rank(data: Floats, starts: Ints, rows: int, ranks: Floats, zero_ranks: Floats) -> None:
-    """Writes each column's mean rank of zero, and how far each stored value's mean rank lies from it."""
+def _rank(data: Floats, cells: Ints, starts: Ints, rows: int, ranks: Floats, zero_ranks: Floats) -> None:
+    """Writes each column's mean rank of zero, and how far each stored value's mean rank lies from it.
+
+    `cells` lists the places in `data` of each column's values, in rising order.
+    """
     for column in range(len(zero_ranks)):
-        own, out = data[starts[column] : starts[column + 1]], ranks[starts[column] : starts[column + 1]]
-        order, known = np.argsort(own), len(own) - np.isnan(own).sum()  # NaN sorts last
-        zeros = rows - len(own)
-        zero_ranks[column] = (own < 0).sum() + (zeros + 1) / 2
+        order = cells[starts[column] : starts[column + 1]]
+        zeros, negative, known = rows - len(order), 0, 0
+        for cell in order:
+            negative += data[cell] < 0
+            known += data[cell] == data[cell]
+        zero_ranks[column] = negative + (zeros + 1) / 2
         first = 0
         while first < known:
-            value, past = own[order[first]], first + 1
-            while past < known and own[order[past]] == value:
+            value, past = data[order[first]], first + 1
+            while past < known and data[order[past]] == value:
                 past += 1
             for place in range(first, past):
-                out[order[place]] = (first + past + 1) / 2 + zeros * (value > 0) - zero_ranks[column]
+                ranks[order[place]] = (first + past + 1) / 2 + zeros * (value > 0) - zero_ranks[column]
             first = past
