@@ -11,7 +11,7 @@ from benchmarks.data import WORKLOADS, Workload, descriptor_files, make_data
 from benchmarks.timing import Row, best_of, call_in
 
 _SCORED_ROWS = 5_000
-_TARGETS = {"small": 2, "medium": 8, "large": 40, "paper": 100}
+_TARGETS = {"small": 2, "medium": 8, "large": 40, "paper": 100, "short": 2, "sparse": 10, "noise": 10}
 
 
 def maps(peer: str, name: str, images: Path | None) -> Iterator[Row]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from somviz.compute.matrices import SparseMatrix
+from somviz.compute.som.space import DENSE_COMPONENTS, SPARSE_COMPONENTS
 from somviz.study.plan import plan_study
 from somviz.study.results import MAPS, Results
 from somviz.study.study import Study
@@ -30,9 +32,19 @@ def least_needed(study: Study) -> Footprint:
     }
     if not columns:
         return Footprint()
-    units, largest = sum(lattice.size for lattice in lattices), max(columns, key=columns.__getitem__)
+    units = sum(lattice.size for lattice in lattices)
+    # Maps of more columns may be of components.
+    mapped = {name: count if count <= DENSE_COMPONENTS else SPARSE_COMPONENTS for name, count in columns.items()}
+    held = {name: _stored_cells(results, name) + units * mapped[name] for name in columns}
     return Footprint(
-        memory=(len(results.sample) + units) * columns[largest] * _VALUE_BYTES,
-        disk=sum(units * count * _VALUE_BYTES + objects * len(lattices) * _UNIT_BYTES for count in columns.values()),
-        largest=largest,
+        memory=max(held.values()) * _VALUE_BYTES,
+        disk=sum(units * count * _VALUE_BYTES + objects * len(lattices) * _UNIT_BYTES for count in mapped.values()),
+        largest=max(held, key=held.__getitem__),
     )
+
+
+def _stored_cells(results: Results, descriptor: str) -> int:
+    stored = results.manifest.studied[descriptor]
+    if stored.part and isinstance(values := results.values(descriptor)["values"], SparseMatrix):
+        return int(values.stored.nnz)
+    return len(results.sample) * stored.varying_columns

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from somviz.compute.knn.target import MOST_SCORED, USUAL_K, Measure
 from somviz.compute.som.lattice import Lattice, Side
+from somviz.compute.som.space import Space, as_shown
 from somviz.compute.som.tree import default_sides
 from somviz.model import EVERYTHING, InputError, Labelling
 from somviz.readers.sources import Reading, TableReport
@@ -271,12 +272,20 @@ class Results:
         ndarray
             A row per unit, in the descriptor's scaling, with the columns that `codebook_columns` names.
         """
+        return as_shown(self.space_of_maps(descriptor), self.unit_points(descriptor, side))
+
+    def unit_points(self, descriptor: str, side: Side | Lattice) -> NDArray[np.floating]:
+        """Returns a map's codebook in the space that it was trained in."""
         return self._of_map(descriptor, side, "codebook")
+
+    def space_of_maps(self, descriptor: str) -> Space:
+        """Returns the leading components that a descriptor's maps were trained on, if they were."""
+        return self.part(MAPS, descriptor, "mapped descriptor", "centre", "axes")
 
     def codebook_columns(self, descriptor: str) -> list[str]:
         """Returns the names of a codebook's columns: the descriptor's own that vary, or its leading components."""
         part = self.part(MAPS, descriptor, "mapped descriptor", "kept", "axes")
-        if "axes" in part:
+        if "axes" in part and not part.get("own_columns"):
             return [f"PC{axis + 1}" for axis in range(len(part["axes"]))]
         return self.values(descriptor)["columns"][part["kept"]].tolist()
 

@@ -14,6 +14,7 @@ from somviz.compute import matrices
 from somviz.compute.matrices import SparseMatrix
 from somviz.export.archive import archive_blocks, import_study
 from somviz.export.codebooks import scaling_table
+from somviz.study.footprint import least_needed
 from somviz.study.objects.neighbours import neighbours_of
 from somviz.study.plan import TABLES
 from somviz.study.results import Results
@@ -94,3 +95,12 @@ def test_it_comes_back_from_a_zip_unless_an_index_is_out_of_range(sparse, tmp_pa
             damaged.writestr(name, whole.read(name).replace(first_row.tobytes(), (first_row + 900).tobytes()))
     with pytest.raises(somviz.InputError, match="damaged"):
         import_study(tmp_path / "damaged.zip", Study.create(tmp_path / "damaged", "damaged"))
+
+
+def test_what_a_run_is_said_to_need_counts_the_stored_values(sparse, tmp_path):
+    np.savetxt(tmp_path / "words.csv", COUNTS, "%d", ",")
+    study = Study.create(tmp_path / "study", "study")
+    study.upload("words.csv", [(tmp_path / "words.csv").read_bytes()])
+    study.read()
+    units = 4**2 + 16**2
+    assert least_needed(study).memory == 4 * (np.count_nonzero(COUNTS) + units * 128)

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from somviz.compute.parallel import Cores, Progress, all_cores, chunks, quiet, stage
 from somviz.compute.pca import principal_axes
@@ -21,10 +22,13 @@ BRIDGE, WIDEST_BRIDGE = 0.75, 16  # a share of the gap between objects, and unit
 ORDERING = (3.0, 2.0, 1.4)  # on the coarsest level
 GROWING = (1.7, 1.4, 1.2)  # on each finer one
 SETTLING = (1.1, 1.0)  # afterwards, on a copy of a level that was asked for
+WIDENING = {0.15: 1.3, 0.3: 1.0}  # by the share of the variance that a map holds; see `_widening`
 OVERSHOOT = 0.7  # batch epochs creep, so a unit goes this share of its move past the mean
 ROWS_PER_UNIT = 25  # enough to order a map
 LAST_ROWS_PER_UNIT = 100  # enough that more would hardly move a unit
 FEWEST_ROWS = 500
+JUDGED_ROWS = 128
+CROWDED = 4  # rows to a unit; with fewer, a row's second unit is a neighbour that it has pulled along
 ERROR_SAMPLE = 10_000
 
 
@@ -35,11 +39,16 @@ class TrainedMap:
     lattice: Lattice
     codebook: np.ndarray
     units: np.ndarray
-    quantisation_error: float
-    """The mean distance from a row to its unit, over the columns that the row has."""
+    distances: np.ndarray
+    """From each row to its unit, over the columns that the row has."""
     _X: np.ndarray = field(repr=False)
     _frame: Frame = field(repr=False)
     _sample: np.ndarray = field(repr=False)
+
+    @property
+    def quantisation_error(self) -> float:
+        """The mean distance from a row to its unit."""
+        return float(self.distances.mean())
 
     @cached_property
     def topographic_error(self) -> float:
@@ -55,12 +64,18 @@ class TrainedMap:
 
 
 def train_maps(
-    X: np.ndarray, lattices: list[Lattice], *, seed: int, as_features: bool = False, progress: Progress = quiet
+    X: np.ndarray,
+    lattices: list[Lattice],
+    *,
+    seed: int,
+    as_features: bool = False,
+    dtype: DTypeLike = np.float64,
+    progress: Progress = quiet,
 ) -> list[TrainedMap]:
     """Trains a map on each lattice. They share the levels that they have in common, and none depends on the others.
 
     NaN marks a missing value. With `as_features`, a map that has few rows for its units gives up a close fit to keep
-    near rows near.
+    near rows near. `dtype` is that of the codebooks.
     """
     if X.ndim != 2 or not X.size:
         raise ValueError(f"A map needs a matrix with at least one row and one column, not shape {X.shape}.")
@@ -69,7 +84,7 @@ def train_maps(
     placing, *training = (stage(progress, start / marks[-1], stop / marks[-1]) for start, stop in pairwise(marks))
     with all_cores() as cores:
         trainer = _Trainer(frozen(X), seed, as_features, cores, placing)
-        maps = [trainer.train(lattice, report) for lattice, report in zip(lattices, training, strict=True)]
+        maps = [trainer.train(lattice, dtype, report) for lattice, report in zip(lattices, training, strict=True)]
     progress(1.0)
     return maps
 
@@ -108,24 +123,26 @@ class _Trainer:
         self._levels: dict[Lattice, _Level] = {}
         self._latest: TrainedMap | None = None
 
-    def train(self, lattice: Lattice, progress: Progress) -> TrainedMap:
+    def train(self, lattice: Lattice, dtype: DTypeLike, progress: Progress) -> TrainedMap:
         X, frame = self._rows.X, self._frame
         codebook, last = self._settle(self._grow(lattice, stage(progress, 0, 0.3)), stage(progress, 0.3, 0.55))
+        codebook = codebook.astype(dtype, copy=False)
         search = ExactSearch(codebook, lattice, self._rows, self._cores, stage(progress, 0.55, 0.6))
         if self._latest and self._latest.lattice == lattice.coarser().coarser():
             # Any start gives the same units, and this one is free for the rows that training never drew.
             last = np.where(last < 0, self._latest.lattice.units_on(lattice)[self._latest.units], last)
         units, distances = search.nearest(self._rows, last, progress=stage(progress, 0.6, 1))
         sample = self._sample(ERROR_SAMPLE)
-        self._latest = TrainedMap(lattice, codebook, units, float(distances.mean()), X, frame, sample)
+        self._latest = TrainedMap(lattice, codebook, units, distances, X, frame, sample)
         return self._latest
 
     def _settle(self, level: _Level, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """Returns the level's final codebook, in the coordinates of X, and each row's latest unit."""
         X, frame = self._rows.X, self._frame
-        level = self._epochs(level, SETTLING, OVERSHOOT, stage(progress, 0, 0.4))
+        wider = self._widening(level)
+        level = self._epochs(level, tuple(wider * width for width in SETTLING), OVERSHOOT, stage(progress, 0, 0.4))
         # The last epoch averages the rows themselves, where the others had only their points.
-        last, rule = self._assign(level, 1.0, LAST_ROWS_PER_UNIT, stage(progress, 0.4, 0.6))
+        last, rule = self._assign(level, wider, LAST_ROWS_PER_UNIT, stage(progress, 0.4, 0.6))
         codebook = rule.means(X, frame, np.float64, self._cores, stage(progress, 0.6, 0.9), gaps=self._gaps)
         if self._gaps:
             np.copyto(codebook, frame.rows(level.points), where=np.isnan(codebook))
@@ -135,6 +152,18 @@ class _Trainer:
 
         self._cores.map(keep, chunks(len(rule.unreached), 256), stage(progress, 0.9, 1))
         return codebook, last
+
+    def _widening(self, level: _Level) -> float:
+        """Returns a factor on the last widths. Where no map fits the rows, order costs little and is easily lost."""
+        if self._as_features or len(self._order) < CROWDED * level.lattice.size:
+            return 1.0
+        rows, width = self._order[:JUDGED_ROWS], self._frame.width
+        points, units = self._rows.points[rows].astype(np.float64), level.points[level.last[rows]]
+        rest = np.square(points[:, width:]).sum(axis=1)
+        near, far = (
+            np.median(np.nansum((points[:, :width] - to) ** 2, 1) + rest) for to in (units, units.mean(axis=0))
+        )
+        return float(np.interp(1 - near / far, [*WIDENING], [*WIDENING.values()])) if far else 1.0
 
     def _grow(self, lattice: Lattice, progress: Progress) -> _Level:
         if lattice in self._levels:

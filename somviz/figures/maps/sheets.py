@@ -79,7 +79,7 @@ def pictures(maps: Maps) -> Layer:
         rows = thumbnails.has[results.sample]
         pictured = results.sample[rows]
         features, units = mapped_features(results, descriptor)[rows], maps.units(descriptor)[pictured]
-        typical = typical_objects(features, results.codebook(descriptor, lattice), units)
+        typical = typical_objects(features, results.unit_points(descriptor, lattice), units)
         occupied = np.flatnonzero(typical >= 0)
         occupied = occupied[np.argsort(np.bincount(units)[occupied], kind="stable")]  # a cell's fullest comes last
         return dict(zip(lattice.units_on(cells)[occupied].tolist(), pictured[typical[occupied]].tolist(), strict=True))

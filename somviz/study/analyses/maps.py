@@ -7,8 +7,8 @@ import pandas as pd
 
 from somviz.compute.parallel import Progress
 from somviz.compute.som.lattice import Grid, Side, map_lattices
-from somviz.compute.som.space import fit_space, in_space
-from somviz.compute.som.tree import train_tree
+from somviz.compute.som.space import fit_space, in_space, left_out
+from somviz.compute.som.trainer import train_maps
 from somviz.settings import SEEDS
 from somviz.study.analyses import sharding
 from somviz.study.analyses.base import AnalysisSpec, Plan, table
@@ -21,20 +21,24 @@ _ERRORS = ["quantisation_error", "topographic_error"]
 
 
 def _train(data: Arrays, *, sides: Sequence[Side], grid: Grid, seed: int, progress: Progress) -> Arrays:
-    space = fit_space(data["features"])
-    trained = train_tree(
-        in_space(space, data["features"], data["gaps"]), map_lattices(sides, grid), seed=seed, progress=progress
-    )
+    features, gaps = data["features"], data["gaps"]
+    space = fit_space(features, gaps)
+    points = in_space(space, features, gaps)
+    rest = left_out(space, features, points)
+    # Components are centred, so they need no more digits than the values have.
+    dtype = features.dtype if space else np.float64
+    trained = train_maps(points, list(map_lattices(sides, grid)), seed=seed, dtype=dtype, progress=progress)
     return {
-        **{name: [getattr(one, name) for one in trained.values()] for name in _ERRORS},
+        "quantisation_error": [np.hypot(one.distances, rest).mean() for one in trained],
+        "topographic_error": [one.topographic_error for one in trained],
         "kept": data["kept"],
         **space,
-        **{f"codebook_{lattice}": one.codebook for lattice, one in trained.items()},
-        **{f"units_{lattice}": one.units for lattice, one in trained.items()},
+        **{f"codebook_{one.lattice}": one.codebook for one in trained},
+        **{f"units_{one.lattice}": one.units for one in trained},
     }
 
 
-TRAIN = Step("maps", 2, _train)
+TRAIN = Step("maps", 3, _train)
 
 
 def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
@@ -54,12 +58,7 @@ def maps_task(plan: Plan, descriptor: str, seed_offset: int = 0) -> Task:
 def mapped_features(results: Results, descriptor: str) -> np.ndarray:
     """Returns the rows that a descriptor's maps were trained on."""
     data = scaled(results, descriptor)
-    return in_space(space_of_maps(results, descriptor), data["features"], data["gaps"])
-
-
-def space_of_maps(results: Results, descriptor: str) -> Arrays:
-    """Returns the leading components that a descriptor's maps were trained on, if they were."""
-    return results.part(MAPS, descriptor, "mapped descriptor", "centre", "axes")
+    return in_space(results.space_of_maps(descriptor), data["features"], data["gaps"])
 
 
 def _plan(plan: Plan) -> None:

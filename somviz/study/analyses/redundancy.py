@@ -32,16 +32,20 @@ CONTAINMENT = Output[tuple[str, ...]]("containment")
 """One result, about all the descriptors."""
 
 
-def _measure(*descriptors: Arrays, scalings: Sequence[Sequence[Scaling]], seed: int, progress: Progress) -> Arrays:
-    rows = seeded_rows(len(descriptors[0]["values"]), MOST_OBJECTS, seed)
-    samples = [descriptor["values"][rows] for descriptor in descriptors]
+def _sample(descriptor: Arrays, *, seed: int, progress: Progress) -> Arrays:
+    return {"values": descriptor["values"][seeded_rows(len(descriptor["values"]), MOST_OBJECTS, seed)]}
+
+
+def _measure(*descriptors: Arrays, scalings: Sequence[Sequence[Scaling]], progress: Progress) -> Arrays:
+    samples = [descriptor["values"] for descriptor in descriptors]
     forms = [[fit_scaler(one, name).apply(one) for name in names] for one, names in zip(samples, scalings, strict=True)]
     # Or any two descriptors would agree that an object's nearest neighbour is its copy.
-    groups = joined([copies_in(one, own[0], np.arange(len(rows))) for one, own in zip(samples, forms, strict=True)])
+    groups = joined([copies_in(one, own[0], np.arange(len(one))) for one, own in zip(samples, forms, strict=True)])
     imbalance, linear = containment(forms, groups, progress)
     return {"imbalance": imbalance, "linear": linear}
 
 
+SAMPLE = Step("containment_sample", 1, _sample)
 MEASURE = Step("containment", 1, _measure)
 
 
@@ -58,8 +62,9 @@ def _plan(plan: Plan) -> None:
         )
         for name, one in studied.items()
     ]
-    options = {"scalings": scalings, "seed": plan.settings.seed}
-    task = Task(MEASURE, tuple(one.part for one in studied.values()), options, "Redundancy", 0.1 * len(studied))
+    # One by one, so that the whole descriptors are never in memory together.
+    samples = tuple(Task(SAMPLE, (one.part,), {"seed": plan.settings.seed}) for one in studied.values())
+    task = Task(MEASURE, samples, {"scalings": scalings}, "Redundancy", 0.1 * len(studied))
     plan.add(CONTAINMENT, tuple(studied), task)
 
 
@@ -112,4 +117,4 @@ def redundancy(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"redundant": "boolean"})
 
 
-ANALYSIS = AnalysisSpec("redundancy", 2, _plan, (MEASURE,), (redundancy,))
+ANALYSIS = AnalysisSpec("redundancy", 2, _plan, (SAMPLE, MEASURE), (redundancy,))

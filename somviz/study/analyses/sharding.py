@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from somviz.compute.matrices import Matrix, SparseMatrix, in_form_of
 from somviz.compute.parallel import Progress, chunks
 from somviz.compute.scaling import Scaler
-from somviz.compute.scaling.gaps import scale_for_maps
+from somviz.compute.scaling.gaps import gaps_in
 from somviz.compute.som.lattice import Grid, Lattice, Side, map_lattices
 from somviz.compute.som.search import nearest_units, out_of_reach
-from somviz.compute.som.space import COMPONENTS
+from somviz.compute.som.space import SPARSE_COMPONENTS, as_shown, in_space
 from somviz.model import InputError, Scaling, Shard
 from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
 from somviz.study.analyses.scaling import fitted_scaler
@@ -74,13 +74,17 @@ def assign_units(
     """Scales rows as the training rows were, and finds their units on each map. A refusal names a row by `called`."""
     with np.errstate(over="ignore", invalid="ignore"):
         # In the `form` of the training rows, or one of those could round to another unit.
-        features = scale_for_maps(scaler, trained, in_form_of(rows, form))
-    if len(far := out_of_reach(features, trained[f"codebook_{lattices[-1]}"])):
+        rows = in_form_of(rows, form)
+        gaps, codebooks = gaps_in(scaler, rows), {lattice: trained[f"codebook_{lattice}"] for lattice in lattices}
+        if gaps is not None and trained.get("own_columns"):  # a row with gaps has no components
+            trained, codebooks = {}, {lattice: as_shown(trained, points) for lattice, points in codebooks.items()}
+        features = in_space(trained, scaler.apply(rows), gaps)
+    if len(far := out_of_reach(features, codebooks[lattices[-1]])):
         raise InputError(
             f"{called} {start + far[0] + 1:,} has a value too large for the maps. "
             "If it stands for a missing value, leave it empty."
         )
-    return {lattice: nearest_units(features, trained[f"codebook_{lattice}"], lattice) for lattice in lattices}
+    return {lattice: nearest_units(features, codebook, lattice) for lattice, codebook in codebooks.items()}
 
 
 def whole_maps(
@@ -126,6 +130,6 @@ def _inputs(manifest: Manifest, parts: ArrayStore, descriptor: StoredDescriptor)
         return
     is_sparse = isinstance(parts.load(descriptor.part, "values")["values"], SparseMatrix)
     for rows in chunks(
-        manifest.collection.objects, SHARD_VALUES // 8 // (COMPONENTS if is_sparse else descriptor.columns)
+        manifest.collection.objects, SHARD_VALUES // 8 // (SPARSE_COMPONENTS if is_sparse else descriptor.columns)
     ):
         yield LazyInput(key_of("slice", whole.part, rows.start, rows.stop), partial(contents, rows))

@@ -37,7 +37,7 @@ def unit_clusters(
     wanted = suggested_count(results, descriptor).count if count is None else count
     if wanted not in range(1, MOST_CLUSTERS + 1):
         raise InputError(f"The number of clusters must be a whole number from 1 to {MOST_CLUSTERS}, not {count!r}.")
-    codebook, lattice = results.codebook(descriptor, side), results.lattice(side)
+    codebook, lattice = results.unit_points(descriptor, side), results.lattice(side)
 
     def codes() -> NDArray[np.int64]:
         hits = np.bincount(results.units_on(descriptor, side), minlength=len(codebook))

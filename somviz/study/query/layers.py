@@ -100,7 +100,7 @@ def dominant_classes(
 
 def unit_distances(results: Results, descriptor: str, lattice: Lattice) -> NDArray[np.float64]:
     """Returns a map's U-matrix."""
-    field = partial(u_matrix, results.codebook(descriptor, lattice), lattice)
+    field = partial(u_matrix, results.unit_points(descriptor, lattice), lattice)
     return cached(field, "u-matrix", results.keys(MAPS)[descriptor], str(lattice))
 
 

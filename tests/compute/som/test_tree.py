@@ -78,6 +78,13 @@ def test_a_map_is_ordered_and_fits_nearly_as_well_as_k_means(X):
     assert trained.topographic_error < 0.15
 
 
+def test_a_map_of_noise_keeps_its_order():
+    X = np.random.default_rng(0).normal(size=(6_000, 100))
+    trained = train(X, 32)
+    assert trained.topographic_error < 0.05
+    assert trained.quantisation_error < 0.98 * np.linalg.norm(X, axis=1).mean()
+
+
 @pytest.mark.parametrize("side", [7, 16, 40])
 def test_a_map_unfolds_evenly_over_a_square(side):
     trained = train(np.random.default_rng(0).random((20_000, 2)), side)
