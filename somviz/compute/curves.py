@@ -49,11 +49,11 @@ class Curve(NamedTuple):
     first_fit: Reduction
 
 
-def prepare_folds(X: Matrix, target: Target, *, held_out: bool, largest: int = 0) -> Folds:
+def prepare_folds(X: Matrix, target: Target, *, held_out: bool, largest: int = 0, progress: Progress = quiet) -> Folds:
     """Deals the folds, finds each one's principal components, and scores all columns.
 
     Unless `held_out`, there is one fold, which is fitted to all objects and scores each by all the others.
-    `largest` is the largest d, if it may be past the default ones.
+    `largest` is the largest d, if it may be past the default ones. `progress` starts anew with each stage.
     """
     target = target.sample(MOST_OBJECTS) if held_out else target
     others = np.random.default_rng(target.seed).permutation(np.flatnonzero(~target.marks(target.voters)))
@@ -66,10 +66,10 @@ def prepare_folds(X: Matrix, target: Target, *, held_out: bool, largest: int = 0
         splits = [(dealt != fold, replace(own, objects=own.objects[tested == fold])) for fold in np.unique(tested)]
     count = max(MOST_COMPONENTS if is_exact(X) else MOST_ITERATED, WIDEST)
     folds = [
-        Fold(Source.of(X, max(min(count, int(training.sum()) - 1), largest, 1), training), scored)
+        Fold(Source.of(X, max(min(count, int(training.sum()) - 1), largest, 1), training, progress), scored)
         for training, scored in splits[: _needed([scored for _, scored in splits], ENOUGH_NESTED)]
     ]
-    (all_columns,) = _pooled(folds, [_vote(fold, X, [X.shape[1]]) for fold in folds])
+    (all_columns,) = _pooled(folds, [_vote(fold, X, [X.shape[1]], progress) for fold in folds])
     return Folds(folds, all_columns)
 
 

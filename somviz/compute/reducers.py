@@ -32,10 +32,12 @@ class Source:
     """That the components took."""
 
     @classmethod
-    def of(cls, X: Matrix, count: int, training: NDArray[np.bool_] | None = None) -> "Source":
+    def of(
+        cls, X: Matrix, count: int, training: NDArray[np.bool_] | None = None, progress: Progress = quiet
+    ) -> "Source":
         """Returns the rows with up to `count` components. By default all rows are for training."""
         start, training = time.perf_counter(), np.ones(len(X), bool) if training is None else training
-        found = principal_axes(X if training.all() else X[training], count)
+        found = principal_axes(X if training.all() else X[training], count, progress=progress)
         components = found.project(X, np.float32 if X.dtype == np.float32 else np.float64)
         return cls(X, training, components, found.variances / (found.total_variance or 1), time.perf_counter() - start)
 

@@ -163,6 +163,9 @@ def _check_arrays(results: Results) -> None:
     if groups := manifest.groups:
         _demand(parts.load(groups.part)["codes"].shape == (objects,), "the groups do not fit")
     for _, part in results.parts(MAPS):
+        if "axes" in part or "own_columns" in part:
+            shapes = {np.shape(part.get("axes"))[1:], np.shape(part.get("centre")), part["kept"].shape}
+            _demand(len(shapes) == 1, "a map’s components do not fit")
         for lattice in results.lattices:
             fits = part[f"codebook_{lattice}"].shape == (lattice.size, len(part.get("axes", part["kept"])))
             _demand(fits and _indexes(part[f"units_{lattice}"], objects, lattice.size), "a map does not fit")

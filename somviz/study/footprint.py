@@ -33,7 +33,7 @@ def least_needed(study: Study) -> Footprint:
     if not columns:
         return Footprint()
     units = sum(lattice.size for lattice in lattices)
-    # Maps of more columns may be of components.
+    # Maps of more columns may be of components, and this is a lower bound.
     mapped = {name: count if count <= DENSE_COMPONENTS else SPARSE_COMPONENTS for name, count in columns.items()}
     held = {name: _stored_cells(results, name) + units * mapped[name] for name in columns}
     return Footprint(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from somviz.compute.parallel import Progress
 from somviz.compute.som.lattice import Grid, Side, map_lattices
-from somviz.compute.som.space import fit_space, in_space, left_out
+from somviz.compute.som.space import codebook_dtype, fit_space, in_space, left_out
 from somviz.compute.som.trainer import train_maps
 from somviz.settings import SEEDS
 from somviz.study.analyses import sharding
@@ -25,8 +25,7 @@ def _train(data: Arrays, *, sides: Sequence[Side], grid: Grid, seed: int, progre
     space = fit_space(features, gaps)
     points = in_space(space, features, gaps)
     rest = left_out(space, features, points)
-    # Components are centred, so they need no more digits than the values have.
-    dtype = features.dtype if space else np.float64
+    dtype = codebook_dtype(space, features, points)
     trained = train_maps(points, list(map_lattices(sides, grid)), seed=seed, dtype=dtype, progress=progress)
     return {
         "quantisation_error": [np.hypot(one.distances, rest).mean() for one in trained],

@@ -50,7 +50,7 @@ _STORED_FITS = Output("reductions", Point._make)
 def _folds(data: Arrays, voters: Arrays, *, progress: Progress, **options: Any) -> Arrays:
     features = data["features"]
     target = prepare_target(len(features), **voters)
-    return {"folds": prepare_folds(features, target, **options) if target.can_be_scored else None}
+    return {"folds": prepare_folds(features, target, progress=progress, **options) if target.can_be_scored else None}
 
 
 def _curve(shared: Arrays, *, progress: Progress, **reducer: Any) -> Arrays:

@@ -13,7 +13,7 @@ from somviz.compute.scaling import Scaler
 from somviz.compute.scaling.gaps import gaps_in
 from somviz.compute.som.lattice import Grid, Lattice, Side, map_lattices
 from somviz.compute.som.search import nearest_units, out_of_reach
-from somviz.compute.som.space import SPARSE_COMPONENTS, as_shown, in_space
+from somviz.compute.som.space import SPARSE_COMPONENTS, as_shown, can_pass_over_gaps, in_space
 from somviz.model import InputError, Scaling, Shard
 from somviz.readers.out_of_core.shards import SHARD_VALUES, read_shard
 from somviz.study.analyses.scaling import fitted_scaler
@@ -75,16 +75,19 @@ def assign_units(
     with np.errstate(over="ignore", invalid="ignore"):
         # In the `form` of the training rows, or one of those could round to another unit.
         rows = in_form_of(rows, form)
-        gaps, codebooks = gaps_in(scaler, rows), {lattice: trained[f"codebook_{lattice}"] for lattice in lattices}
-        if gaps is not None and trained.get("own_columns"):  # a row with gaps has no components
-            trained, codebooks = {}, {lattice: as_shown(trained, points) for lattice, points in codebooks.items()}
-        features = in_space(trained, scaler.apply(rows), gaps)
-    if len(far := out_of_reach(features, codebooks[lattices[-1]])):
+        gaps = gaps_in(scaler, rows)
+        in_columns = gaps is not None and can_pass_over_gaps(trained)
+        features = in_space({} if in_columns else trained, scaler.apply(rows), gaps)
+
+    def codebook(lattice: Lattice) -> NDArray[np.floating]:
+        return as_shown(trained if in_columns else {}, trained[f"codebook_{lattice}"])
+
+    if len(far := out_of_reach(features, codebook(lattices[0]))):
         raise InputError(
             f"{called} {start + far[0] + 1:,} has a value too large for the maps. "
             "If it stands for a missing value, leave it empty."
         )
-    return {lattice: nearest_units(features, codebook, lattice) for lattice, codebook in codebooks.items()}
+    return {lattice: nearest_units(features, codebook(lattice), lattice) for lattice in lattices}
 
 
 def whole_maps(

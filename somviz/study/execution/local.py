@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from threading import Event, RLock
 
-from somviz.compute.parallel import Progress, sharing_cores, thread_count
+from somviz.compute.parallel import Progress, all_cores, sharing_cores, thread_count
 from somviz.study.execution.tasks import Need, Run, Task
 from somviz.study.storage.arrays import Arrays
 
@@ -33,7 +33,8 @@ class _LocalRunner:
 
     def work(self) -> None:
         run, most = self._run, min(self._threads, _MOST_AT_ONCE) if self._run.light else 1
-        with ThreadPoolExecutor(most) as pool:
+        # BLAS has one limit for the process, which must not change under a task as others start and end.
+        with all_cores(), ThreadPoolExecutor(most) as pool:
             try:
                 while run.pending:
                     ready = (task for task in run.ready() if task.key not in self._started)
@@ -49,6 +50,7 @@ class _LocalRunner:
         """Saves the results that have come, and reports how far the others are, under the name of the first."""
         run = self._run
         for key in [key for key, future in self._started.items() if future.done()]:
+            run.advance(run.pending[key], 0)  # a failure is told under the last name reported
             for unwanted in run.finish(run.pending[key], self._started.pop(key).result()):
                 self._recent.pop(unwanted, None)
         tasks = [run.pending[key] for key in self._started]
@@ -64,6 +66,7 @@ class _LocalRunner:
             self._computing.remove(task.key)
 
     def _compute(self, task: Task, progress: Progress) -> Arrays:
+        progress(0)
         return task.step.compute(*map(self._fetch, task.needs), progress=progress, **task.options)
 
     def _note(self, key: str, share: float) -> None:
@@ -80,8 +83,8 @@ class _LocalRunner:
         with self._turn, sharing_cores(lambda: self._threads):
             found = self._recent.pop(need.key, None) or self._compute(need, partial(self._note, need.key))
             self._recent[need.key] = found
-            while len(self._recent) > 2 and sum(map(_bytes_in, list(self._recent.values()))) > _KEPT_BYTES:
-                self._recent.pop(next(iter(self._recent)), None)
+            while len(self._recent) > 2 and sum(map(_bytes_in, self._recent.copy().values())) > _KEPT_BYTES:
+                self._recent.pop(next(iter(self._recent.copy())), None)
             return found
 
 

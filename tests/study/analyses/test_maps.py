@@ -54,6 +54,19 @@ def test_a_table_with_gaps_keeps_its_columns():
     assert mapped(np.where(np.eye(*X.shape), np.nan, X)).unit_points("wide", 6).shape == (36, 40)
 
 
+def test_one_that_is_too_wide_for_that_has_them_filled_in_new_rows_too(monkeypatch):
+    monkeypatch.setattr(space, "WIDEST", 39)
+    found = mapped(values := np.where(np.random.default_rng(1).random(X.shape) < 0.5, np.nan, X))
+    assert found.unit_points("wide", 6).shape == (36, 8)
+    assert found.place({"wide": values})["wide@6"].tolist() == found.units_on("wide", 6).tolist()
+
+
+def test_components_may_be_larger_than_the_values_can_be():
+    values = (X - 50) / np.abs(X - 50).max() * np.finfo(np.float32).max
+    found = mapped(values)
+    assert found.units_on("wide", 6).tolist() == cdist(values, found.codebook("wide", 6)).argmin(axis=1).tolist()
+
+
 def test_a_wild_value_leaves_the_others_their_map(study):
     wild = X.copy()
     wild[7, 3] = 1e30

@@ -24,7 +24,7 @@ def run(tmp_path, monkeypatch):
 
 
 def tasks_of(step, count, *needs):
-    return [Task(Step(step.__name__, 1, step), needs, {"number": number}) for number in range(count)]
+    return [Task(Step(step.__name__, 1, step), needs, {"number": number}, str(number)) for number in range(count)]
 
 
 def test_light_tasks_run_side_by_side_and_share_the_cores(run):
@@ -90,12 +90,15 @@ def test_reports_rise_come_from_the_callers_thread_and_can_stop_every_task(run):
     assert (list(shares), set(threads), sorted(ended)) == (sorted(shares), {threading.current_thread()}, [0, 1])
 
 
-def test_a_failure_stops_the_task_beside_it(run):
+def test_a_failure_stops_the_task_beside_it_and_is_the_last_to_be_named(run):
     def fail_or_wait(*, number, progress):
         while not number:
             progress(0)
             time.sleep(0.001)
+        time.sleep(0.3)  # so that the other is reported meanwhile
         raise ZeroDivisionError
 
+    names = []
     with pytest.raises(ZeroDivisionError):
-        run(tasks_of(fail_or_wait, 2))
+        run(tasks_of(fail_or_wait, 2), lambda share, step: names.append(step))
+    assert names[-1] == "1"

@@ -132,7 +132,7 @@ def _points(results: Results, scored: pd.DataFrame, view: View) -> Children:
     return card(
         titled(view["descriptor"], f"all columns {results.score_text(scored['all_columns'].iloc[0])}"),
         sentences(
-            "Choose a score to draw its features. The last row is the time of one fit.",
+            "Choose a score to draw its features. The last row is the rough time of one fit.",
             not scored["converged"].all() and "* Stopped before converging.",
         ),
         table(
