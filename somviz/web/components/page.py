@@ -42,10 +42,10 @@ class Choice:
         if fits and not self.listed:
             control = dmc.SegmentedControl(**shared)
         else:
-            width = min(300, 60 + 7 * max(map(len, self.options.values())))
+            width = f"min(300px, 60px + {max(map(len, self.options.values()))} * var(--letter))"
             # A field that can be typed in brings up a phone's keyboard, which a short list does not need.
             shared |= {"searchable": len(self.options) > _MOST_SEGMENTS, "clearSearchOnFocus": True}
-            control = dmc.Select(**shared, allowDeselect=False, limit=500, w=width)
+            control = dmc.Select(**shared, allowDeselect=False, limit=500, style={"width": width})
         return html.Div([html.Span(self.label), control], className="choice")
 
 
