@@ -3,7 +3,16 @@
   // Another page, view, object or stretch of a list, or another round of a search.
   const READ_FROM_THE_TOP = ["study", "page", "show", "object", "start", "like", "unlike", "new"];
   const query = () => Object.fromEntries(new URLSearchParams(location.search));
-  const publish = () => dash_clientside.set_props("view", { data: query() });
+  // The browser would scroll back before the page is drawn, so each address's scroll is kept here until it is.
+  history.scrollRestoration = "manual";
+  const scrolls = new Map();
+  let shown, scrollAwaited;
+
+  function publish(returning = false) {
+    shown = JSON.stringify(Object.entries(query()).sort());
+    scrollAwaited = returning ? scrolls.get(shown) : undefined;
+    dash_clientside.set_props("view", { data: query() });
+  }
 
   function focus(element) {
     element.tabIndex = -1;
@@ -13,16 +22,20 @@
   // `replace` is for small steps, such as an arrow key's, that Back should not retrace.
   function navigate(href, { replace = false } = {}) {
     const before = query();
+    scrolls.set(shown, scrollY);
     history[replace ? "replaceState" : "pushState"](null, "", href === "?" ? location.pathname : href);
     const after = query();
     if (READ_FROM_THE_TOP.some((name) => before[name] !== after[name])) {
       scrollTo(0, 0);
       if (!document.activeElement.closest("nav, input")) focus(document.querySelector("main"));
     }
-    publish();
+    publish("object" in before && !("object" in after) && before.page === after.page);
   }
 
-  addEventListener("popstate", publish);
+  addEventListener("popstate", () => {
+    scrolls.set(shown, scrollY);
+    publish(true);
+  });
 
   document.addEventListener("click", (event) => {
     const href = event.target.closest('a[href^="?"], a[href^="#"]')?.getAttribute("href");
@@ -42,6 +55,11 @@
     choose(value, id) {
       if (value !== null) navigate(`?${new URLSearchParams({ ...query(), [id.view]: value })}`);
       return value;
+    },
+    scrollBack() {
+      const top = scrollAwaited;
+      scrollAwaited = undefined;
+      if (top !== undefined) requestAnimationFrame(() => scrollTo(0, top));
     },
     setTitle(title) {
       document.title = title ?? "somviz";

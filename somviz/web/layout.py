@@ -76,6 +76,7 @@ def layout() -> dmc.MantineProvider:
 
 clientside_callback(ClientsideFunction("somviz", "go"), Input("go", "data"))
 clientside_callback(ClientsideFunction("somviz", "setTitle"), Input("title", "data"))
+clientside_callback(ClientsideFunction("somviz", "scrollBack"), Input("drawn", "data"))
 
 
 @callback(
