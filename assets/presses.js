@@ -37,4 +37,13 @@
     await Promise.allSettled([answered]);
     pressed.until = performance.now() + REPEAT_MS;
   });
+
+  // A link that a press makes is shown only once, so it must not appear out of sight.
+  let shownLink;
+  new MutationObserver(() => {
+    const link = document.querySelector(".new-link");
+    if (!link || link.querySelector("code")?.textContent === shownLink) return;
+    shownLink = link.querySelector("code")?.textContent;
+    link.scrollIntoView({ block: "nearest" });
+  }).observe(document.documentElement, { childList: true, characterData: true, subtree: true });
 })();

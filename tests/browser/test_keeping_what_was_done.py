@@ -37,6 +37,7 @@ def test_a_refresh_leaves_a_secret_the_typing_and_the_focus(user, trees):
         (name := page.get_by_label("New member’s name")).fill("Ada")
         name.press("Enter")
         expect(page.locator("table.people")).to_contain_text("Ada")
+        expect(page.locator("#member-link code")).to_be_in_viewport(ratio=1)
         link = page.locator("#member-link code").text_content()
         name.press_sequentially("Bo")
     expect(page.locator(".badge")).to_have_text("Finished")

@@ -17,6 +17,10 @@ def test_from_a_class_score_to_its_texts_and_on_to_corrected_labels(user, server
 
     page.get_by_role("link", name="Clear all").click()
     expect(page.locator("#listed h2")).to_contain_text("300 objects")
+    page.locator("td.name a").last.click()
+    expect(page.locator(".one-object")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("td.name a").last).to_be_in_viewport()
     page.get_by_role("textbox", name="Words").fill("rough")
     page.keyboard.press("Enter")
     expect(page.locator(".object-table td.long").first).to_contain_text("<b>Rough</b> leaves")

@@ -27,6 +27,7 @@ def members_card() -> Children:
         "Each gets a personal link, and sees only their own studies and those shared with them. "
         f"A member may use {_limits()}.",
         html.Div(_listing(), id="members"),
+        html.Div(id="member-link", role="status"),
         html.Div(
             [
                 text_field("member-name", "New member’s name", "Name", inputProps={"maxLength": NAME_LENGTH}),
@@ -34,7 +35,6 @@ def members_card() -> Children:
             ],
             className="adding",
         ),
-        html.Div(id="member-link", role="status"),
     )
 
 

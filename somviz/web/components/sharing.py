@@ -27,6 +27,7 @@ def sharing_card(study_id: str) -> Children:
         "with all its annotations: names, texts and any other columns about the objects. They can change "
         "nothing, and see no other study.",
         html.Div(_links(study_id), id="links"),
+        html.Div(id="new-link", role="status"),
         html.Div(
             [
                 text_field("link-label", "Who the link is for", "Who it is for (optional)", inputProps=limit),
@@ -34,7 +35,6 @@ def sharing_card(study_id: str) -> Children:
             ],
             className="adding",
         ),
-        html.Div(id="new-link", role="status"),
         _members(study_id),
     )
 

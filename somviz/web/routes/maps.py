@@ -40,7 +40,7 @@ def unit() -> Response:
     counts, ids = class_counts(results, objects), [name[:_NAME_LENGTH] for name in results.ids[objects[:_IDS_NAMED]]]
     lines = [f"Unit {index}: {counted(len(objects), 'object') if len(objects) else 'no object'}"]
     lines += [panel.note(index)] * (panel.names != (results.labelling and results.labelling.classes))
-    lines += [f"{count:,} in {str(name)[:_NAME_LENGTH]}" for name, count in counts.head(_CLASSES_NAMED).items()]
+    lines += [f"{count:,} in class {str(name)[:_NAME_LENGTH]}" for name, count in counts.head(_CLASSES_NAMED).items()]
     lines += [f"and some in {counted(len(counts) - _CLASSES_NAMED, 'other class')}"] * (len(counts) > _CLASSES_NAMED)
     lines += [f"id {', '.join(ids)}" + ", …" * (len(objects) > len(ids))] * bool(ids)
     return jsonify(

@@ -1,3 +1,4 @@
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -6,6 +7,9 @@ import pytest
 
 import somviz
 from somviz.fileutils import discard
+from somviz.study.analyses.entropy import ENTROPIES
+from somviz.study.study import Study
+from tests.hosting.visitor import Visitor
 
 ODD = "</text><script>&"
 VIEW = "study=hexagons&side=5x8"
@@ -25,7 +29,8 @@ def test_hovering_tells_what_is_on_the_hexagon_under_the_pointer(owner, study, v
         on_it = study.units()["noise@5x8"] == 8 * row + column
         lines = owner.get(f"/unit?{VIEW}&panel=1.0&x={x}&y={y}").json["text"].splitlines()
         assert lines[0].startswith(f"Unit {8 * row + column}: {on_it.sum()} object")
-        assert set(lines[1:-1]) == {f"{n} in {name}" for name, n in pd.Series(views[1][on_it]).value_counts().items()}
+        counts = pd.Series(views[1][on_it]).value_counts()
+        assert set(lines[1:-1]) == {f"{n} in class {name}" for name, n in counts.items()}
 
 
 def test_hovering_names_the_cluster_that_the_table_has(owner, study):
@@ -46,3 +51,18 @@ def test_a_figure_has_its_selection_and_keeps_users_text_as_text(owner, study):
     assert ODD in ElementTree.fromstring(plain).itertext()
     outlines = [len(ElementTree.fromstring(svg).findall("{*}path[@stroke='#1b2130']")) for svg in (plain, selected)]
     assert outlines == [0, 5]
+
+
+def test_a_class_map_veils_the_occupied_units_that_hold_none_of_the_selected(owner, study):
+    svg = owner.get(f"/download/map.svg?{VIEW}&layer=dominant&only=sharp&on=noise&at=4&region=50.50").data
+    (veil,) = ElementTree.fromstring(svg).findall("{*}path[@fill='#c8ccd6']")
+    units = study.units()
+    assert veil.get("d").count("M") == len(set(units["sharp@5x8"]) - set(units["sharp@5x8"][units["noise@4"] == 0]))
+
+
+def test_the_sheet_of_classes_waits_for_the_entropies(server, key, study):
+    unfinished = Study(shutil.copytree(study.study.folder, study.study.folder.with_name("unfinished")))
+    unfinished.parts.discard(set(study.keys(ENTROPIES).values()))
+    page = Visitor(server.test_client(), key).visit(study="unfinished", page="maps", layer="sheet").text()
+    discard(unfinished.folder)
+    assert "No class maps yet" in page

@@ -53,7 +53,7 @@ def draw(results: Results, view: View) -> Children:
     actions = selection_actions(view, *links, **{name: view[name] for name in ("sort", "direction") if name in view})
     sorting = [] if is_table else _sort_choices(columns, view)
     tools = html.Div(
-        [html.Div([one.control(view) for one in (form, *sorting)], className="inline"), actions], className="bar"
+        [html.Div([one.control(view) for one in (form, *sorting)], className="inline"), actions], className="toolbar"
     )
     content = _table(results, view, columns, shown) if is_table else object_list(results, view, shown, whole=True)
     listed = card(
