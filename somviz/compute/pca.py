@@ -15,6 +15,7 @@ PARTIAL_SUM_CELLS = 1 << 23  # of products that wait to be added up
 LANCZOS_SIZE = 1_000  # above this, a few eigenvectors come much sooner by iteration
 LARGEST_EXACT = 2_048  # rows or columns, whichever are fewer
 ITERATIONS, SPARE_AXES = 3, 16  # of the subspace iteration
+WEAKEST = 1e-5  # of the first variance; axes that come from the rows' products are orthogonal down to this
 STRIP = 32  # axes that are multiplied with a sparse matrix at a time
 
 
@@ -136,6 +137,8 @@ def _axes_of_wide_data(
     spreads, mixtures = _leading_eigenvectors(gram, min(count, objects))
     parts = _blocks(columns, objects)
     axes = np.vstack(cores.map(lambda part: centred_columns(part) @ mixtures.T, parts, stage(progress, 0.7, 1)))
+    if len(spreads) == count and spreads[-1] > WEAKEST * spreads[0]:
+        return spreads, (axes / np.sqrt(spreads)).T, gram.trace()
     # QR scales each axis to length 1, and supplies orthogonal ones where the data has run out of rank.
     missing = (0, count - len(spreads))
     return np.pad(spreads, missing), np.linalg.qr(np.pad(axes, ((0, 0), missing)))[0].T, gram.trace()

@@ -31,8 +31,10 @@ def total_spread(X: Matrix) -> float:
         rows = X.scaled(1 / X.largest, np.float64)
         return X.largest * float(np.sqrt(max(squared_lengths(rows).mean() - np.sum(column_means(rows) ** 2), 0))) or 1.0
     moved = fitting_rows(X) - X[0].astype(np.float64)
-    size = np.abs(moved).max(initial=0) or 1.0  # in units of the largest value, no square overflows
-    return float(size * np.sqrt((moved / size).var(axis=0).sum())) or 1.0
+    size = max(moved.max(initial=0), -moved.min(initial=0)) or 1.0  # in these units, no square overflows
+    moved /= size
+    moved -= moved.mean(axis=0)
+    return float(size * np.sqrt(squared_lengths(moved).mean())) or 1.0
 
 
 class Space(NamedTuple):
