@@ -54,7 +54,7 @@ def redundant_descriptors(findings: Findings) -> Answer | None:
 
 
 def _grouped(pairs: list[Any]) -> list[str]:
-    """Words the pairs, with descriptors that all say the same in one clause, and all that hold one in another."""
+    """Words the pairs, with a clause for descriptors that all say the same, and one for those with the same holders."""
     same = {frozenset((pair.a, pair.b)) for pair in pairs if pair.contained == BOTH}
     families: list[list[str]] = []
     holders: dict[str, list[str]] = {}
@@ -70,7 +70,11 @@ def _grouped(pairs: list[Any]) -> list[str]:
             else:
                 families.append([pair.a, pair.b])
     said = [f"{series(family)} say the same" for family in families]
-    said += [f"{series(names)} {'holds' if len(names) == 1 else 'each hold'} {held}" for held, names in holders.items()]
+    held_by: dict[tuple[str, ...], list[str]] = {}
+    for held, names in holders.items():
+        held_by.setdefault(tuple(names), []).append(held)
+    for group, all_held in held_by.items():
+        said.append(f"{series(list(group))} {'holds' if len(group) == 1 else 'each hold'} {series(all_held)}")
     return said or list(map(relation, pairs))
 
 
@@ -79,7 +83,9 @@ def _recommended(findings: Findings, pairs: list[Any]) -> set[str]:
     if not findings.leader:
         return set()
     singles = findings.singles
-    ahead = singles[(singles["linear"] > findings.leader.linear) & (singles["linear_p"] < SIGNIFICANT)]
+    ahead = singles[(singles["linear"] > findings.leader.linear) & (singles["linear_p"] < SIGNIFICANT)].nlargest(
+        1, "linear"
+    )
     # A member of the set can give its weight to a descriptor that says the same.
     replaceable = {name for pair in pairs if pair.contained == BOTH for name in (pair.a, pair.b)}
     return {findings.leader.a, *ahead["a"], *set(winning_set(findings.results)["descriptor"]) - replaceable}

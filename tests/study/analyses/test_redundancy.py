@@ -1,4 +1,8 @@
+from types import SimpleNamespace
+from unittest.mock import patch
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
@@ -7,6 +11,7 @@ from sklearn.decomposition import PCA
 
 import somviz
 from somviz.compute.imbalance import containment
+from somviz.study.summary import redundancy
 
 QUICK = {"sides": (2,), "dims": ()}
 
@@ -51,6 +56,20 @@ def test_neither_copies_nor_ties_make_unrelated_descriptors_alike():
     repeated = {name: np.repeat(rng.normal(size=(100, 10)), 3, axis=0) for name in "ab"}
     rare = {name: (rng.random((300, 2)) < 0.03) * 1.0 for name in "cd"}
     assert contained(somviz.analyze(repeated | rare, **QUICK)) == {}
+
+
+def test_all_that_one_table_holds_is_said_in_one_clause():
+    X = np.random.default_rng(0).normal(size=(200, 12))
+    found = somviz.analyze({"all": X, "left": X[:, :3], "right": X[:, -3:]}, **QUICK)
+    text = next(answer.text for answer in found.answers() if answer.evidence == "redundancy")
+    assert text.startswith(("all holds left and right.", "all holds right and left."))
+
+
+def test_of_those_that_say_the_same_only_the_two_that_other_answers_name_must_stay():
+    singles = pd.DataFrame({"a": list("abc"), "linear": [0.82, 0.85, 0.84], "linear_p": [np.nan, 1e-9, 1e-7]})
+    findings = SimpleNamespace(singles=singles, leader=next(singles.itertuples()), results=None)
+    with patch.object(redundancy, "winning_set", return_value={"descriptor": []}):
+        assert redundancy._recommended(findings, []) == {"a", "b"}
 
 
 def test_the_leader_is_never_what_the_user_is_told_to_drop():
