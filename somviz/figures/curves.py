@@ -57,6 +57,10 @@ def curves_figure(curves: pd.DataFrame, descriptors: Sequence[str], *, overlaid:
         row, column = index // columns + 1, index % columns + 1
         figure.add_traces(traces, row, column)
         figure.update_xaxes(axis, title="d" if index >= len(panels) - columns else None, row=row, col=column)
+        if points.empty:
+            figure.update_xaxes(showticklabels=False, row=row, col=column)
+            middle = {"x": 0.5, "y": 0.5, "xref": "x domain", "yref": "y domain"}
+            figure.add_annotation(middle, text="not scored", showarrow=False, row=row, col=column)
     if curves["split"].any():
         marker = {"symbol": "square-open", "color": INK, "size": 7}
         figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name="split SOM", legendrank=1500)
