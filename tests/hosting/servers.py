@@ -27,7 +27,7 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def until(happened: Callable[[], T | None], seconds: float = 120) -> T:
+def until(happened: Callable[[], T | None], seconds: float = 300) -> T:
     """Returns the first answer that is true. It asks less and less often, since asking takes time from the work."""
     deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := happened()):

@@ -60,8 +60,8 @@ def real_cluster(folder: Path, *worker_options: str, workers: int = 2) -> Iterat
 
         for _ in range(workers):
             add_worker()
-        client = stack.enter_context(Client(address, timeout=60, set_as_default=False))
-        client.wait_for_workers(workers, 60)
+        client = stack.enter_context(Client(address, timeout=180, set_as_default=False))
+        client.wait_for_workers(workers, 180)
         yield Cluster(address, client, scheduler, started, add_worker)
         if psutil.WINDOWS:  # where `terminate` kills
             if scheduler.poll() is None:

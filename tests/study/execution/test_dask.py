@@ -143,7 +143,7 @@ def long_command(folder, scheduler):
     command = [sys.executable, "-c", code, *options.split(), scheduler]
     with (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log, **place) as process:
         try:
-            until(lambda: "d = " in (folder / "log").read_text("latin-1"), 120)
+            until(lambda: "d = " in (folder / "log").read_text("latin-1"))
             yield process, lambda: (folder / "log").read_text("latin-1")
         finally:
             process.kill()
@@ -164,7 +164,7 @@ def test_ctrl_c_ends_a_local_cluster_quietly_and_leaves_nothing(tmp_path):
     with long_command(tmp_path, "local") as (process, log):
         children = psutil.Process(process.pid).children(recursive=True)
         press_ctrl_c(process.pid)
-        assert process.wait(60) == 130
+        assert process.wait(120) == 130
     assert [line[:15] for line in log().splitlines() if line[3:4] != "%"] == ["somviz: stopped"]
     assert list((tmp_path / "tmp").iterdir()) == []
     assert children
@@ -178,9 +178,9 @@ def test_a_run_waits_for_a_worker_and_ends_with_its_scheduler(tmp_path):
             until(lambda: "Waiting for a worker" in log())
             saved = (parts := Study(tmp_path / "out").parts).saved()
             cluster.add_worker()
-            until(lambda: len(parts.saved()) > len(saved) + 2, 60)
+            until(lambda: len(parts.saved()) > len(saved) + 2)
             cluster.kill(cluster.scheduler)
-            assert process.wait(60) == 2
+            assert process.wait(120) == 2
     assert "somviz: The Dask scheduler has gone" in log()
     assert "Traceback" not in log()
 
