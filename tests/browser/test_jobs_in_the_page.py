@@ -32,10 +32,15 @@ def test_maps_come_first_and_a_job_survives_a_reload_until_cancelled(user, long_
     expect(page.locator("#status-text")).to_contain_text("cancelled")
 
 
+def starts_a_job(response):
+    """Not the page's later questions about a job, which carry its `cacheKey`."""
+    return "cacheKey" not in response.url and '"changedPropIds":["launch.data"]' in (response.request.post_data or "")
+
+
 def test_both_examples_finish_though_the_tab_is_closed(user, server):
     for example in ("Handwritten digits", "Simplex"):
         user.go("Studies")
-        with user.page.expect_response(re.compile("cacheKey")):
+        with user.page.expect_response(starts_a_job):
             user.page.get_by_role("button", name=example).click()
     user.page.close()
     page = user.open(server.root)

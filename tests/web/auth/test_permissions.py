@@ -10,6 +10,7 @@ import re
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import combinations
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
@@ -18,6 +19,7 @@ from dash import Input, Output, State
 from somviz.study.edits import change_settings
 from somviz.web.auth import permissions
 from somviz.web.auth.middleware import CALLBACKS
+from somviz.web.url_state.selection import selection_in, without_selection
 from somviz.web.workspace import workspace
 from tests.hosting.visitor import Visitor, components_in, fits, id_of, request_for, text_of
 
@@ -49,14 +51,18 @@ class Outcome:
 
 
 def read_pages(creator, study):
-    """The components of one view of each kind, and the addresses that they hold."""
-    waiting, pages, urls = [{}, {"study": study, "page": "data"}], {}, set()
+    """The components of views that have every pair of a page's parameters between them, and the addresses in those."""
+    waiting, seen, pages, urls = [{}, {"study": study, "page": "data"}], set(), [], set()
     while waiting:
         view = waiting.pop(0)
-        if (kind := (view.get("page"), *sorted(view))) in pages or view.get("study", study) != study:
+        # The filters count as one parameter, since downloads carry them all. Each holds one value or several.
+        filters = frozenset((name, "," in value) for name, value in selection_in(view).items())
+        pairs = {(view.get("page"), *pair) for pair in combinations([filters, "", *sorted(without_selection(view))], 2)}
+        if pairs <= seen or view.get("study", study) != study:
             continue
+        seen |= pairs
         creator.visit(**view)
-        pages[kind] = json.loads(json.dumps(creator.shown))
+        pages.append(json.loads(json.dumps(creator.shown)))
         for props in components_in(creator.layout):
             for url in (props.get(name) for name in ("href", "src", "action")):
                 if isinstance(url, str) and url.startswith("?"):
@@ -67,7 +73,7 @@ def read_pages(creator, study):
                 for index, value in enumerate(options_of(props)[:8]):  # a choice may bring other controls
                     chosen = json.dumps([value]) if isinstance(props.get("value"), list) else value
                     waiting.append(view | {name: chosen, f"option {index}": ""})
-    return list(pages.values()), urls
+    return pages, urls
 
 
 def options_of(props):
