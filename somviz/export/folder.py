@@ -1,8 +1,10 @@
 """Writes a study's tables and report into its folder, and replaces no file that somviz did not write."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
+from operator import call
 from pathlib import Path
 
 from somviz.compute.parallel import all_cores
@@ -10,6 +12,7 @@ from somviz.export.report import report_blocks
 from somviz.export.tables import csv_blocks
 from somviz.fileutils import draft_in, durable, rename
 from somviz.model import InputError
+from somviz.study.analyses.base import Table
 from somviz.study.plan import TABLES
 from somviz.study.results import Results
 from somviz.study.storage.manifest import MANIFEST, Manifest
@@ -52,12 +55,15 @@ def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
 def write_outputs(results: Results) -> None:
     """Writes every table and the report. Their digests are recorded first, so that a crash orphans none."""
     study = results.study
+    builds: list[Callable[[], Iterable[bytes]]] = [
+        lambda: list(report_blocks(results)),
+        *(partial(_table_blocks, one, results) for one in TABLES.values()),
+    ]
     with all_cores() as cores:
-        tables = cores.map(lambda table: table.read(results), TABLES.values())
-    contents = dict(zip(TABLES, map(csv_blocks, tables), strict=True))
-    drafts = {name: draft_in(study.folder) for name in (*contents, REPORT)}
+        contents = dict(zip((REPORT, *TABLES), cores.map(call, builds), strict=True))
+    drafts = {name: draft_in(study.folder) for name in contents}
     try:
-        for name, blocks in (contents | {REPORT: report_blocks(results)}).items():
+        for name, blocks in contents.items():
             with durable(drafts[name]) as file:
                 file.writelines(blocks)
         check_outputs(study)
@@ -73,6 +79,10 @@ def write_outputs(results: Results) -> None:
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def _table_blocks(table: Table, results: Results) -> Iterable[bytes]:
+    return csv_blocks(table.read(results))
 
 
 def _digest(path: Path) -> str:

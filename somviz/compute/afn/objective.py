@@ -5,8 +5,6 @@ are solved for at each step (variable projection), which leaves L-BFGS a much ea
 is flat in them there, the gradient in the other weights is that of ordinary backpropagation.
 """
 
-from functools import reduce
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
@@ -35,7 +33,11 @@ class Objective:
         self._ends = np.cumsum([0] + [rows * width for rows, width in self._shapes]).tolist()
         work = objects * (hidden + d) * (columns + hidden)
         blocks = min(max(1, 2 * round(work / BLOCK_WORK / 3)), objects)  # an even number, to share out well
-        self._blocks = [_Block(part, hidden, d) for part in np.array_split(Y, blocks)]
+        self._grams = np.empty((blocks, hidden + d + 1, hidden + d + 1), np.float32)
+        self._crosses = np.empty((blocks, hidden + d + 1, columns), np.float32)
+        self._slopes = np.empty((blocks, self._ends[-1]), np.float32)
+        parts = zip(np.array_split(Y, blocks), self._grams, self._crosses, map(self.unpack, self._slopes), strict=True)
+        self._blocks = [_Block(*part) for part in parts]
         self._ridges = np.diag(objects * ridges(hidden, d))
         self._total = float(np.square(Y).sum())
         self._cores = cores
@@ -49,52 +51,88 @@ class Objective:
 
     def __call__(self, packed: Singles) -> tuple[float, Singles]:
         weights = self.unpack(packed)
-        grams, crosses = zip(*self._cores.map(lambda block: block.forward(weights), self._blocks), strict=True)
-        _, best, failed = dposv(sum(grams, self._ridges), sum(crosses))
+        self._cores.map(lambda block: block.forward(weights), self._blocks)
+        _, best, failed = dposv(self._grams.sum(axis=0, dtype=np.float64) + self._ridges, self._crosses.sum(axis=0))
         if failed:
             return np.inf, packed
         output = best.astype(np.float32, order="C")
-        errors, slopes = zip(*self._cores.map(lambda block: block.backward(weights, output), self._blocks), strict=True)
+        errors = self._cores.map(lambda block: block.backward(weights, output), self._blocks)
         penalty = float(np.vdot(best, self._ridges @ best))
-        return (sum(errors) + penalty) / self._total, reduce(np.add, slopes) * (2 / self._total)
+        return (sum(errors) + penalty) / self._total, self._slopes.sum(axis=0) * (2 / self._total)
 
 
 class _Block:
-    """Some of the objects, one to a column, so that each layer is a run of whole rows."""
+    """Some of the objects, one to a column, so that each layer is a run of whole rows.
 
-    def __init__(self, Y: Floats, hidden: int, d: int) -> None:
-        objects, columns = Y.shape
-        self._hidden = hidden
-        self._input = np.ones((columns + 1, objects), np.float32)  # y and 1
-        self._input[:-1] = Y.T
-        self._first = np.empty((hidden + d, objects), np.float32)  # h, and what skips past it
-        self._last = np.ones((hidden + d + 1, objects), np.float32)  # the second tanh layer, z and 1
-        self._residual = np.empty((columns, objects), np.float32)
-        self._delta = np.empty((hidden + d, objects), np.float32)
+    Each pass is one kernel, since threads that came back to Python after every product would queue there.
+    """
 
-    def forward(self, weights: Weights) -> tuple[Singles, Singles]:
-        """G Gᵀ and G Yᵀ, the normal equations of the output layer, where G is the last layer."""
-        x, first, last = self._hidden, self._first, self._last
-        np.matmul(weights.first, self._input, out=first)
-        _tanh(first[:x])
-        np.add(weights.second @ first[:x], first[x:], out=last[x:-1])
-        np.matmul(weights.third, last[x:], out=last[:x])
-        _tanh(last[:x])
-        return last @ last.T, last @ self._input[:-1].T
+    def __init__(self, Y: Floats, gram: Singles, cross: Singles, slopes: Weights) -> None:
+        (objects, columns), units = Y.shape, len(slopes.first)
+        inputs = np.ones((columns + 1, objects), np.float32)  # y and 1
+        inputs[:-1] = Y.T
+        first = np.empty((units, objects), np.float32)  # h, and what skips past it
+        last = np.ones((units + 1, objects), np.float32)  # the second tanh layer, z and 1
+        self._layers, self._equations, self._slopes = (inputs, first, last), (gram, cross), slopes
+        self._residual, self._delta = np.empty((columns, objects), np.float32), np.empty_like(first)
 
-    def backward(self, weights: Weights, output: Singles) -> tuple[float, Singles]:
-        """E, and half of its gradient. `delta` is half of ∂E by each unit's input, for one layer and then the next."""
-        x, first, last, residual, delta = self._hidden, self._first, self._last, self._residual, self._delta
-        np.matmul(output.T, last, out=residual)
-        error = _subtract(residual, self._input)
-        np.matmul(output[:-1], residual, out=delta)
-        _through_tanh(delta[:x], last[:x])
-        third = delta[:x] @ last[x:].T
-        delta[x:] += weights.third[:, :-1].T @ delta[:x]
-        second = delta[x:] @ first[:x].T
-        np.dot(weights.second.T, delta[x:], out=delta[:x])
-        _through_tanh(delta[:x], first[:x])
-        return error, Objective.pack(Weights(delta @ self._input.T, second, third))
+    def forward(self, weights: Weights) -> None:
+        _forward(*weights, *self._layers, *self._equations)
+
+    def backward(self, weights: Weights, output: Singles) -> float:
+        return _backward(*weights[1:], output, *self._layers, self._residual, self._delta, *self._slopes)
+
+
+@kernel
+def _forward(
+    W1: Singles, W2: Singles, W3: Singles, inputs: Singles, first: Singles, last: Singles, gram: Singles, cross: Singles
+) -> None:
+    """Writes G Gᵀ and G Yᵀ, the normal equations of the output layer, where G is the last layer."""
+    x = len(W3)
+    np.dot(W1, inputs, first)
+    _tanh(first[:x])
+    np.dot(W2, first[:x], last[x:-1])
+    _add(last[x:-1], first[x:])
+    np.dot(W3, last[x:], last[:x])
+    _tanh(last[:x])
+    np.dot(last, last.T, gram)
+    np.dot(last, inputs[:-1].T, cross)
+
+
+@kernel
+def _backward(
+    W2: Singles,
+    W3: Singles,
+    output: Singles,
+    inputs: Singles,
+    first: Singles,
+    last: Singles,
+    residual: Singles,
+    delta: Singles,
+    by_W1: Singles,
+    by_W2: Singles,
+    by_W3: Singles,
+) -> float:
+    """Returns E, and writes half its gradient. `delta` is half of ∂E by each unit's input, for one layer at a time."""
+    x = len(W3)
+    np.dot(output.T, last, residual)
+    error = _subtract(residual, inputs)
+    np.dot(output[:-1], residual, delta)
+    _through_tanh(delta[:x], last[:x])
+    np.dot(delta[:x], last[x:].T, by_W3)
+    _add(delta[x:], np.dot(W3.T, delta[:x]))
+    np.dot(delta[x:], first[:x].T, by_W2)
+    np.dot(W2.T, delta[x:], delta[:x])
+    _through_tanh(delta[:x], first[:x])
+    np.dot(delta, inputs.T, by_W1)
+    return error
+
+
+@kernel
+def _add(target: Singles, source: Singles) -> None:
+    for i in range(target.shape[0]):
+        for j in range(target.shape[1]):
+            target[i, j] += source[i, j]
 
 
 simd_kernel = kernel_with(error_model="numpy", fastmath={"reassoc", "contract"})

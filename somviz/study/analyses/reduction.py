@@ -74,7 +74,7 @@ def _compared(score: Score, all_columns: Score) -> Arrays:
 
 
 FOLDS = Step("curve_folds", 1, _folds)
-CURVE = Step("curve", 1, _curve)
+CURVE = Step("curve", 2, _curve)
 
 
 def _plan(plan: Plan) -> None:
