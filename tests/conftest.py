@@ -66,6 +66,7 @@ def profile(tmp_path_factory):
         "executable_path": shutil.which("chromium-headless-shell") or shutil.which("chromium"),
         "args": ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"],
         "viewport": {"width": 1280, "height": 900},
+        "reduced_motion": "reduce",  # with no GPU, each frame is dear
     }
     with (
         sync_playwright() as playwright,

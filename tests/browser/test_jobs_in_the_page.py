@@ -7,18 +7,18 @@ from playwright.sync_api import expect
 
 @pytest.fixture(scope="module")
 def long_job(tmp_path_factory):
-    """Files whose curves take long enough to act during them."""
+    """Files whose curves, with a wide autoencoder, take long enough to act during them."""
     folder, rng = tmp_path_factory.mktemp("long"), np.random.default_rng(0)
     for name in "abc":
-        np.save(folder / f"{name}.npy", np.sin(rng.normal(size=(6000, 4)) @ rng.normal(size=(4, 200))))
-    (folder / "labels.txt").write_text("ash\noak\n" * 3000)
+        np.save(folder / f"{name}.npy", np.sin(rng.normal(size=(1000, 4)) @ rng.normal(size=(4, 100))))
+    (folder / "labels.txt").write_text("ash\noak\n" * 500)
     return sorted(folder.iterdir())
 
 
 def test_maps_come_first_and_a_job_survives_a_reload_until_cancelled(user, long_job):
     page = user.page
     user.choose_files(*long_job)
-    user.run(**{"Map sides": "4"})
+    user.run(**{"Map sides": "4", "Dimensions d": "1-30", "Autoencoder width": "512"})
     expect(page.locator(".tiles").first.locator("img")).to_have_count(3, timeout=120_000)
     page.reload()
     expect(page.locator("#status-text")).to_contain_text("d = ")
