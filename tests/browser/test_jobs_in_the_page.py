@@ -32,15 +32,15 @@ def test_maps_come_first_and_a_job_survives_a_reload_until_cancelled(user, long_
     expect(page.locator("#status-text")).to_contain_text("cancelled")
 
 
-def starts_a_job(response):
+def starts_a_job(request):
     """Not the page's later questions about a job, which carry its `cacheKey`."""
-    return "cacheKey" not in response.url and '"changedPropIds":["launch.data"]' in (response.request.post_data or "")
+    return "cacheKey" not in request.url and '"changedPropIds":["launch.data"]' in (request.post_data or "")
 
 
 def test_both_examples_finish_though_the_tab_is_closed(user, server):
     for example in ("Handwritten digits", "Simplex"):
         user.go("Studies")
-        with user.page.expect_response(starts_a_job):
+        with user.page.expect_response(lambda response: starts_a_job(response.request)):
             user.page.get_by_role("button", name=example).click()
     user.page.close()
     page = user.open(server.root)
@@ -54,7 +54,13 @@ def test_a_failure_shows_its_cause_and_keeps_the_upload(user, files, server):
     expect(page.locator("#run")).to_be_enabled()
     folder = server.data / re.search(r"study=(\w+)", page.url)[1]
     (values,) = folder.glob("study.parts/descriptor-*/values.npy")
-    values.write_bytes(b"")
+
+    def damage(route):  # only now, or the run would be refused before it had a job
+        if starts_a_job(route.request):
+            values.write_bytes(b"")
+        route.continue_()
+
+    page.route("**/_dash-update-component*", damage)
     user.run()
     expect(page.locator("#status-text")).to_contain_text(
         re.compile(r"The run failed.*values\.npy is damaged"), timeout=120_000
