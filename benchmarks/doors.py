@@ -136,7 +136,8 @@ def dashboard(folder: Path, **settings: str) -> Iterator[Any]:
     try:
         with sync_playwright() as playwright:
             quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
+            chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+            page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
             page.goto(f"{server.root}?key={KEY}")
             yield page
     finally:

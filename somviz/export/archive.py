@@ -164,7 +164,7 @@ def _check_arrays(results: Results) -> None:
         _demand(parts.load(groups.part)["codes"].shape == (objects,), "the groups do not fit")
     for _, part in results.parts(MAPS):
         if "axes" in part or "own_columns" in part:
-            shapes = {np.shape(part.get("axes"))[1:], np.shape(part.get("centre")), part["kept"].shape}
+            shapes = {np.shape(part.get("axes", 0))[1:], np.shape(part.get("centre", 0)), part["kept"].shape}
             _demand(len(shapes) == 1, "a map’s components do not fit")
         for lattice in results.lattices:
             fits = part[f"codebook_{lattice}"].shape == (lattice.size, len(part.get("axes", part["kept"])))
