@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array, hstack
 
 from somviz.compute.knn.points import Floats, Ints
-from somviz.compute.matrices import Matrix, SparseMatrix, with_values
+from somviz.compute.matrices import Matrix, SparseMatrix
 from somviz.compute.parallel import all_cores, chunks, kernel
+
+BLOCK_CELLS = 2**18
 
 
 class Contrast(NamedTuple):
@@ -31,29 +33,34 @@ class RankedColumns:
     """
 
     def __init__(self, values: Matrix) -> None:
-        table = csr_array(values.stored if isinstance(values, SparseMatrix) else values, dtype=np.float64, copy=True)
-        table.eliminate_zeros()
-        self._rows, columns = table.shape
-        by_column = with_values(table, np.arange(table.nnz)).tocsc()
-        cells, starts = by_column.data, by_column.indptr.astype(np.int64)
-        ranks, self._zero_ranks = np.zeros(table.nnz), np.empty(columns)
-
-        def rank(part: slice) -> None:
-            for start, stop in pairwise(starts[part.start : part.stop + 1].tolist()):
-                if stop - start > 1:
-                    cells[start:stop] = cells[start:stop][table.data[cells[start:stop]].argsort()]  # NaN sorts last
-            _rank(table.data, cells, starts[part.start :], self._rows, ranks, self._zero_ranks[part])
-
+        self._rows, columns = values.shape
+        self._zero_ranks = np.empty(columns)
+        width = columns if isinstance(values, SparseMatrix) else BLOCK_CELLS // max(self._rows, 1)
         with all_cores() as cores:
-            cores.map(rank, chunks(columns, 64))
-        missing = np.isnan(table.data)
-        layers = np.where(missing, 0, table.data), ranks, missing.astype(np.float64)
-        self._layers = [with_values(table, data) for data in layers]
-        self._totals = [layer.sum(axis=0) for layer in self._layers]
+            blocks = cores.map(lambda part: self._layers_of(values, part), chunks(columns, max(width, 1)))
+        self._layers = [hstack(layer, "csr") for layer in zip(*blocks, strict=True)]
+        self._totals = [np.ones(self._rows) @ layer for layer in self._layers]
+
+    def _layers_of(self, values: Matrix, part: slice) -> list[csr_array]:
+        """Returns some columns' values that are present, their ranks, and a 1 for each that is missing."""
+        table = csc_array(values.stored if isinstance(values, SparseMatrix) else values[:, part])
+        table.eliminate_zeros()
+        data, starts = table.data.astype(np.float64), table.indptr.astype(np.int64)
+        order, ranks = np.zeros(len(data), np.int64), np.zeros(len(data))
+        for start, stop in pairwise(starts.tolist()):
+            if stop - start > 1:
+                order[start:stop] = data[start:stop].argsort()  # NaN sorts last
+        _rank(data, order, starts, self._rows, ranks, self._zero_ranks[part])
+        missing = np.isnan(data)
+        # Ranks are whole or half, so single precision holds those of four million rows.
+        layers = np.where(missing, 0, table.data), ranks.astype(np.float32), missing
+        found = [csc_array((layer, table.indices, table.indptr), table.shape).tocsr() for layer in layers]
+        found[-1].eliminate_zeros()
+        return found
 
     def contrast(self, rows: Ints) -> Contrast:
         """Compares these rows with all others."""
-        sums, ranks, gaps = (layer[rows].sum(axis=0) for layer in self._layers)
+        sums, ranks, gaps = (np.ones(len(rows)) @ layer[rows] for layer in self._layers)
         inside = len(rows) - gaps
         outside = self._rows - self._totals[2] - inside
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -73,23 +80,24 @@ def share_z(hits: NDArray, inside: int, other_hits: NDArray, outside: int) -> Fl
 
 
 @kernel
-def _rank(data: Floats, cells: Ints, starts: Ints, rows: int, ranks: Floats, zero_ranks: Floats) -> None:
+def _rank(data: Floats, orders: Ints, starts: Ints, rows: int, ranks: Floats, zero_ranks: Floats) -> None:
     """Writes each column's mean rank of zero, and how far each stored value's mean rank lies from it.
 
-    `cells` lists the places in `data` of each column's values, in rising order.
+    `orders` holds, for each column, the places of its values in rising order.
     """
     for column in range(len(zero_ranks)):
-        order = cells[starts[column] : starts[column + 1]]
-        zeros, negative, known = rows - len(order), 0, 0
-        for cell in order:
-            negative += data[cell] < 0
-            known += data[cell] == data[cell]
+        cells = slice(starts[column], starts[column + 1])
+        own, order, out = data[cells], orders[cells], ranks[cells]
+        zeros, negative, known = rows - len(own), 0, 0
+        for value in own:
+            negative += value < 0
+            known += value == value
         zero_ranks[column] = negative + (zeros + 1) / 2
         first = 0
         while first < known:
-            value, past = data[order[first]], first + 1
-            while past < known and data[order[past]] == value:
+            value, past = own[order[first]], first + 1
+            while past < known and own[order[past]] == value:
                 past += 1
             for place in range(first, past):
-                ranks[order[place]] = (first + past + 1) / 2 + zeros * (value > 0) - zero_ranks[column]
+                out[order[place]] = (first + past + 1) / 2 + zeros * (value > 0) - zero_ranks[column]
             first = past

@@ -32,19 +32,26 @@ class _LocalRunner:
         self._turn, self._stopped = RLock(), Event()
 
     def work(self) -> None:
-        run, most = self._run, min(self._threads, _MOST_AT_ONCE) if self._run.light else 1
+        run, most = self._run, min(self._threads, _MOST_AT_ONCE)
         # BLAS has one limit for the process, which must not change under a task as others start and end.
         with all_cores(), ThreadPoolExecutor(most) as pool:
             try:
                 while run.pending:
                     ready = (task for task in run.ready() if task.key not in self._started)
                     for task in islice(ready, most - len(self._started)):
+                        if self._started and not self._are_light(task):
+                            break
                         run.advance(task, 0)
                         self._started[task.key] = pool.submit(self._compute_pending, task)
                     wait(self._started.values(), _BEAT_SECONDS, FIRST_COMPLETED)
                     self._collect()
             finally:
                 self._stopped.set()
+
+    def _are_light(self, task: Task) -> bool:
+        """Tells whether a task and those that have started may run side by side."""
+        run = self._run
+        return run.light or all(one.step.light for one in (task, *(run.pending[key] for key in self._started)))
 
     def _collect(self) -> None:
         """Saves the results that have come, and reports how far the others are, under the name of the first."""

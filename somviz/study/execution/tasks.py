@@ -28,6 +28,8 @@ class Step:
     version: int
     """Raised whenever its output changes, so that no result of the earlier algorithm is taken for one of this."""
     compute: Callable[..., Arrays]
+    light: bool = False
+    """Its tasks can run side by side in a study of any size."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -192,8 +192,8 @@ def _ranked(
     results: Results, objects: Objects, descriptors: Sequence[str]
 ) -> Iterator[tuple[str, NDArray[np.object_], RankedColumns]]:
     for name in descriptors:
-        part = results.values(name)
-        yield name, part["columns"], RankedColumns(part["values"][np.searchsorted(results.sample, objects)])
+        rows = results.values(name)["values"][np.searchsorted(results.sample, objects)]
+        yield name, results.values(name)["columns"], RankedColumns(rows)
 
 
 def _marker_rows(descriptor: str, columns: NDArray[np.object_], contrast: Contrast) -> pd.DataFrame:

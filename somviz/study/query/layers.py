@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array, issparse
 
 from somviz.compute.fields import class_entropies, convolve, default_radius, hit_field
+from somviz.compute.knn.target import take_rows
 from somviz.compute.matrices import SparseMatrix
 from somviz.compute.parallel import chunks
+from somviz.compute.sampling import seeded_rows
 from somviz.compute.som.lattice import Lattice, Side
 from somviz.compute.som.layers import u_matrix
 from somviz.model import EVERYTHING, Annotation, InputError, Labelling
@@ -23,7 +25,7 @@ from somviz.study.results import MAPS, Results, on_map
 from somviz.study.storage.collection import load_annotation, load_labelling
 from somviz.text import natural_order
 
-_RANKING_CELLS = 1 << 22  # of a descriptor, read at a time to rank its columns
+_RANKING_ROWS, _RANKING_CELLS = 10_000, 1 << 20  # of a descriptor, that rank its columns, and are read at a time
 
 
 @dataclass(frozen=True)
@@ -112,8 +114,12 @@ def column_values(results: Results, descriptor: str, columns: ArrayLike) -> NDAr
 def main_columns(results: Results, descriptor: str) -> NDArray[np.int64]:
     """Orders the columns by how much of their variance lies between the units of the smallest map."""
     lattice = results.lattices[0]
-    units = results.units_on(descriptor, lattice)[results.sample]
-    order = partial(_by_variance_between, results.values(descriptor)["values"], units, lattice)
+
+    def order() -> NDArray[np.int64]:
+        rows = seeded_rows(len(results.sample), _RANKING_ROWS, 0)
+        units = results.units_on(descriptor, lattice)[results.sample[rows]]
+        return _by_variance_between(take_rows(results.values(descriptor)["values"], rows), units, lattice)
+
     return cached(order, "main columns", results.keys(MAPS)[descriptor])
 
 

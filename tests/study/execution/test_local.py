@@ -23,11 +23,12 @@ def run(tmp_path, monkeypatch):
     return run
 
 
-def tasks_of(step, count, *needs):
-    return [Task(Step(step.__name__, 1, step), needs, {"number": number}, str(number)) for number in range(count)]
+def tasks_of(step, count, light=False):
+    return [Task(Step(step.__name__, 1, step, light), (), {"number": number}, str(number)) for number in range(count)]
 
 
-def test_light_tasks_run_side_by_side_and_share_the_cores(run):
+@pytest.mark.parametrize("light", ["run", "step"])
+def test_light_tasks_run_side_by_side_and_share_the_cores(run, light):
     both = threading.Barrier(2, timeout=60)
 
     def meet(*, number, progress):
@@ -36,7 +37,7 @@ def test_light_tasks_run_side_by_side_and_share_the_cores(run):
         both.wait()
         return {"threads": threads}
 
-    assert run(tasks_of(meet, 2)) == [{"threads": 1}] * 2
+    assert run(tasks_of(meet, 2, light=light == "step"), light=light == "run") == [{"threads": 1}] * 2
 
 
 def test_other_tasks_run_alone_on_all_cores(run):
@@ -48,7 +49,7 @@ def test_other_tasks_run_alone_on_all_cores(run):
         alone.release()
         return {"threads": thread_count()}
 
-    assert run(tasks_of(work, 3), light=False) == [{"threads": 2}] * 3
+    assert run([*tasks_of(work, 2), *tasks_of(work, 3, light=True)[2:]], light=False) == [{"threads": 2}] * 3
 
 
 @pytest.mark.parametrize("seed", range(5))
