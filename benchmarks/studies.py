@@ -12,7 +12,7 @@ import pandas as pd
 import scipy.sparse
 
 from benchmarks.data import LABELS, descriptor_files, word_counts, write_collection, write_embeddings
-from benchmarks.doors import analyze
+from benchmarks.doors import Run, analyze
 from benchmarks.timing import Row, best_of, call_in
 
 _BESIDE_RELEASED = {"mfeat": 1, "embeddings": 2, "words": 20}
@@ -45,12 +45,12 @@ def whole(peer: str, released: str | None, name: str, write: Callable[[Path], li
         (folder / "small").mkdir()
         files, small = write(folder), write(folder / "small") if name == "mfeat" else _small(folder / "small", name)
         analyze(small, folder)
-        ours, objects = analyze(files, folder), len(np.loadtxt(files[-1], str))
+        ours, objects = _quickest(files, folder), len(np.loadtxt(files[-1], str))
         given = sum(file.stat().st_size for file in files) / 2**20
         work, held = f"Study of `{name}`", f"{ours.megabytes:,.0f} MB, and {ours.disk:,.0f} on disk from {given:,.0f}"
         if released and name in _BESIDE_RELEASED:
             analyze(small if name == "mfeat" else _small(folder / "small", "embeddings"), folder, released)
-            old = analyze(files, folder, released)
+            old = _quickest(files, folder, released)
             remark = f"{held}; 0.1.0 has {old.megabytes:,.0f} and {old.disk:,.0f}"
             yield Row(work, "somviz 0.1.0", ours.seconds, old.seconds, _BESIDE_RELEASED[name], remark)
         given_to_script = {"files": list(map(str, files[:-1])), "labels": str(files[-1]), "out": scratch}
@@ -66,6 +66,14 @@ def whole(peer: str, released: str | None, name: str, write: Callable[[Path], li
             longer = analyze(_write_words(folder, 10 * objects, 130_000), folder)
             remark = f"{longer.megabytes:,.0f} MB"
             yield Row("Ten times its rows", "`news`", longer.seconds, ours.seconds, 1 / 15, remark)
+
+
+def _quickest(files: list[Path], folder: Path, *program: str) -> Run:
+    """Returns the quickest of three runs, or of as many as start within a minute."""
+    runs: list[Run] = []
+    while len(runs) < 3 and sum(run.seconds for run in runs) < 60:
+        runs.append(analyze(files, folder, *program))
+    return min(runs)
 
 
 def _small(folder: Path, name: str) -> list[Path]:

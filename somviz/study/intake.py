@@ -7,6 +7,7 @@ from typing import Self
 
 import msgspec
 
+from somviz.compute.parallel import all_cores
 from somviz.fileutils import file_blocks
 from somviz.model import InputError, Scaling, ScalingSetting
 from somviz.readers.sources import ColumnNames, Override, Reading, Source
@@ -81,7 +82,7 @@ def refill(
     """The files are copied in, so that the dashboard can read them again."""
     settings = replace(settings, scales={**edits.scales, **settings.scales}, twins={**edits.twins, **settings.twins})
     with ExitStack() as stack:
-        copies = [stack.enter_context(study.receiving(source.name, file_blocks(source.path))) for source in sources]
+        copies = _received(study, sources, stack)
 
         def change(manifest: Manifest) -> Manifest:
             if any(file.uploaded for file in manifest.files):
@@ -109,7 +110,7 @@ def refill(
 def add_sources(study: Study, sources: Sequence[Source], names: ColumnNames) -> Manifest:
     """Copies files into an empty study, and leaves them to be read, and corrected if need be, as uploads are."""
     with ExitStack() as stack:
-        copies = [stack.enter_context(study.receiving(source.name, file_blocks(source.path))) for source in sources]
+        copies = _received(study, sources, stack)
 
         def change(manifest: Manifest) -> Manifest:
             for copy in copies:
@@ -117,6 +118,12 @@ def add_sources(study: Study, sources: Sequence[Source], names: ColumnNames) -> 
             return replace(manifest, files=tuple(map(_stored, copies, sources)), column_names=names, unread=True)
 
         return study.edit(change)
+
+
+def _received(study: Study, sources: Sequence[Source], stack: ExitStack) -> list[Received]:
+    """Copies the files, several at a time, so that one is hashed while another waits for the disk."""
+    with all_cores() as cores:
+        return cores.map(lambda one: stack.enter_context(study.receiving(one.name, file_blocks(one.path))), sources)
 
 
 def _stored(copy: Received, source: Source) -> StoredFile:

@@ -10,7 +10,7 @@ from somviz.compute.parallel import kernel
 Singles = NDArray[np.float32]
 Function = Callable[[Singles], tuple[float, Singles]]
 
-MEMORY = 10
+MEMORY = 30
 FIRST_STEP = 0.3
 MOST_TRIALS = 15
 

@@ -20,7 +20,7 @@ from somviz.compute.scaling.scaler import fitting_rows
 
 Codes = NDArray[np.int32]
 
-BLOCK_CELLS = 2**24  # distances held at a time by one thread
+BLOCK_CELLS = 2**25  # distances held at a time by one thread
 ROUNDING = 2.0**-19  # of a squared distance, as a share of the query's squared length
 STRIDE = 64  # voters this far apart form a lane, which is passed over whole if none of them is near
 
@@ -68,10 +68,12 @@ class Distances(NamedTuple):
     """How far rounding may have moved those of each space and query."""
 
 
-def measure(queries: Sequence[Space], voters: Sequence[Space], rows: Ints | slice = slice(None)) -> Distances:
-    """Returns the distances from these rows of `queries` to all of `voters`, in each space."""
+def measure(
+    queries: Sequence[Space], voters: Sequence[Space], rows: Ints | slice = slice(None), into: Singles | None = None
+) -> Distances:
+    """Returns the distances from these rows of `queries` to all of `voters`, in each space. `into` may take them."""
     lengths = np.array([space.squares[rows] for space in queries])
-    squares = np.empty((*lengths.shape, len(voters[0].rows)), np.float32)
+    squares = np.empty((*lengths.shape, len(voters[0].rows)), np.float32) if into is None else into
     for asking, voting, own, out in zip(queries, voters, lengths, squares, strict=True):
         products(asking.rows[rows], voting.rows, out)
         _complete_squares(out, own, voting.squares, np.float32(voting.factor))

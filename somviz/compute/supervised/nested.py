@@ -85,7 +85,7 @@ class Choosers:
 
         def fill(place: int) -> None:
             space = [space_of(tables[place](), spreads[place])]
-            (found.squares[place],), (found.slack[place],) = measure(space, space)
+            (found.slack[place],) = measure(space, space, into=found.squares[place, None]).slack
 
         with all_cores() as cores:
             cores.map(fill, range(len(tables)))

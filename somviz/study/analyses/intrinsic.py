@@ -39,7 +39,7 @@ def _fractal(data: Arrays, *, seed: int, progress: Progress) -> Arrays:
 
 
 SELECT = Step("selection", 2, _selection)
-FRACTAL = Step("fractal", 1, _fractal)
+FRACTAL = Step("fractal", 1, _fractal, light=True)
 
 
 def _plan(plan: Plan) -> None:

@@ -87,8 +87,8 @@ def _doubt(voters: Arrays, *models: Arrays, progress: Progress) -> Arrays:
 VOTE_ON_ALL = Step("vote_on_all", 1, _vote_on_all)
 SET_ON_ALL = Step("set_on_all", 1, _set_on_all)
 PROBE_ON_ALL = Step("probe_on_all", 1, _probe_on_all)
-NEIGHBOURS_CLASSES = Step("neighbours_classes", 1, _neighbours_classes)
-DOUBT = Step("doubt", 1, _doubt)
+NEIGHBOURS_CLASSES = Step("neighbours_classes", 1, _neighbours_classes, light=True)
+DOUBT = Step("doubt", 1, _doubt, light=True)
 
 
 def _plan(plan: Plan) -> None:

@@ -74,7 +74,7 @@ def _compared(score: Score, all_columns: Score) -> Arrays:
 
 
 FOLDS = Step("curve_folds", 1, _folds)
-CURVE = Step("curve", 2, _curve, light=True)
+CURVE = Step("curve", 3, _curve, light=True)
 
 
 def _plan(plan: Plan) -> None:
