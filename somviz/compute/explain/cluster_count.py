@@ -47,14 +47,17 @@ def cluster_count(X: NDArray[np.floating], seed: int) -> ClusterCount:
     return ClusterCount(COUNTS[best], float(found[best]), float(chance[best]))
 
 
-def silhouette(distances: Floats, clusters: Ints) -> float:
-    """Returns the mean silhouette of clusters numbered from 0, given the square matrix of distances."""
+def silhouette(distances: Floats, clusters: Ints, parts: Ints | slice = slice(None)) -> float:
+    """Returns the mean silhouette of clusters numbered from 0, given the square matrix of distances.
+
+    Its columns may instead be summed over smaller clusters, of each of which `parts` names one row.
+    """
     sizes = np.bincount(clusters)
     large = sizes >= max(2, SMALLEST_SHARE * len(clusters))
     if large.sum() < 2:
         return 0.0
     own = np.eye(len(sizes), dtype=bool)[clusters]
-    sums = distances @ own.astype(np.float64)
+    sums = distances @ own[parts].astype(np.float64)
     within = sums[own] / np.maximum(sizes[clusters] - 1, 1)
     between = np.where(own | ~large, np.inf, sums / np.maximum(sizes, 1)).min(axis=1)
     return float(np.mean(large[clusters] * (between - within) / np.maximum(np.maximum(within, between), 1e-300)))
@@ -63,6 +66,9 @@ def silhouette(distances: Floats, clusters: Ints) -> float:
 def _cuts(points: Floats) -> Floats:
     """Returns a row of silhouettes, and one of the largest cluster's share, with a column for each count."""
     pairs = pdist(points)
-    tree, distances = ward(pairs), squareform(pairs)
-    cuts = (fcluster(tree, count, "maxclust") - 1 for count in COUNTS)
-    return np.transpose([(silhouette(distances, cut), np.bincount(cut).max() / len(cut)) for cut in cuts])
+    tree = ward(pairs)
+    cuts = [fcluster(tree, count, "maxclust") - 1 for count in COUNTS]
+    # Each cut joins clusters of the finest, so the distances are summed once.
+    finest, parts = np.unique(cuts[-1], return_index=True)
+    sums = squareform(pairs) @ (cuts[-1][:, None] == finest).astype(np.float64)
+    return np.transpose([(silhouette(sums, cut, parts), np.bincount(cut).max() / len(cut)) for cut in cuts])

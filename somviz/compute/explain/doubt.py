@@ -8,11 +8,13 @@ from scipy.sparse import csr_array
 
 from somviz.compute.knn.points import Floats, Ints
 from somviz.compute.matrices import Matrix, SparseMatrix
+from somviz.compute.parallel import chunks
 from somviz.compute.pca import principal_axes
 from somviz.compute.scaling.scaler import FITTING_ROWS, fitting_rows
 
 NEIGHBOURS = 15
 COMPONENTS = 128
+BLOCK_CELLS = 2**20
 SHARPNESS = 6
 """A model's weight is its accuracy to this power, so that poor descriptors hardly count."""
 
@@ -45,12 +47,18 @@ def label_doubts(labels: Ints, opinions: Sequence[Opinion], class_count: int) ->
         weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
         cells = np.repeat(rows, classes.shape[1]), np.maximum(classes, 0).ravel()
         own = csr_array((weights.ravel(), cells), shares.shape)
-        trust = max(np.mean(own.argmax(axis=1) == labels), 0.01) ** SHARPNESS
+        trust = max(np.mean(_likeliest(own) == labels), 0.01) ** SHARPNESS
         shares, total = shares + trust * own, total + trust
     of_label = shares[rows, labels]
     # Far below every other class, so that even one with no share is a better rival.
     others = shares - csr_array((np.full(len(labels), 2 * total), (rows, labels)), shares.shape)
-    return (others.max(axis=1).toarray() - of_label) / total, np.asarray(others.argmax(axis=1), np.int64)
+    return (others.max(axis=1).toarray() - of_label) / total, _likeliest(others)
+
+
+def _likeliest(shares: csr_array) -> Ints:
+    """Returns the column of each row's largest entry. SciPy's own `argmax` loops over the rows in Python."""
+    blocks = chunks(shares.shape[0], BLOCK_CELLS // shares.shape[1] + 1)
+    return np.concatenate([shares[rows].toarray().argmax(axis=1) for rows in blocks])
 
 
 def value_doubts(values: Floats, predictions: Floats) -> Floats:

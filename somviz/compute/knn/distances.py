@@ -20,7 +20,7 @@ from somviz.compute.scaling.scaler import fitting_rows
 
 Codes = NDArray[np.int32]
 
-BLOCK_CELLS = 2**25  # distances held at a time by one thread
+BLOCK_CELLS = 3 * 2**23  # distances held at a time by one thread
 ROUNDING = 2.0**-19  # of a squared distance, as a share of the query's squared length
 STRIDE = 64  # voters this far apart form a lane, which is passed over whole if none of them is near
 

@@ -155,7 +155,7 @@ class _Trainer:
 
     def _widening(self, level: _Level) -> float:
         """Returns a factor on the last widths. Where no map fits the rows, order costs little and is easily lost."""
-        if self._as_features or len(self._order) < CROWDED * level.lattice.size:
+        if self._as_features or len(self._order) < max(CROWDED * level.lattice.size, FEWEST_ROWS):
             return 1.0
         rows, width = self._order[:JUDGED_ROWS], self._frame.width
         points, units = self._rows.points[rows].astype(np.float64), level.points[level.last[rows]]

@@ -19,7 +19,7 @@ def _probe(data: Arrays, voters: Arrays, *, progress: Progress) -> Arrays:
     return asdict(found.score) | {"likeliest": found.classes, "probabilities": found.probabilities}
 
 
-PROBE = Step("probe", 1, _probe)
+PROBE = Step("probe", 1, _probe, light=True)
 
 
 def _plan(plan: Plan) -> None:
