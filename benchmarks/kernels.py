@@ -23,7 +23,7 @@ def maps(peer: str, name: str, images: Path | None) -> Iterator[Row]:
     (error, twists, exact), (their_error, their_twists, _) = (_quality(X, side, one) for one in (ours, theirs))
     assert exact == 1, f"{name}: only {exact:.1%} of the units are the nearest"
     remark = f"QE ×{error / their_error:.3f}, TE {twists - their_twists:+.3f}, {ours['megabytes']:.0f} MB"
-    work = f"Train and assign, `{name}`: {len(X):,} × {X.shape[1]:,} on {side}×{side}"
+    work = f"Map, `{name}`: {len(X):,} × {X.shape[1]:,} on {side}×{side}"
     yield Row(work, "fastersom", ours["seconds"], theirs["seconds"], _TARGETS.get(name, 1), remark)
 
 
